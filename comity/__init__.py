@@ -1,0 +1,1 @@
+"""Comity: tone, incivility, toxicity and bot detection for developer platforms."""

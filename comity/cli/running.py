@@ -1,0 +1,21 @@
+"""Turning errors into messages and exit codes, for both of Comity's commands."""
+
+import sys
+
+import typer
+
+from comity.errors import BadInput, ComityError
+
+EXIT_FLAGGED = 1
+"""The command worked and found what it was asked to fail on."""
+EXIT_BAD_INPUT = 2
+EXIT_FAILED = 3
+
+
+def run(app: typer.Typer) -> None:
+    """Run a command; a `ComityError` ends it with one line on standard error."""
+    try:
+        app()
+    except ComityError as error:
+        print(f"error: {error.message}", file=sys.stderr)
+        sys.exit(EXIT_BAD_INPUT if isinstance(error, BadInput) else EXIT_FAILED)

@@ -1,0 +1,1 @@
+"""From the scores of models to the labels that callers see."""

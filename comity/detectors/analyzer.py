@@ -1,0 +1,59 @@
+"""Analysis in the caller's own process, with no server and no queue."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from threading import Lock
+
+from comity.detectors.plan import DEFAULT_DETECTORS, Plan
+from comity.detectors.results import Analysis
+from comity.errors import BadInput
+from comity.inference.loading import load_text_model
+from comity.inference.model import Device, EngineOptions, TextModel
+
+
+class Analyzer:
+    """Gives the service's answers. Each model is loaded when it is first needed."""
+
+    def __init__(
+        self,
+        models: str | Path | None = None,
+        *,
+        device: Device = "auto",
+        threads: int | None = None,
+    ) -> None:
+        if device not in ("auto", "cpu", "cuda"):
+            raise BadInput(f"device is {device!r}; choose 'auto', 'cpu' or 'cuda'")
+        self._folder = None if models is None else Path(models).expanduser().resolve()
+        self._options = EngineOptions(device, threads or min(os.cpu_count() or 1, 4))
+        self._models: dict[str, TextModel] = {}
+        self._loading = Lock()
+
+    def analyze(
+        self,
+        texts: Sequence[str],
+        detectors: Sequence[str] = DEFAULT_DETECTORS,
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        tone_step: bool = True,
+    ) -> Analysis:
+        """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
+        if isinstance(texts, str):
+            raise BadInput("texts must be a list of strings, not one string")
+        texts = list(texts)
+        for index, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise BadInput(f"texts[{index}] is a {type(text).__name__}, not a string")
+        plan = Plan(detectors, thresholds or {}, tone_step)
+        readings = {name: self.model(name).read(texts) for name in plan.first_models}
+        if plan.has_second_step:
+            passing = plan.second_step(readings["tone"], self.model("tone").info)
+            readings["incivility"] = self.model("incivility").read([texts[i] for i in passing])
+        return plan.assemble(readings, {name: self.model(name).info for name in readings})
+
+    def model(self, name: str) -> TextModel:
+        """The loaded tone, incivility or toxicity model."""
+        with self._loading:
+            if name not in self._models:
+                self._models[name] = load_text_model(name, self._folder, self._options)
+            return self._models[name]

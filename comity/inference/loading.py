@@ -1,0 +1,34 @@
+"""Loading a text model of whatever kind its manifest names."""
+
+from pathlib import Path
+
+from comity.artifacts import damaged, find_model, verify_model
+from comity.heads import MAIN_HEAD
+from comity.inference.encoder import EncoderModel
+from comity.inference.model import EngineOptions, TextModel
+from comity.text import PREPARATION_VERSION
+
+TEXT_MODELS = tuple(MAIN_HEAD)
+_WARM_UP = ("Looks good.", "Ceci n'est pas de l'anglais, merci beaucoup. " * 20)
+
+
+def load_text_model(
+    name: str, models: Path | None = None, options: EngineOptions | None = None
+) -> TextModel:
+    """Verify, load and warm up one of `TEXT_MODELS`, from `models` or else the bundled one."""
+    folder = find_model(name, models)
+    manifest = verify_model(folder)
+    options = options or EngineOptions()
+    if manifest.name != name or MAIN_HEAD[name] not in manifest.thresholds:
+        raise damaged(folder, f"it holds a {manifest.name} model without a {name} threshold")
+    try:
+        if manifest.config["preparation_version"] > PREPARATION_VERSION:
+            raise damaged(folder, "its text preparation needs a newer release of Comity")
+        if manifest.kind == "encoder":
+            model: TextModel = EncoderModel(folder, manifest, options)
+        else:
+            raise damaged(folder, f"this release cannot run a model of kind {manifest.kind!r}")
+        model.read(_WARM_UP)
+    except (KeyError, IndexError, TypeError, ValueError) as error:
+        raise damaged(folder, f"its manifest does not fit its files: {error!r}") from error
+    return model

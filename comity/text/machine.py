@@ -1,0 +1,90 @@
+"""Hiding machine text that was pasted without fences: logs, patches, code, URLs and names."""
+
+import re
+from collections.abc import Iterator
+
+from comity.text.masking import Span, blank, blank_matches
+
+_LOG_LINE = re.compile(
+    r"""
+      \[?\d{4}[-/]\d\d[-/]\d\d[T\ ]\d\d:\d\d | \[?\d\d:\d\d:\d\d\b
+    | \[\ *\d+\.\d{3,}\] | [A-Z][a-z]{2}\ +\d\d?\ \d\d:\d\d:\d\d | [IWEF]\d{4}\ \d\d:\d\d
+    | \[(?i:trace|debug|info|warn|warning|error|fatal|critical)\ ?\]
+    | (?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)(?::|\ +[\[\d]|\ +[\w]+[.:])
+    | (?:fatal|panic|error(?:\[\w+\])?|warning):\  | npm\ (?:ERR!|WARN|error)
+    | Traceback\ \(most\ recent | File\ "[^"]+",\ line\ \d | (?:Caused\ by:\ )?[\w.]+(?:Error|Exception):
+    | Exception\ in\ thread | at\ [\w.$<>]+\ ?\(\S*(?::\d+|Native\ Method|Unknown\ Source)\)
+    | at\ \S+:\d+:\d+ | \#\d+\ +0x[0-9a-f]+ | [\w./\\-]+\.\w{1,4}:\d+(?::\d+)?:\ (?:error|warning|note)
+    | \$\ [a-z./] | \w+@[\w.-]+:\S*[$\#]\  | \#include\ *[<"] | \#define\ [A-Z_]
+    | diff\ --git\  | index\ [0-9a-f]+\.\.[0-9a-f]+ | (?:---|\+\+\+)\ (?:[ab]/|/dev/null)
+    """,
+    re.X,
+)
+_CODE_LINE = re.compile(
+    r"[^\n]*(?:[)\]\w\"'];|\) ?\{|=> ?\{)$|[\])};]+$|[\w.\[\]]+ [-+:]?= \S|[\w.]+\(.*\)$"
+    r"|def \w+\(.*:$"
+)
+_STRING = re.compile(r'"[^"\n]*"|\'[^\'\n]*\'')
+_RUN_OF_WORDS = re.compile(r"(?:(?<!\S)[A-Za-z']+[,.!?]? +){4}")
+_HUNK = re.compile(r"^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
+# A longer line that opens like a log is usually a whole message whose line breaks were lost.
+_MAX_MACHINE_LINE = 500
+
+_URL = re.compile(r"\b(?:https?://|ftp://|git://|ssh://|file://|www\.)[^\s<>]*[^\s<>.,;:!?)'\"]")
+_ADDRESS_OR_MENTION = re.compile(
+    r"<?(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}>?"
+    r"|(?<![\w@$*#!%&])@[A-Za-z0-9][\w-]{0,38}(?:/[\w-]{1,60}|\[bot\])?"
+)
+_PATH = re.compile(r"(?<![\w./~-])(?:[~.]{0,2}(?:/[\w.-]+){2,}|(?:[\w.-]+/)+[\w-]+\.[a-z]{1,4}\b)")
+_IDENTIFIER = re.compile(r"\b(?=(?:[A-Za-z]*\d){3})(?=\d*[A-Za-z])[A-Za-z0-9]{7,}\b")
+
+
+def hide_machine_lines(text: str) -> str:
+    """Blank lines of logs, stack traces, patches and code. The length does not change."""
+    return blank(text, _machine_lines(text))
+
+
+def hide_references(text: str) -> str:
+    """Blank URLs, mail addresses, mentions and file paths."""
+    if "://" in text or "www." in text:
+        text = blank_matches(_URL, text)
+    if "@" in text:
+        text = blank_matches(_ADDRESS_OR_MENTION, text)
+    return blank_matches(_PATH, text) if "/" in text else text
+
+
+def hide_identifiers(text: str) -> str:
+    """Blank hashes and random ids, whose pieces would otherwise be read as words."""
+    return blank_matches(_IDENTIFIER, text)
+
+
+def _machine_lines(text: str) -> Iterator[Span]:
+    start = 0
+    old_lines = new_lines = 0
+    in_traceback = False
+    for line in text.split("\n"):
+        content = line.strip()
+        if hunk := _HUNK.match(line):
+            old_lines, new_lines = int((hunk[1] or "1")[:6]), int((hunk[2] or "1")[:6])
+            machine = True
+        elif (old_lines > 0 or new_lines > 0) and line[:1] in " +-":
+            old_lines -= line[:1] != "+"
+            new_lines -= line[:1] != "-"
+            machine = True
+        else:
+            old_lines = new_lines = 0
+            machine = (in_traceback and line[:1].isspace()) or _is_machine_line(content)
+            in_traceback = machine and content.startswith('File "')
+        if machine:
+            yield start, start + len(line)
+        start += len(line) + 1
+
+
+def _is_machine_line(line: str) -> bool:
+    if not line or len(line) > _MAX_MACHINE_LINE:
+        return False
+    if _LOG_LINE.match(line):
+        return True
+    if not _CODE_LINE.match(line) or not re.search(r"[=(){}]", line):
+        return False
+    return not _RUN_OF_WORDS.search(_STRING.sub("", line))

@@ -1,0 +1,133 @@
+"""Undoing disguised spellings, in place: no word grows, so offsets stay valid.
+
+Only whole words are restored, which leaves names and identifiers that merely contain a rude
+string alone. Whether a restored word is abusive is the model's decision.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+
+from comity.text.masking import Span
+
+# In order of preference where a mask fits several.
+DISGUISED_WORDS = tuple(
+    ["fuck", "shit", "damn", "crap", "dick", "cunt", "piss", "suck", "twat", "slut", "cock", "ass", "fag", "wtf", "hell", "dumb", "jerk", "bitch", "idiot", "moron", "sucks", "fucks", "whore", "prick", "loser", "trash", "stupid", "fucked", "fucker", "shitty", "crappy", "idiots", "morons", "retard", "pissed", "faggot", "wanker", "fucking", "fuckers", "fuckin", "asshole", "bastard", "bitches", "dumbass", "jackass", "idiotic", "moronic", "garbage", "goddamn", "dammit", "bullshit", "assholes", "bastards", "retarded", "dickhead", "shithead", "bitching", "pathetic", "imbecile", "motherfucker", "motherfucking"]
+)
+_STAND_INS = {
+    "a": "@4", "b": "8", "c": "(k", "e": "3", "g": "9", "i": "1!|", "l": "1|", "o": "0",
+    "s": "$5", "t": "7+", "u": "v",
+}  # fmt: skip
+_MASKS = "*#%@$&!?_-"
+_LOOKALIKES = str.maketrans(
+    "аеорсухіјѕкԁԛԝһАВЕКМНОРСТХІЅοαιυνκρτΑΒΕΙΚΜΝΟΡΤΥΧ",
+    "aeopcyxijskdqwhABEKMHOPCTXISoaiuvkptABEIKMNOPTYX",
+)
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+_PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "…": ".", "–": "-", "—": "-"}
+
+_CONTROL = re.compile(r"[^\x20-\x7e\n\t]")
+_FOREIGN_WORD = re.compile(rf"(?<![\w{_INVISIBLE}])[A-Za-z]*[^\W\x00-\x7f][\w{_INVISIBLE}]*")
+_SPLIT_WORD = re.compile(rf"(?<!\w)\w+(?:[{_INVISIBLE}]+\w+)+")
+_SUSPECT = re.compile(r"[A-Za-z][\d*#%@$&|+]|[\d*@$!|_-][A-Za-z]|[fF]v|([A-Za-z])\1\1")
+_CANDIDATE = re.compile(r"(?<![\w*#%@$&|+!-])\**([A-Za-z\d$@][\w*#%@$&|+!-]{2,30})")
+_SPACED = re.compile(r"(?<![\w'])[A-Za-z]([ .*_-])[A-Za-z](?:\1[A-Za-z]){1,30}(?![\w'])")
+_REPEATS = re.compile(r"(.)\1+")
+_LONGEST_FIRST = re.compile("|".join(sorted(DISGUISED_WORDS, key=len, reverse=True)), re.I)
+# Hexadecimal numbers, and expressions on one-letter variables such as "f*g" and "a--".
+_NOT_A_DISGUISE = re.compile(r"[0-9a-f]+|[a-z][-_*%&][a-z]|[a-z][-_&!+]+")
+_BY_LENGTH = {
+    length: [word for word in DISGUISED_WORDS if len(word) == length]
+    for length in set(map(len, DISGUISED_WORDS))
+}
+_BY_SKELETON = {_REPEATS.sub(r"\1", word): word for word in reversed(DISGUISED_WORDS)}
+
+
+def simplify_characters(text: str) -> str:
+    """Fold styled letters and quotes to plain ones; blank emoji, symbols and control codes."""
+    return _CONTROL.sub(lambda match: _plain_character(match[0]), text)
+
+
+def restore_spelling(text: str) -> tuple[str, list[Span]]:
+    """Return the text with disguises undone, and where each changed word stood."""
+    changed: list[Span] = []
+
+    def rewrite(pattern: re.Pattern[str], restore: Callable[[str], str], source: str) -> str:
+        def replace(match: re.Match[str]) -> str:
+            restored = restore(match[0])
+            if restored != match[0]:
+                changed.append(match.span())
+            return restored.ljust(len(match[0]))
+
+        return pattern.sub(replace, source)
+
+    if not text.isascii():
+        text = rewrite(_SPLIT_WORD, lambda word: re.sub(f"[{_INVISIBLE}]", "", word), text)
+        text = re.sub(f"[{_INVISIBLE}]", " ", text)
+        text = rewrite(_FOREIGN_WORD, _latinise, text)
+    text = rewrite(_SPACED, _join_letters, text)
+    if _SUSPECT.search(text):
+        text = rewrite(_CANDIDATE, _unmask, text)
+    return text, changed
+
+
+@lru_cache(maxsize=4096)
+def _plain_character(character: str) -> str:
+    if character in _INVISIBLE:
+        return character
+    if character in _PUNCTUATION:
+        return _PUNCTUATION[character]
+    folded = unicodedata.normalize("NFKC", character)
+    character = folded if len(folded) == 1 else character
+    category = unicodedata.category(character)
+    return (
+        " "
+        if category[0] in "CZ" or category in ("So", "Sk") or character == "\ufe0f"
+        else character
+    )
+
+
+def _latinise(word: str) -> str:
+    """Replace look-alikes in a word that mixes scripts; real Cyrillic and Greek are kept."""
+    latin = word.translate(_LOOKALIKES)
+    return latin if latin.isascii() and any(letter.isascii() for letter in word) else word
+
+
+def _join_letters(spaced: str) -> str:
+    joined = spaced[::2]
+    word = _LONGEST_FIRST.search(joined)
+    if word is None:
+        return spaced
+    return " ".join(filter(None, (joined[: word.start()], word[0], joined[word.end() :])))
+
+
+def _unmask(token: str) -> str:
+    core = token.lstrip("*")
+    emphasis = token[: len(token) - len(core)]
+    core = core.removesuffix(emphasis)
+    if not _SUSPECT.search(core):
+        return token
+    # Trailing marks may be masks ("f***") or punctuation ("sh1t!"), so try both readings.
+    for candidate in (core.rstrip("!"), core.rstrip("!*_")):
+        if (word := _read_disguise(candidate.lower())) and word != candidate.lower():
+            return " " * len(emphasis) + word + core[len(candidate) :]
+    return token
+
+
+def _read_disguise(token: str) -> str | None:
+    if token.isalpha() and re.search(r"(.)\1\1", token):
+        word = _BY_SKELETON.get(_REPEATS.sub(r"\1", token))
+        return word if word and len(word) < len(token) else None
+    if not re.search("[a-z]", token) or _NOT_A_DISGUISE.fullmatch(token):
+        return None
+    candidates = _BY_LENGTH.get(len(token), ())
+    return next((word for word in candidates if _spells(token, word)), None)
+
+
+def _spells(token: str, word: str) -> bool:
+    """Whether each character is the word's letter, a stand-in for it or, after the first, a mask."""
+    return all(
+        seen == letter or seen in _STAND_INS.get(letter, "") or (index > 0 and seen in _MASKS)
+        for index, (seen, letter) in enumerate(zip(token, word, strict=True))
+    )

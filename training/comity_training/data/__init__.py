@@ -1,0 +1,1 @@
+"""The public data sets, their split, and users' own labelled files."""

@@ -1,0 +1,1 @@
+"""Fine-tuning the multi-head encoders that Comity serves."""

@@ -1,0 +1,119 @@
+"""What each data set teaches each head.
+
+A set's own label has full weight. It also says something about the other heads (a toxic
+comment is rarely civil), which enters as a soft target of low weight, so that every head sees
+every platform.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from comity.heads import KINDS
+from comity.text.masking import Span
+from comity_training.data.rows import Row
+from comity_training.encoder.examples import Example, Sentence, Target, marked_sentences
+
+T = Target
+
+
+def public_examples(sets: Mapping[str, Sequence[Row]]) -> list[Example]:
+    """Examples from one part of the split. Texts without prose teach nothing and are dropped."""
+    spans = {row.key: row for row in sets.get("toxispan", ())}
+    quotations = defaultdict(list)
+    for row in sets.get("sentences", ()):
+        quotations[row.comment_id].append(row)
+
+    examples = []
+    for name, rows in sets.items():
+        for row in rows:
+            if name == "toxicr":
+                examples.append(_review_comment(row, spans.get(row.key)))
+            elif name in ("kernel_tone", "github_tone"):
+                examples.append(_tone_comment(row, quotations[row.comment_id]))
+            elif name in _TARGETS:
+                examples.append(example_of(row, _TARGETS[name](row)))
+    return [example for example in examples if example.sentences]
+
+
+def example_of(
+    row: Row, targets: Sequence[Target], sentences: tuple[Sentence, ...] | None = None
+) -> Example:
+    """A row with the given targets for its whole text."""
+    if sentences is None:
+        sentences = marked_sentences(row.text)
+    kind = row.kind if row.kind in KINDS else ""
+    return Example(row.source, row.label, sentences, tuple(targets), kind)
+
+
+def _toxicity(row: Row) -> list[Target]:
+    if row.label:
+        return [T("toxic", 1), T("uncivil", 0.75, 0.2), T("tone_bearing", 0.9, 0.2)]
+    return [T("toxic", 0), T("uncivil", 0.06, 0.15), T("discriminatory", 0, 0.3)]
+
+
+def _sgid(row: Row) -> list[Target]:
+    if row.label:
+        return [T("discriminatory", 1), T("toxic", 0.9, 0.4), T("uncivil", 0.9, 0.2)]
+    return [T("discriminatory", 0)]
+
+
+def _ehsani(row: Row) -> list[Target]:
+    if not row.label:
+        # Not uncivil is not yet technical: about one in ten such comments has a civil tone.
+        calm = [T("tone_bearing", 0.1, 0.5), T("toxic", 0.02, 0.2), T("discriminatory", 0, 0.2)]
+        return [T("uncivil", 0), *calm]
+    toxic = {"vulgarity": 0.9, "insult": 0.65, "identity_attack": 0.8}
+    abuse = [T("toxic", toxic[row.kind], 0.4)] if row.kind in toxic else []
+    return [T("uncivil", 1), T("tone_bearing", 1, 0.7), *abuse]
+
+
+def _sentence(row: Row) -> list[Target]:
+    # These annotators call more sentences uncivil than ehsani's would, hence the soft target.
+    uncivil = T("uncivil", 0.85 if row.label else 0.08, 0.7)
+    return [T("uncivil_given_tone", row.label), T("tone_bearing", 1, 0.4), uncivil]
+
+
+def _usefulness(row: Row) -> list[Target]:
+    ordinary = [T("uncivil", 0.03, 0.3), T("toxic", 0.01, 0.3), T("tone_bearing", 0.1, 0.15)]
+    return [T("useful", row.label), *ordinary]
+
+
+_TARGETS: dict[str, Callable[[Row], list[Target]]] = {
+    "gitter": _toxicity,
+    "sgid": _sgid,
+    "ehsani": _ehsani,
+    "sentences": _sentence,
+    "usefulness": _usefulness,
+}
+
+
+def _review_comment(row: Row, spanned: Row | None) -> Example:
+    if spanned is None or spanned.label != row.label:
+        return example_of(row, _toxicity(row))
+    sentences = marked_sentences(spanned.text, toxic_spans=spanned.spans)
+    if len(sentences) > 1 and any(sentence.toxic_spans for sentence in sentences):
+        sentences = tuple(
+            replace(sentence, targets=(T("toxic", float(bool(sentence.toxic_spans)), 0.5),))
+            for sentence in sentences
+        )
+    return example_of(row, _toxicity(row), sentences)
+
+
+def _tone_comment(row: Row, quotations: Sequence[Row]) -> Example:
+    text = row.text
+    if row.source == "github_tone":
+        # Line breaks were flattened to spaces, so a leading quotation would hide the reply.
+        text = text.replace("  ", "\n\n")
+    uncivil = any(quotation.label for quotation in quotations)
+    targets = [T("tone_bearing", row.label), T("uncivil", 0.9 if uncivil else 0.04, 0.6)]
+    marks = list(_locate(quotations, text))
+    return example_of(row, targets, marked_sentences(text, marks))
+
+
+def _locate(quotations: Sequence[Row], text: str) -> Iterator[tuple[Span, list[Target]]]:
+    for quotation in quotations:
+        words = re.findall(r"[^\W_]+", quotation.text)
+        if words and (found := re.search(r"[\W_]*".join(words), text, re.I)):
+            yield found.span(), _sentence(quotation)
