@@ -1,7 +1,11 @@
 """The `comity` command. Each subcommand imports what it needs when it runs, so help is quick."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
+from comity.cli import commands
 from comity.cli.running import run
 
 app = typer.Typer(
@@ -12,6 +16,21 @@ app = typer.Typer(
 )
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("comity"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     """The console script."""
-    run(app)
+    run(app, commands)

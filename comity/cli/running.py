@@ -1,6 +1,9 @@
 """Turning errors into messages and exit codes, for both of Comity's commands."""
 
+import pkgutil
 import sys
+from importlib import import_module
+from types import ModuleType
 
 import typer
 
@@ -12,8 +15,10 @@ EXIT_BAD_INPUT = 2
 EXIT_FAILED = 3
 
 
-def run(app: typer.Typer) -> None:
-    """Run a command; a `ComityError` ends it with one line on standard error."""
+def run(app: typer.Typer, commands: ModuleType) -> None:
+    """Run one of a package's commands; a `ComityError` ends it with one line on standard error."""
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}").register(app)
     try:
         app()
     except ComityError as error:

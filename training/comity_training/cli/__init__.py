@@ -6,6 +6,7 @@ import typer
 
 from comity.cli.running import run
 from comity.errors import ComityError
+from comity_training.cli import commands
 
 app = typer.Typer(
     help="Fetch data, and train, evaluate and export Comity's models.",
@@ -24,4 +25,4 @@ def _require_training_extra() -> None:
 
 def main() -> None:
     """The console script."""
-    run(app)
+    run(app, commands)

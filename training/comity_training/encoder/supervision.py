@@ -13,9 +13,19 @@ from dataclasses import replace
 from comity.heads import KINDS
 from comity.text.masking import Span
 from comity_training.data.rows import Row
+from comity_training.data.written import LEVELS
 from comity_training.encoder.examples import Example, Sentence, Target, marked_sentences
 
 T = Target
+# For each level of a written comment: tone-bearing, uncivil, toxic.
+_WRITTEN = {
+    "technical": (0.03, 0.0, 0.0),
+    "civil": (0.85, 0.0, 0.0),
+    "uncivil": (1.0, 0.95, 0.25),
+    "profane": (1.0, 0.7, 0.95),
+    "toxic": (1.0, 1.0, 1.0),
+    "discriminatory": (1.0, 1.0, 0.95),
+}
 
 
 def public_examples(sets: Mapping[str, Sequence[Row]]) -> list[Example]:
@@ -34,6 +44,21 @@ def public_examples(sets: Mapping[str, Sequence[Row]]) -> list[Example]:
                 examples.append(_tone_comment(row, quotations[row.comment_id]))
             elif name in _TARGETS:
                 examples.append(example_of(row, _TARGETS[name](row)))
+    return [example for example in examples if example.sentences]
+
+
+def written_examples(rows: Sequence[Row]) -> list[Example]:
+    """Examples from the model-written comments, which are labelled for every head."""
+    examples = []
+    for row in rows:
+        level = LEVELS[row.label]
+        tone, uncivil, toxic = _WRITTEN[level]
+        targets = [T("tone_bearing", tone, 0.5), T("uncivil", uncivil), T("toxic", toxic)]
+        targets.append(T("discriminatory", float(level == "discriminatory")))
+        if level != "technical":
+            targets.append(T("uncivil_given_tone", uncivil, 0.3))
+        sentences = marked_sentences(row.text, toxic_spans=row.spans)
+        examples.append(example_of(replace(row, label=int(uncivil > 0.5)), targets, sentences))
     return [example for example in examples if example.sentences]
 
 
