@@ -1,0 +1,174 @@
+"""Assessing threads, for the gateway and without a server alike."""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from comity.artifacts import find_model
+from comity.detectors.plan import DETECTORS, THRESHOLD_NAMES
+from comity.detectors.results import Analysis
+from comity.errors import BadInput
+from comity.inference.model import ModelInfo, Reading
+from comity.threads import escalation, model
+from comity.threads.answers import VERDICTS, answer
+from comity.threads.combination import combine
+from comity.threads.conversation import Conversation, arrange, bot_logins
+from comity.threads.request import ThreadsRequest
+from comity.threads.results import ThreadsResponse
+
+if TYPE_CHECKING:
+    from comity.detectors.analyzer import Analyzer
+
+_TEXT_MODELS = sorted({detector.model for detector in DETECTORS.values()})
+_COMBINATION_THRESHOLD = 0.5
+_log = logging.getLogger(__name__)
+
+
+class TextService(Protocol):
+    """What the assessor needs of the gateway."""
+
+    async def analyze(
+        self,
+        texts: Sequence[str],
+        detectors: Sequence[str],
+        *,
+        thresholds: Mapping[str, float] | None = None,
+    ) -> Analysis: ...
+
+    async def read(
+        self, model: str, texts: Sequence[str], *, vector: bool = False
+    ) -> list[Reading]: ...
+
+    async def info(self, model: str) -> ModelInfo: ...
+
+
+@dataclass(frozen=True)
+class _Task:
+    """One request: what the text models are to read, and for which detectors."""
+
+    request: ThreadsRequest
+    conversations: list[Conversation]
+    texts: list[str]
+    detectors: dict[str, str]
+    """The version of the model behind each. A team's own model may lack the optional ones."""
+    text_thresholds: dict[str, float]
+
+    @classmethod
+    def of(cls, request: ThreadsRequest, infos: Mapping[str, ModelInfo]) -> "_Task":
+        names = (*VERDICTS, *THRESHOLD_NAMES)
+        if not set(request.thresholds) <= set(names):
+            raise BadInput(f"thresholds has an unknown name; use {', '.join(names)}")
+        bots = bot_logins(request.bots)
+        conversations = [arrange(thread, bots) for thread in request.threads]
+        return cls(
+            request,
+            conversations,
+            [turn.text for conversation in conversations for turn in conversation.spoken],
+            {
+                name: infos[detector.model]["version"]
+                for name, detector in DETECTORS.items()
+                if detector.head in infos[detector.model]["thresholds"]
+            },
+            {name: value for name, value in request.thresholds.items() if name not in VERDICTS},
+        )
+
+    @property
+    def encoder_version(self) -> str:
+        return self.detectors[model.ENCODER]
+
+
+class ThreadAssessor:
+    """Holds the escalation model, and the conversation model if `models` has one."""
+
+    def __init__(self, models: str | Path | None = None) -> None:
+        folder = None if models is None else Path(models).expanduser().resolve()
+        self._escalation = escalation.EscalationModel.load(find_model(escalation.NAME, folder))
+        self._manifests = [self._escalation.manifest]
+        self._conversation = None
+        if folder is not None and (folder / model.NAME).exists():
+            self._conversation = model.ConversationModel(folder / model.NAME)
+            self._manifests.append(self._conversation.manifest)
+        self._said_encoder_differs = False
+
+    @property
+    def infos(self) -> list[ModelInfo]:
+        """The loaded thread models, as `/v1/models` lists them."""
+        return [
+            {"name": m.name, "version": m.version, "device": "cpu", "thresholds": m.thresholds}
+            for m in self._manifests
+        ]
+
+    async def assess(self, request: ThreadsRequest, service: TextService) -> ThreadsResponse:
+        """The answer of `/v1/threads`. Each message is read once, whatever the thread's length."""
+        task = _Task.of(request, {name: await service.info(name) for name in _TEXT_MODELS})
+        analysis: Analysis = {"results": [], "models": task.detectors}
+        readings: list[Reading] = []
+        if task.texts:
+            analysis = await service.analyze(
+                task.texts, list(task.detectors), thresholds=task.text_thresholds
+            )
+            if self._trained_on == task.encoder_version:
+                readings = await service.read(model.ENCODER, task.texts, vector=True)
+        return await asyncio.to_thread(self._finish, task, analysis, readings)
+
+    def assess_locally(self, request: ThreadsRequest, analyzer: "Analyzer") -> ThreadsResponse:
+        """The same answer in the caller's own process, with no limit on a thread's size."""
+        task = _Task.of(request, {name: analyzer.model(name).info for name in _TEXT_MODELS})
+        analysis = analyzer.analyze(
+            task.texts, list(task.detectors), thresholds=task.text_thresholds
+        )
+        readings: list[Reading] = []
+        if self._trained_on == task.encoder_version:
+            readings = analyzer.model(model.ENCODER).read(task.texts, vector=True)
+        return self._finish(task, analysis, readings)
+
+    @property
+    def _trained_on(self) -> str | None:
+        """The version of the encoder whose vectors the conversation model reads, if it does."""
+        return self._conversation.design.encoder_version if self._conversation else None
+
+    def _finish(self, task: _Task, analysis: Analysis, readings: list[Reading]) -> ThreadsResponse:
+        trained, forecast = self._conversation, self._escalation.forecast
+        versions = analysis["models"] | {m.name: m.version for m in self._manifests}
+        warnings = []
+        if trained and self._trained_on and self._trained_on != task.encoder_version:
+            readings = trained.own_encoder.read(task.texts, vector=True)
+            versions["conversation_encoder"] = self._trained_on
+            warnings.append("own_encoder")
+            self._say_encoder_differs(task.encoder_version)
+
+        sources = dict.fromkeys(model.LABELS, "combination") | {"escalation": forecast.source}
+        sources |= dict.fromkeys(trained.design.labels if trained else (), "model")
+        thresholds = dict.fromkeys(VERDICTS, _COMBINATION_THRESHOLD)
+        for overrides in (*(m.thresholds for m in self._manifests), task.request.thresholds):
+            thresholds |= overrides
+
+        results = []
+        all_analyses, all_readings = iter(analysis["results"]), iter(readings)
+        for thread, conversation in zip(task.request.threads, task.conversations, strict=True):
+            turns = conversation.spoken
+            analyses = list(islice(all_analyses, len(turns)))
+            scores = combine(analyses, [turn.role for turn in turns])
+            scores["escalation"] = forecast.score([escalation.incivility_of(a) for a in analyses])
+            if trained:
+                scores |= trained.score(turns, list(islice(all_readings, len(turns))))
+            result = answer(conversation, analyses, scores, sources, thresholds)
+            result["warnings"] += warnings
+            if thread.id is not None:
+                result["id"] = thread.id
+            results.append(result)
+        return {"results": results, "models": versions}
+
+    def _say_encoder_differs(self, served: str) -> None:
+        if not self._said_encoder_differs:
+            self._said_encoder_differs = True
+            _log.warning(
+                "the conversation model was trained on the encoder %s, but %s is in use; it runs "
+                "its own copy on the CPU, which is slower. Train it again to share the one in use",
+                self._trained_on,
+                served,
+            )

@@ -1,0 +1,59 @@
+"""The request of `/v1/threads`."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    if moment is None:
+        return None
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError as error:
+        raise ValueError("the date is out of range") from error
+
+
+def _blank_as_missing(value: Any) -> Any:
+    return None if isinstance(value, str) and not value.strip() else value
+
+
+Login = Annotated[str | None, BeforeValidator(_blank_as_missing)]
+
+
+class Message(BaseModel):
+    """A description, comment, review or mail. A time without a zone is taken as UTC."""
+
+    model_config = ConfigDict(frozen=True)
+
+    author: Login = None
+    text: Annotated[
+        str,
+        # GitHub gives an empty body as null.
+        BeforeValidator(lambda text: "" if text is None else text, str | None),
+    ]
+    created_at: Annotated[
+        datetime | None, BeforeValidator(_blank_as_missing), AfterValidator(_in_utc)
+    ] = None
+    bot: bool = False
+
+
+class Thread(BaseModel):
+    """A conversation. `author` is needed only when the opening message is not among `messages`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    author: Login = None
+    messages: list[Message]
+
+
+class ThreadsRequest(BaseModel):
+    """`bots` names further accounts to leave out; `thresholds` may name any score of the answer."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    threads: list[Thread]
+    bots: list[str] = []
+    thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}

@@ -1,0 +1,38 @@
+"""A thread's score with its explanation, and what counts as abuse in a message."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+ABUSE = {"incivility": "uncivil", "toxicity": "toxic", "discrimination": "discriminatory"}
+"""The detectors of abuse, and the label with which each flags a message."""
+
+Analysed = Mapping[str, Any]
+"""A `TextResult`, looked up by the name of a detector."""
+
+
+class Score(NamedTuple):
+    """A score as its value without any message, and what each message in turn adds to that."""
+
+    baseline: float
+    contributions: list[float]
+
+    @property
+    def value(self) -> float:
+        """The score itself, from 0 to 1."""
+        return min(max(self.baseline + sum(self.contributions), 0.0), 1.0)
+
+
+def flags(analysis: Analysed) -> list[str]:
+    """The labels of abuse that a message was given."""
+    return [label for name, label in ABUSE.items() if analysis.get(name, {}).get("label") == label]
+
+
+def has_prose(analysis: Analysed) -> bool:
+    """False for a message that is empty, or only code, logs or quotation."""
+    return "no_prose" not in analysis["warnings"]
+
+
+def share_out(amount: float, weights: Sequence[float]) -> list[float]:
+    """Divide `amount` in proportion to non-negative weights."""
+    total = sum(weights)
+    return [amount * weight / total if total else 0.0 for weight in weights]
