@@ -1,0 +1,66 @@
+"""Classifying an account by asking GitHub about it, as RABBIT does."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+from comity.bots.accounts import AccountResult, BotOptions
+from comity.bots.model import BotModel
+from comity.bots.verdicts import gather_evidence, judge, verdict
+from comity.errors import BadInput, ComityError
+from comity.github import GitHubClient, GitHubError, NotFound
+
+# Wider than today's rule for new logins, which old and enterprise accounts do not follow.
+_LOGIN = re.compile(r"[\w-][\w.-]*(\[bot\])?", re.ASCII | re.IGNORECASE)
+
+
+async def look_up(
+    github: GitHubClient, model: BotModel, login: str, options: BotOptions
+) -> AccountResult:
+    """The account's result, which carries an `error` if GitHub could not answer."""
+    if not _LOGIN.fullmatch(login):
+        return verdict(login, "Invalid")
+    try:
+        return await _ask(github, model, login, options)
+    except GitHubError as error:
+        return failed(login, error)
+    except BadInput as error:
+        return failed(login, GitHubError(f"GitHub sent a malformed event: {error.message}"))
+
+
+def failed(login: str, error: ComityError) -> AccountResult:
+    """The result for an account about which nothing could be found out."""
+    result = verdict(login, None)
+    result["error"] = {"code": error.code, "message": error.message}
+    return result
+
+
+async def _ask(
+    github: GitHubClient, model: BotModel, login: str, options: BotOptions
+) -> AccountResult:
+    path = f"/users/{quote(login)}"
+    try:
+        user = await github.get(path)
+    except NotFound:
+        return verdict(login, "Invalid")
+    match user:
+        case {"type": "User"}:
+            pass
+        case {"type": "Bot"}:
+            return verdict(login, "Bot", 1.0)
+        case {"type": "Organization"}:
+            return verdict(login, "Organization", 0.0)
+        case {"type": str()}:  # Such as the mannequins that stand for imported users.
+            return verdict(login, "Unknown")
+        case _:
+            raise GitHubError(f"GitHub's answer for {path} is not an account")
+
+    events: list[Any] = []
+    result = verdict(login, "Unknown")
+    # Without /public, the token's own account would be judged on private events too.
+    async for page in github.pages(f"{path}/events/public", max_pages=options.max_queries):
+        events += page
+        (result,) = judge(model, [gather_evidence(login, events)], options)
+        if result["confidence"] is not None and result["confidence"] >= options.min_confidence:
+            break
+    return result

@@ -1,0 +1,177 @@
+"""Requests to GitHub, with paging, ETags, time-outs, retries and rate limits."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import httpx
+
+from comity.github.cache import Answer, AnswerCache
+from comity.github.errors import GitHubError, RateLimited
+from comity.github.responses import failure, header_number, is_rate_limited, pause_seconds
+from comity.github.settings import GitHubSettings
+
+Parameters = Mapping[str, str | int]
+
+_ATTEMPTS = 3
+_RETRY_SECONDS = 0.25
+_MAX_REDIRECTS = 3
+_log = logging.getLogger(__name__)
+
+
+class GitHubClient:
+    """Paths start with a slash and are already quoted. Every failure is a `GitHubError`.
+
+    Nothing is sent outside `settings.api_url`, wherever a link or a redirect points.
+    `on_wait` is told the seconds before each wait for a rate limit.
+    """
+
+    def __init__(
+        self, settings: GitHubSettings, *, on_wait: Callable[[float], None] | None = None
+    ) -> None:
+        self.settings = settings
+        headers = {"Accept": "application/vnd.github+json", "User-Agent": "comity"}
+        if settings.token:
+            headers["Authorization"] = f"Bearer {settings.token.get_secret_value()}"
+        # httpx would time each read, and so let a trickling answer go on for ever.
+        self._http = httpx.AsyncClient(headers=headers, timeout=None)
+        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._cache = AnswerCache()
+        self._on_wait = on_wait
+        self._paused_until = 0.0
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def get(self, path: str, parameters: Parameters | None = None) -> Any:
+        """The JSON at `path`."""
+        return _parse((await self._fetch(self._url(path, parameters))).body)
+
+    async def pages(
+        self, path: str, parameters: Parameters | None = None, *, max_pages: int | None = None
+    ) -> AsyncIterator[list[Any]]:
+        """A listing, 100 items a page. Only the `Link` header ends it: any page may be short."""
+        url: str | None = self._url(path, {"per_page": 100, **(parameters or {})})
+        visited: set[str] = set()
+        while url and url not in visited and len(visited) != max_pages:
+            try:
+                answer = await self._fetch(url)
+            except GitHubError as error:
+                # Some listings link to a page past their cap, and then refuse it.
+                if visited and error.github_status == 422:
+                    return
+                raise
+            page = _parse(answer.body)
+            if not isinstance(page, list):
+                raise GitHubError(f"GitHub's answer for {path} is not a list")
+            yield page
+            visited.add(url)
+            url = answer.next_url
+
+    async def post(self, path: str, body: Any) -> Any:
+        """Send JSON. It is repeated only after a rate limit, when GitHub has surely not acted."""
+        return _parse((await self._request("POST", self._url(path), body=body)).content)
+
+    async def delete(self, path: str) -> None:
+        await self._request("DELETE", self._url(path))
+
+    def _url(self, path: str, parameters: Parameters | None = None) -> str:
+        return str(httpx.URL(self.settings.api_url + path, params=parameters))
+
+    def _is_ours(self, url: object) -> bool:
+        return str(url).startswith(self.settings.api_url + "/")
+
+    async def _fetch(self, url: str) -> Answer:
+        known = self._cache.get(url)
+        if known and time.monotonic() < known.fresh_until:
+            return known
+        response = await self._request("GET", url, etag=known.etag if known else None)
+        fresh_until = time.monotonic() + (header_number(response, "x-poll-interval") or 0)
+        if known and response.status_code == 304:
+            answer = replace(known, fresh_until=fresh_until)
+        else:
+            etag = response.headers.get("etag")
+            answer = Answer(response.content, self._next_url(response), etag, fresh_until)
+        if answer.etag:
+            self._cache.put(url, answer)
+        return answer
+
+    def _next_url(self, response: httpx.Response) -> str | None:
+        link = response.links.get("next", {}).get("url")
+        if link is None or self._is_ours(link):
+            return link
+        # Behind a proxy, links carry GitHub's own address; their query still names the page.
+        return f"{str(response.url).partition('?')[0]}?{link.partition('?')[2]}"
+
+    async def _request(
+        self, method: str, url: str, *, body: Any = None, etag: str | None = None
+    ) -> httpx.Response:
+        headers = {"If-None-Match": etag} if etag else {}
+        request = self._http.build_request(method, url, json=body, headers=headers)
+        for attempt in range(_ATTEMPTS):
+            try:
+                response = await self._send(request, attempt)
+            except TimeoutError:
+                seconds = self.settings.timeout_seconds
+                raise GitHubError(f"GitHub did not answer within {seconds:g} s") from None
+            except httpx.HTTPError as cause:
+                error = GitHubError(f"cannot reach GitHub: {str(cause) or type(cause).__name__}")
+            else:
+                if response.is_success or (etag and response.status_code == 304):
+                    return response
+                if is_rate_limited(response):
+                    error = self._rate_limited()
+                    continue
+                error = failure(response)
+                if not response.is_server_error:
+                    break
+            if method == "POST" or attempt == _ATTEMPTS - 1:
+                break
+            await asyncio.sleep(_RETRY_SECONDS * 2**attempt)
+        raise error
+
+    async def _send(self, request: httpx.Request, attempt: int) -> httpx.Response:
+        async with self._slots:
+            await self._wait_for_quota()
+            async with asyncio.timeout(self.settings.timeout_seconds):
+                response = await self._http.send(request)
+                for _ in range(_MAX_REDIRECTS):
+                    moved = response.next_request
+                    # A POST that a redirect turns into a GET would seem to have succeeded.
+                    if not (moved and moved.method == request.method and self._is_ours(moved.url)):
+                        break
+                    response = await self._http.send(moved)
+            resume = time.monotonic() + pause_seconds(response, attempt)
+            self._paused_until = max(self._paused_until, resume)
+        _log.debug("%s %s: %d", request.method, request.url.path, response.status_code)
+        return response
+
+    async def _wait_for_quota(self) -> None:
+        """One pause holds back every request: GitHub bans clients that go on while limited."""
+        while (seconds := self._paused_until - time.monotonic()) > 0:
+            if seconds > self.settings.max_wait_seconds:
+                raise self._rate_limited()
+            if self._on_wait:
+                self._on_wait(seconds)
+            await asyncio.sleep(seconds)
+
+    def _rate_limited(self) -> RateLimited:
+        seconds = max(self._paused_until - time.monotonic(), 0)
+        return RateLimited(seconds, has_token=self.settings.token is not None)
+
+
+def _parse(body: bytes) -> Any:
+    try:
+        return json.loads(body) if body else None
+    except ValueError:
+        raise GitHubError("GitHub's answer is not JSON; check COMITY_GITHUB_API_URL") from None

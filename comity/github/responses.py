@@ -1,0 +1,72 @@
+"""Reading GitHub's instructions from a response: how long to wait, and what went wrong."""
+
+import time
+from email.utils import parsedate_to_datetime
+
+import httpx
+
+from comity.github.errors import GitHubError, NotFound
+
+_SECONDARY_LIMIT_SECONDS = 60
+
+
+def is_rate_limited(response: httpx.Response) -> bool:
+    """A 403 also means "not allowed", which no wait will cure."""
+    if response.status_code != 403:
+        return response.status_code == 429
+    message = _message(response).lower()
+    return (
+        "retry-after" in response.headers
+        or response.headers.get("x-ratelimit-remaining") == "0"
+        or "rate limit" in message
+        or "abuse" in message
+    )
+
+
+def pause_seconds(response: httpx.Response, attempt: int) -> float:
+    """How long to send nothing after this response, the `attempt`-th (from 0) to one request."""
+    limited = is_rate_limited(response)
+    retry_after = header_number(response, "retry-after")
+    if limited and retry_after is not None:
+        return retry_after
+    reset = header_number(response, "x-ratelimit-reset")
+    if response.headers.get("x-ratelimit-remaining") == "0" and reset is not None:
+        return max(reset - _github_time(response), 1 if limited else 0)
+    return _SECONDARY_LIMIT_SECONDS * 2**attempt if limited else 0
+
+
+def header_number(response: httpx.Response, name: str) -> int | None:
+    """A header that holds a whole number, or None."""
+    value = response.headers.get(name, "")
+    return int(value) if value.isdecimal() and len(value) < 16 else None
+
+
+def failure(response: httpx.Response) -> GitHubError:
+    """The error for an unsuccessful response."""
+    status, path = response.status_code, response.request.url.path
+    if status == 404:
+        return NotFound(f"GitHub has no {path}, or the token may not see it", status)
+    if status == 401:
+        return GitHubError(
+            "GitHub refused the credentials; check COMITY_GITHUB_TOKEN",
+            status,
+            code="github_unauthenticated",
+        )
+    reason = _message(response) or response.reason_phrase
+    return GitHubError(f"GitHub answered {status} for {path}: {reason}", status)
+
+
+def _github_time(response: httpx.Response) -> float:
+    """The reset time is by GitHub's clock, which ours may not match."""
+    try:
+        return parsedate_to_datetime(response.headers.get("date", "")).timestamp()
+    except ValueError:
+        return time.time()
+
+
+def _message(response: httpx.Response) -> str:
+    try:
+        message = str(response.json()["message"])
+    except (ValueError, LookupError, TypeError):
+        return ""
+    return "".join(filter(str.isprintable, message[:200]))
