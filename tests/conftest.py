@@ -6,6 +6,8 @@ from hypothesis import settings
 
 os.environ["BENTOML_DO_NOT_TRACK"] = "true"
 
+pytest_plugins = ["tests.browser", "tests.servers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 

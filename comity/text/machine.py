@@ -12,9 +12,11 @@ _LOG_LINE = re.compile(
     | \[(?i:trace|debug|info|warn|warning|error|fatal|critical)\ ?\]
     | (?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)(?::|\ +[\[\d]|\ +[\w]+[.:])
     | (?:fatal|panic|error(?:\[\w+\])?|warning):\  | npm\ (?:ERR!|WARN|error)
-    | Traceback\ \(most\ recent | File\ "[^"]+",\ line\ \d | (?:Caused\ by:\ )?[\w.]+(?:Error|Exception):
+    | Traceback\ \(most\ recent | File\ "[^"]+",\ line\ \d
+    | (?:Caused\ by:\ )?[\w.]+(?:Error|Exception):
     | Exception\ in\ thread | at\ [\w.$<>]+\ ?\(\S*(?::\d+|Native\ Method|Unknown\ Source)\)
-    | at\ \S+:\d+:\d+ | \#\d+\ +0x[0-9a-f]+ | [\w./\\-]+\.\w{1,4}:\d+(?::\d+)?:\ (?:error|warning|note)
+    | at\ \S+:\d+:\d+ | \#\d+\ +0x[0-9a-f]+
+    | [\w./\\-]+\.\w{1,4}:\d+(?::\d+)?:\ (?:error|warning|note)
     | \$\ [a-z./] | \w+@[\w.-]+:\S*[$\#]\  | \#include\ *[<"] | \#define\ [A-Z_]
     | diff\ --git\  | index\ [0-9a-f]+\.\.[0-9a-f]+ | (?:---|\+\+\+)\ (?:[ab]/|/dev/null)
     """,

@@ -55,7 +55,7 @@ def _parsed_spans(text: str, *, indented_code: bool) -> list[Span]:
 
 def _byte_spans(text: str, encoded: bytes, indented_code: bool) -> Iterator[Span]:
     events: Any = pyromark.events_with_range(text)
-    content_end = 0
+    content_end = quoted_until = 0
     for event, where in events:
         start, end = where["start"], where["end"]
         match event:
@@ -64,10 +64,11 @@ def _byte_spans(text: str, encoded: bytes, indented_code: bool) -> Iterator[Span
                     yield start, end
             case {"Code": _} | {"Start": {"CodeBlock": _} | {"Image": _}}:
                 yield start, end
-            case {"Start": {"BlockQuote": _}}:
+            case {"Start": {"BlockQuote": _}} if start >= quoted_until:
                 # A quotation inside a list item does not start its line.
                 line_end = encoded.find(b"\n", start, end)
-                yield start, end if line_end < 0 else line_end
+                quoted_until = end if line_end < 0 else line_end
+                yield start, quoted_until
             case {"Start": {"Link": _}}:
                 yield start, start + 1
                 end = start + 1

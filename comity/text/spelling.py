@@ -12,9 +12,15 @@ from functools import lru_cache
 from comity.text.masking import Span
 
 # In order of preference where a mask fits several.
-DISGUISED_WORDS = tuple(
-    ["fuck", "shit", "damn", "crap", "dick", "cunt", "piss", "suck", "twat", "slut", "cock", "ass", "fag", "wtf", "hell", "dumb", "jerk", "bitch", "idiot", "moron", "sucks", "fucks", "whore", "prick", "loser", "trash", "stupid", "fucked", "fucker", "shitty", "crappy", "idiots", "morons", "retard", "pissed", "faggot", "wanker", "fucking", "fuckers", "fuckin", "asshole", "bastard", "bitches", "dumbass", "jackass", "idiotic", "moronic", "garbage", "goddamn", "dammit", "bullshit", "assholes", "bastards", "retarded", "dickhead", "shithead", "bitching", "pathetic", "imbecile", "motherfucker", "motherfucking"]
-)
+DISGUISED_WORDS = (
+    "fuck", "shit", "damn", "crap", "dick", "cunt", "piss", "suck", "twat", "slut", "cock", "ass",
+    "fag", "wtf", "hell", "dumb", "jerk", "bitch", "idiot", "moron", "sucks", "fucks", "whore",
+    "prick", "loser", "trash", "stupid", "fucked", "fucker", "shitty", "crappy", "idiots", "morons",
+    "retard", "pissed", "faggot", "wanker", "fucking", "fuckers", "fuckin", "asshole", "bastard",
+    "bitches", "dumbass", "jackass", "idiotic", "moronic", "garbage", "goddamn", "dammit",
+    "bullshit", "assholes", "bastards", "retarded", "dickhead", "shithead", "bitching", "pathetic",
+    "imbecile", "motherfucker", "motherfucking",
+)  # fmt: skip
 _STAND_INS = {
     "a": "@4", "b": "8", "c": "(k", "e": "3", "g": "9", "i": "1!|", "l": "1|", "o": "0",
     "s": "$5", "t": "7+", "u": "v",
@@ -126,7 +132,7 @@ def _read_disguise(token: str) -> str | None:
 
 
 def _spells(token: str, word: str) -> bool:
-    """Whether each character is the word's letter, a stand-in for it or, after the first, a mask."""
+    """Whether each character is the word's letter, its stand-in or, after the first, a mask."""
     return all(
         seen == letter or seen in _STAND_INS.get(letter, "") or (index > 0 and seen in _MASKS)
         for index, (seen, letter) in enumerate(zip(token, word, strict=True))

@@ -21,7 +21,7 @@ def draw_epoch(examples: Sequence[Example], recipe: Recipe, epoch: int) -> list[
     drawn = []
     for example in examples:
         share = recipe.sets.get(example.source)
-        rate = 1.0 if share is None else share.positive if example.label else share.negative
+        rate = 0.0 if share is None else share.positive if example.label else share.negative
         for _ in range(int(rate) + (rng.random() < rate % 1)):
             varied = example
             if rng.random() < recipe.misspelling_share:

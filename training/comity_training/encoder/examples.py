@@ -1,6 +1,5 @@
 """What an encoder trains on: prepared sentences with targets for some of its heads."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -36,12 +35,6 @@ class Example:
     sentences: tuple[Sentence, ...]
     targets: tuple[Target, ...]
     kind: str = ""
-
-    @property
-    def digest(self) -> str:
-        """Identifies the text, for looking up a teacher's answers."""
-        joined = "\n".join(sentence.text for sentence in self.sentences)
-        return hashlib.sha256(joined.encode()).hexdigest()[:20]
 
 
 def marked_sentences(

@@ -19,7 +19,8 @@ from comity_training.encoder.network import Network
 from comity_training.encoder.recipe import Recipe
 
 _CHECKPOINT_SECONDS = 120
-_MAX_WINDOWS = 4
+_EARLY_EXIT_WEIGHT = 0.3
+_MAX_WINDOWS = 3
 _WARM_UP_SHARE = 0.06
 
 
@@ -41,6 +42,9 @@ def fit(network: Network, examples: Sequence[Example], recipe: Recipe, checkpoin
     """Train in place, carrying on from `checkpoint` if it exists."""
     device = best_device()
     network.to(device).train()
+    # Frozen embeddings keep unseen words close to their trained neighbours.
+    network.encoder.embeddings.requires_grad_(False)
+    network.encoder.encoder.layer[: recipe.frozen_layers].requires_grad_(False)
     batches = []
     for epoch in range(recipe.epochs):
         drawn = draw_epoch(examples, recipe, epoch)
@@ -53,8 +57,9 @@ def fit(network: Network, examples: Sequence[Example], recipe: Recipe, checkpoin
     if checkpoint.exists():
         state = torch.load(checkpoint, map_location=device, weights_only=True)
         network.load_state_dict(state["network"])
-        optimizer.load_state_dict(state["optimizer"])
         done = state["steps"]
+        if done < len(batches):
+            optimizer.load_state_dict(state["optimizer"])
 
     saved_at = time.monotonic()
     steps = len(batches)
@@ -72,7 +77,8 @@ def fit(network: Network, examples: Sequence[Example], recipe: Recipe, checkpoin
         batch = collate(batches[step], network.cutter, device, _MAX_WINDOWS)
         with mixed_precision(device):
             logits = network(batch.ids, batch.positions, batch.windows)
-        loss = batch_loss(logits, batch, network.columns, recipe.heads)
+        *early, loss = (batch_loss(stage, batch, network.columns, recipe.heads) for stage in logits)
+        loss = loss + _EARLY_EXIT_WEIGHT * sum(early)
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimizer.step()
@@ -82,24 +88,22 @@ def fit(network: Network, examples: Sequence[Example], recipe: Recipe, checkpoin
             state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
             save_atomically({**state, "steps": step + 1}, checkpoint)
             saved_at = time.monotonic()
+    save_atomically({"network": network.state_dict(), "steps": steps}, checkpoint)
     network.eval()
 
 
 @torch.no_grad()
-def predict(
-    network: Network, examples: Sequence[Example], *, exact: bool = False
-) -> list[NDArray[np.float32]]:
-    """Each example's logits, shaped (sentences, columns). `exact` forgoes mixed precision."""
+def predict(network: Network, examples: Sequence[Example]) -> list[NDArray[np.float32]]:
+    """Each example's logits in full precision, shaped (stages, sentences, columns)."""
     device = best_device()
     network.to(device).eval()
     found = []
     for start in tqdm(range(0, len(examples), 32), "predict", mininterval=2, leave=False):
         batch = collate(examples[start : start + 32], network.cutter, device)
-        with torch.autocast(device.type, enabled=False) if exact else mixed_precision(device):
-            logits = network(batch.ids, batch.positions, batch.windows)
-        sentences, _ = sentence_logits(logits, batch)
+        logits = network(batch.ids, batch.positions, batch.windows)
+        sentences = torch.stack([sentence_logits(stage, batch)[0] for stage in logits])
         sizes = [len(example.sentences) for example in batch.examples]
-        found += [part.numpy() for part in sentences.cpu().split(sizes)]
+        found += [part.numpy() for part in sentences.cpu().split(sizes, 1)]
     return found
 
 
@@ -115,6 +119,6 @@ def _optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
     groups = [
         {"params": [p for p in trained if p.ndim > 1], "weight_decay": 0.05},
         {"params": [p for p in trained if p.ndim == 1], "weight_decay": 0.0},
-        {"params": list(network.scorer.parameters()), "lr": max(recipe.learning_rate, 5e-4)},
+        {"params": list(network.scorers.parameters()), "lr": max(recipe.learning_rate, 5e-4)},
     ]
     return torch.optim.AdamW(groups, lr=recipe.learning_rate, betas=(0.9, 0.99), fused=True)

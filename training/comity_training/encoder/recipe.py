@@ -5,10 +5,11 @@ from importlib import resources
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from comity.errors import BadInput
-from comity.heads import HEADS
+from comity.heads import HEADS, MAIN_HEAD
+from comity_training.data.public import SETS
 
 
 class Share(BaseModel):
@@ -26,16 +27,15 @@ class Recipe(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
-    detector: Literal["tone", "incivility", "toxicity"] | None = None
+    detector: Literal["tone", "incivility", "toxicity"]
     base_model: str
     layers: int | None = Field(None, ge=1)
     frozen_layers: int = Field(0, ge=0)
+    exit_layer: int | None = Field(None, ge=1)
     vocabulary: int | None = Field(None, ge=100)
     max_tokens: int = Field(128, ge=16, le=512)
     heads: dict[str, float]
     sets: dict[str, Share] = {}
-    teacher: str | None = None
-    teacher_weight: float = Field(1.0, ge=0)
     start_from: str | None = None
     epochs: int = Field(3, ge=1)
     batch_size: int = Field(32, ge=1)
@@ -43,13 +43,18 @@ class Recipe(BaseModel):
     context_share: float = Field(0.0, ge=0, le=1)
     misspelling_share: float = Field(0.0, ge=0, le=1)
     seed: int = 0
+    known_faults: list[str] = []
 
-    @field_validator("heads")
-    @classmethod
-    def _known_heads(cls, heads: dict[str, float]) -> dict[str, float]:
-        if not heads or set(heads) - set(HEADS):
-            raise ValueError(f"name one or more of {', '.join(HEADS)}")
-        return heads
+    @model_validator(mode="after")
+    def _known_names(self) -> "Recipe":
+        for field, known in (("heads", HEADS), ("sets", (*SETS, "written", "own"))):
+            if unknown := [name for name in getattr(self, field) if name not in known]:
+                raise ValueError(f"{field} has {unknown[0]!r}; choose from {', '.join(known)}")
+        if MAIN_HEAD[self.detector] not in self.heads:
+            raise ValueError(f"a {self.detector} model needs the head {MAIN_HEAD[self.detector]}")
+        if "kind" in self.heads and "uncivil" not in self.heads:
+            raise ValueError("the head kind needs the head uncivil")
+        return self
 
 
 def load_recipe(name_or_path: str) -> Recipe:
@@ -69,4 +74,5 @@ def load_recipe(name_or_path: str) -> Recipe:
         raise BadInput(f"{path} is not TOML: {error}") from error
     except ValidationError as error:
         first = error.errors()[0]
-        raise BadInput(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        field = ".".join(map(str, first["loc"])) or "recipe"
+        raise BadInput(f"{path}: {field}: {first['msg']}") from error

@@ -28,8 +28,11 @@ _WRITTEN = {
 }
 
 
-def public_examples(sets: Mapping[str, Sequence[Row]]) -> list[Example]:
-    """Examples from one part of the split. Texts without prose teach nothing and are dropped."""
+def examples_of(sets: Mapping[str, Sequence[Row]], own_head: str) -> list[Example]:
+    """Examples from one part of the split. Texts without prose teach nothing and are dropped.
+
+    `own_head` is the question that the labels of the set "own" answer.
+    """
     spans = {row.key: row for row in sets.get("toxispan", ())}
     quotations = defaultdict(list)
     for row in sets.get("sentences", ()):
@@ -42,30 +45,18 @@ def public_examples(sets: Mapping[str, Sequence[Row]]) -> list[Example]:
                 examples.append(_review_comment(row, spans.get(row.key)))
             elif name in ("kernel_tone", "github_tone"):
                 examples.append(_tone_comment(row, quotations[row.comment_id]))
+            elif name == "written":
+                examples.append(_written_comment(row))
+            elif name == "own":
+                examples.append(_example(row, [T(own_head, row.label)]))
             elif name in _TARGETS:
-                examples.append(example_of(row, _TARGETS[name](row)))
+                examples.append(_example(row, _TARGETS[name](row)))
     return [example for example in examples if example.sentences]
 
 
-def written_examples(rows: Sequence[Row]) -> list[Example]:
-    """Examples from the model-written comments, which are labelled for every head."""
-    examples = []
-    for row in rows:
-        level = LEVELS[row.label]
-        tone, uncivil, toxic = _WRITTEN[level]
-        targets = [T("tone_bearing", tone, 0.5), T("uncivil", uncivil), T("toxic", toxic)]
-        targets.append(T("discriminatory", float(level == "discriminatory")))
-        if level != "technical":
-            targets.append(T("uncivil_given_tone", uncivil, 0.3))
-        sentences = marked_sentences(row.text, toxic_spans=row.spans)
-        examples.append(example_of(replace(row, label=int(uncivil > 0.5)), targets, sentences))
-    return [example for example in examples if example.sentences]
-
-
-def example_of(
+def _example(
     row: Row, targets: Sequence[Target], sentences: tuple[Sentence, ...] | None = None
 ) -> Example:
-    """A row with the given targets for its whole text."""
     if sentences is None:
         sentences = marked_sentences(row.text)
     kind = row.kind if row.kind in KINDS else ""
@@ -114,16 +105,27 @@ _TARGETS: dict[str, Callable[[Row], list[Target]]] = {
 }
 
 
+def _written_comment(row: Row) -> Example:
+    level = LEVELS[row.label]
+    tone, uncivil, toxic = _WRITTEN[level]
+    targets = [T("tone_bearing", tone, 0.5), T("uncivil", uncivil), T("toxic", toxic)]
+    targets.append(T("discriminatory", float(level == "discriminatory")))
+    if level != "technical":
+        targets.append(T("uncivil_given_tone", uncivil, 0.3))
+    sentences = marked_sentences(row.text, toxic_spans=row.spans)
+    return _example(replace(row, label=int(uncivil > 0.5)), targets, sentences)
+
+
 def _review_comment(row: Row, spanned: Row | None) -> Example:
     if spanned is None or spanned.label != row.label:
-        return example_of(row, _toxicity(row))
+        return _example(row, _toxicity(row))
     sentences = marked_sentences(spanned.text, toxic_spans=spanned.spans)
     if len(sentences) > 1 and any(sentence.toxic_spans for sentence in sentences):
         sentences = tuple(
             replace(sentence, targets=(T("toxic", float(bool(sentence.toxic_spans)), 0.5),))
             for sentence in sentences
         )
-    return example_of(row, _toxicity(row), sentences)
+    return _example(row, _toxicity(row), sentences)
 
 
 def _tone_comment(row: Row, quotations: Sequence[Row]) -> Example:
@@ -134,7 +136,7 @@ def _tone_comment(row: Row, quotations: Sequence[Row]) -> Example:
     uncivil = any(quotation.label for quotation in quotations)
     targets = [T("tone_bearing", row.label), T("uncivil", 0.9 if uncivil else 0.04, 0.6)]
     marks = list(_locate(quotations, text))
-    return example_of(row, targets, marked_sentences(text, marks))
+    return _example(row, targets, marked_sentences(text, marks))
 
 
 def _locate(quotations: Sequence[Row], text: str) -> Iterator[tuple[Span, list[Target]]]:

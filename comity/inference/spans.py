@@ -1,0 +1,29 @@
+"""From marked tokens to spans that a reader would highlight."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from comity.text import Prose
+from comity.text.masking import Span
+
+
+def word_spans(prose: Prose, tokens: Sequence[Span]) -> list[Span]:
+    """Widen ordered tokens to whole words, disguised ones included, and join neighbours."""
+    text = prose.text
+    spans: list[Span] = []
+    for start, end in tokens:
+        covered = spans[-1][1] if spans else 0
+        if end <= covered:
+            continue
+        while start > covered and text[start].isalnum() and text[start - 1].isalnum():
+            start -= 1
+        while end < len(text) and text[end - 1].isalnum() and text[end].isalnum():
+            end += 1
+        before = bisect_right(prose.respelled, (start, len(text)))
+        if before and prose.respelled[before - 1][1] > start:
+            first, last = prose.respelled[before - 1]
+            start, end = first, max(end, last)
+        if spans and start <= covered + 1:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans

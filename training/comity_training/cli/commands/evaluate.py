@@ -1,0 +1,68 @@
+"""`comity-train evaluate`: measure text models on held-out rows."""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from comity.errors import BadInput
+from comity.heads import MAIN_HEAD
+from comity_training.cli import labelled
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(evaluate)
+
+
+def evaluate(
+    detectors: Annotated[
+        list[str] | None, typer.Argument(help="Any of tone, incivility and toxicity; default: all.")
+    ] = None,
+    models: Annotated[Path | None, typer.Option(help="Default: the bundled models.")] = None,
+    data: labelled.Data = None,
+    own: labelled.Own = None,
+    text_column: labelled.TextColumn = None,
+    label_column: labelled.LabelColumn = None,
+    positive: labelled.Positive = None,
+    group_column: labelled.GroupColumn = None,
+    validation: Annotated[
+        bool, typer.Option("--validation", help="Use the validation rows: for choosing settings.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
+) -> None:
+    """Measure models on fold 0, with 95% intervals, as a Markdown table."""
+    from comity.detectors.analyzer import Analyzer
+    from comity_training.data.split import split_sets
+    from comity_training.evaluation import evaluate_own, evaluate_public
+
+    names = detectors or list(MAIN_HEAD)
+    if unknown := [name for name in names if name not in MAIN_HEAD]:
+        raise BadInput(f"{unknown[0]!r} is not a text model; choose from {', '.join(MAIN_HEAD)}")
+    if own is not None and len(names) != 1:
+        raise BadInput("name the one detector that the labels of --own are about")
+    sets = labelled.read_sets(
+        data,
+        own,
+        text_column=text_column,
+        label_column=label_column,
+        positive=positive,
+        group_column=group_column,
+    )
+    split = split_sets(sets)
+    rows = split.validation if validation else split.test
+    analyzer = Analyzer(models)
+    figures = [
+        *(evaluate_own(analyzer, names[0], rows["own"]) if own else ()),
+        *(evaluate_public(analyzer, rows, names) if data else ()),
+    ]
+    if not as_json:
+        print("| Set | Measure | Rows | Value (95% interval) |\n|---|---|---|---|")
+    for name, measure, count, estimate in figures:
+        if as_json:
+            numbers = {k: None if math.isnan(v) else v for k, v in estimate._asdict().items()}
+            print(json.dumps({"set": name, "measure": measure, "rows": count, **numbers}))
+        else:
+            print(f"| {name} | {measure} | {count} | {estimate} |")

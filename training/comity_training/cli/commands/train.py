@@ -1,0 +1,60 @@
+"""`comity-train train`: fine-tune an encoder and export it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from comity.artifacts import MANIFEST, bundled_models, find_model
+from comity.errors import BadInput
+from comity_training.cli import labelled
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(train)
+
+
+def train(
+    recipe: Annotated[
+        str, typer.Argument(help="toxicity, incivility, tone, or the path of a .toml recipe.")
+    ],
+    output: Annotated[Path, typer.Option(help="The folder to give to `comity serve --models`.")],
+    data: labelled.Data = None,
+    own: labelled.Own = None,
+    text_column: labelled.TextColumn = None,
+    label_column: labelled.LabelColumn = None,
+    positive: labelled.Positive = None,
+    group_column: labelled.GroupColumn = None,
+    start_from: Annotated[
+        Path | None, typer.Option(help="Carry on from this exported model.")
+    ] = None,
+    work: Annotated[Path, typer.Option(help="Where checkpoints are kept.")] = Path("runs"),
+) -> None:
+    """Fine-tune an encoder, calibrate it, and export it. Run it again to resume.
+
+    With --own alone, a bundled recipe adapts the bundled model to your labels.
+    """
+    from comity_training.encoder import pipeline
+    from comity_training.encoder.recipe import load_recipe
+
+    settings = load_recipe(recipe)
+    if start_from is None and data is None and not recipe.endswith(".toml"):
+        start_from = bundled_models() / settings.detector
+    elif start_from is None and settings.start_from is not None:
+        trained_here = (output / settings.start_from).exists()
+        start_from = find_model(settings.start_from, output if trained_here else None)
+    elif start_from is not None and not (start_from / MANIFEST).exists():
+        raise BadInput(f"--start-from {start_from} is not a model: it has no {MANIFEST}")
+    sets = labelled.read_sets(
+        data,
+        own,
+        text_column=text_column,
+        label_column=label_column,
+        positive=positive,
+        group_column=group_column,
+    )
+    manifest = pipeline.train(settings, sets, output, work, start_from)
+    print(f"Exported {manifest.version} to {output / settings.detector}.")
+    print(f"Measure it with `comity-train evaluate {settings.detector} --models {output} ...`")
+    print(f"and serve it with `comity serve --models {output}`.")

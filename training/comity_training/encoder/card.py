@@ -1,0 +1,52 @@
+"""The model card of an exported encoder."""
+
+from collections.abc import Sequence
+
+from comity.artifacts import Manifest
+from comity.detectors.plan import TONE_STEP
+from comity_training.data.credits import credit_table
+
+_QUESTIONS = {
+    "tone_bearing": "Does the text carry a tone, friendly or not?",
+    "uncivil": "Is a sentence of it uncivil?",
+    "uncivil_given_tone": "Given that it has a tone, is it uncivil?",
+    "kind": "Which kind of incivility is it?",
+    "useful": "Does this review comment help the author?",
+    "toxic": "Is a sentence of it toxic?",
+    "toxic_span": "Is this word part of the toxic passage?",
+    "discriminatory": "Does it demean people for their sex, gender or orientation?",
+}
+
+
+def model_card(manifest: Manifest, known_faults: Sequence[str]) -> str:
+    """What the model answers, what it learned from, and where it is wrong."""
+    provenance, thresholds = manifest.provenance, manifest.thresholds
+    heads = [
+        f"| `{head}` | {_QUESTIONS[head]} | {thresholds.get(head, '')} |"
+        for head in manifest.config["columns"]
+    ]
+    if TONE_STEP in thresholds:
+        heads.append(f"| `{TONE_STEP}` | Should incivility be judged? | {thresholds[TONE_STEP]} |")
+    agreement = provenance["agreement"]
+    origin = f"`{provenance['base_model']}`"
+    if "started_from" in provenance:
+        origin = f"`{provenance['started_from']}`, which came from {origin}"
+    faults = [*known_faults, "It reads English only, and one comment at a time, out of context."]
+    sections = [
+        f"# Comity {manifest.name} model",
+        f"Version `{manifest.version}`: an encoder of {manifest.config['num_hidden_layers']} "
+        f"layers for developers' comments, fine-tuned from {origin}. Its scores are evidence "
+        "for a moderator, not a verdict on a person.",
+        "\n".join(["| Head | Question | Threshold |", "|---|---|---|", *heads]),
+        "`comity-train evaluate` measures it. On "
+        f"{agreement['texts']} texts, this 8-bit export's scores differed from the trained "
+        f"network's by {agreement['mean_difference']} on average and by "
+        f"{agreement['largest_difference']} at most.",
+        "## Training data",
+        credit_table(provenance["sets"]),
+        "Fold 0 of every set was kept out of training, calibration and the choice of thresholds. "
+        "Check the licences of the data and of the base model before you pass the weights on.",
+        "## Where it is wrong",
+        "\n".join(f"- {fault}" for fault in faults),
+    ]
+    return "\n\n".join(sections) + "\n"

@@ -1,0 +1,127 @@
+"""From a recipe and labelled texts to a model folder."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from scipy.special import expit
+
+from comity.artifacts import CARD, Manifest, verify_model
+from comity.errors import BadInput
+from comity.heads import HEADS, MAIN_HEAD, Pooling
+from comity_training.data.rows import Row
+from comity_training.data.split import Split, normalise, split_sets
+from comity_training.data.written import load_written
+from comity_training.encoder.calibration import Decisions, calibrate
+from comity_training.encoder.card import model_card
+from comity_training.encoder.examples import Example, Target
+from comity_training.encoder.export import export, reopen
+from comity_training.encoder.fit import fit, predict
+from comity_training.encoder.network import Network
+from comity_training.encoder.recipe import Recipe, Share
+from comity_training.encoder.supervision import examples_of
+from comity_training.encoder.vocabulary import prune_vocabulary
+from comity_training.folders import replacing
+
+_AGREEMENT_TEXTS = 300
+_MIN_OWN_STEPS = 60
+
+
+def train(
+    recipe: Recipe,
+    sets: Mapping[str, Sequence[Row]],
+    output: Path,
+    work: Path,
+    start_from: Path | None = None,
+) -> Manifest:
+    """Train, calibrate and export to `output/<detector>`. The same call resumes a broken run."""
+    split = split_sets(sets)
+    head = MAIN_HEAD[recipe.detector]
+    examples = examples_of({**split.train, "written": _written_apart_from(split)}, head)
+    torch.manual_seed(recipe.seed)
+    provenance: dict[str, Any] = {"base_model": recipe.base_model, "sets": []}
+    if start_from is None:
+        network, inherited = Network.pretrained(recipe), Decisions()
+    else:
+        network, inherited = reopen(start_from, list(recipe.heads))
+        parent = verify_model(start_from)
+        provenance |= {key: parent.provenance[key] for key in provenance}
+        provenance["started_from"] = parent.version
+    if "own" in sets:
+        recipe = _with_own(recipe, examples)
+        kept_heads = [name for name in inherited.thresholds if name in HEADS and name != head]
+        examples = _remembering(network, examples, kept_heads)
+
+    used = {example.source for example in examples if example.source in recipe.sets}
+    if not used:
+        raise BadInput(f"the recipe {recipe.name} names no set that has training rows")
+    if "toxicr" in used and "toxic_span" in recipe.heads and "toxispan" in sets:
+        used.add("toxispan")
+    settings = recipe.model_dump(exclude={"known_faults"})
+    provenance |= {"sets": sorted(used.union(provenance["sets"])), "recipe": settings}
+
+    with replacing(output / recipe.detector) as folder:
+        fit(network, examples, recipe, _checkpoint(work, provenance, examples))
+        if recipe.vocabulary is not None and start_from is None:
+            sentences = (s.text for example in examples for s in example.sentences)
+            prune_vocabulary(network, sentences, recipe.vocabulary)
+        validation = examples_of(split.validation, head)
+        decisions = calibrate(network, recipe.detector, validation, inherited)
+        texts = _spread([*split.validation.values(), split.train.get("own", [])], _AGREEMENT_TEXTS)
+        manifest = export(network, folder, recipe.detector, decisions, texts, provenance)
+        (folder / CARD).write_text(model_card(manifest, recipe.known_faults), encoding="utf-8")
+    return manifest
+
+
+def _written_apart_from(split: Split) -> list[Row]:
+    parts = (*split.test.values(), *split.validation.values())
+    held_out = {normalise(row.text) for rows in parts for row in rows}
+    return [row for row in load_written() if row.key not in held_out]
+
+
+def _with_own(recipe: Recipe, examples: Sequence[Example]) -> Recipe:
+    """Add the user's rows to the recipe, often enough to count and not drowned by ours."""
+    labels = [example.label for example in examples if example.source == "own"]
+    if len(set(labels)) < 2:
+        raise BadInput(
+            f"after a third is held out, {len(labels)} of your rows are left for training, and "
+            "they do not include both labels; give more rows with prose in them"
+        )
+    repeats = max(1.0, _MIN_OWN_STEPS * recipe.batch_size / recipe.epochs / len(labels))
+    sets = {"own": Share(positive=repeats, negative=repeats), **recipe.sets}
+    if "written" in sets:
+        written = sum(example.source == "written" for example in examples)
+        share = min(sets["written"].negative, len(labels) * repeats / written / 4)
+        sets["written"] = Share(positive=share, negative=share)
+    return recipe.model_copy(update={"sets": sets})
+
+
+def _remembering(network: Network, examples: list[Example], heads: Sequence[str]) -> list[Example]:
+    """Ask heads that the user's labels say nothing about to keep their present answers."""
+    heads = [h for h in heads if h in network.columns and HEADS[h] is Pooling.WORST_SENTENCE]
+    if not heads:
+        return examples
+    own = [example for example in examples if example.source == "own"]
+    for index, logits in enumerate(predict(network, own)):
+        worst = expit(logits[-1].max(0)).round(2)
+        kept = (Target(head, float(worst[network.columns[head].start]), 0.5) for head in heads)
+        own[index] = replace(own[index], targets=(*own[index].targets, *kept))
+    return [*(example for example in examples if example.source != "own"), *own]
+
+
+def _checkpoint(work: Path, provenance: Mapping[str, Any], examples: Sequence[Example]) -> Path:
+    """Named after all that went into it, so that a changed run never resumes an old one."""
+    digest = hashlib.sha256(repr((provenance, examples)).encode()).hexdigest()[:12]
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"cannot keep checkpoints in {work}: {error.strerror}") from error
+    return work / f"{provenance['recipe']['name']}-{digest}.pt"
+
+
+def _spread(parts: Sequence[Sequence[Row]], count: int) -> list[str]:
+    texts = [row.text for rows in parts for row in rows]
+    return texts[:: max(1, len(texts) // count)][:count]
