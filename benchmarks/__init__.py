@@ -1,0 +1,1 @@
+"""Comity's benchmark: `python -m benchmarks` in a checkout. docs/performance.md has the method."""

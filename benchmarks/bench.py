@@ -1,0 +1,40 @@
+"""What all parts of one run share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+ROOT = Path(__file__).resolve().parents[1]
+BULK = 50
+"""Comments in one bulk request."""
+SINGLE_CALLERS = 32
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The inputs and durations of a run. `seconds` is one contender's turn in one round."""
+
+    texts: list[str]
+    accounts: list[dict[str, Any]]
+    models: Path
+    peers: Path
+    logs: Path
+    seconds: float
+    rounds: int
+    overload_seconds: float
+    soak_seconds: float
+    soak_rate: float
+    longest_bytes: int
+    longest_thread: int
+
+    @property
+    def cores(self) -> int:
+        process = psutil.Process()
+        return len(process.cpu_affinity()) if psutil.LINUX else psutil.cpu_count() or 1
+
+    @property
+    def bulk_callers(self) -> int:
+        """Two for each core, so that one's request waits while the other's is scored."""
+        return 2 * self.cores

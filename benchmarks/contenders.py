@@ -1,0 +1,129 @@
+"""Racing workers and servers against each other, in rounds.
+
+Each contender takes a short turn in every round, so that a slow minute of a shared machine
+falls on all of them. Each goes through the same items in the same order.
+"""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from itertools import cycle
+from statistics import median
+from time import process_time
+from typing import Any, NamedTuple, Protocol
+
+from benchmarks import traffic
+from benchmarks.bench import Bench
+from benchmarks.corpus import batched
+from benchmarks.processes import Child, Server, started
+from comity.loadtest.scenario import OK, Sample
+from comity.loadtest.summary import Latency
+
+_WARM_UP_S = 1.0
+
+
+class Turn(NamedTuple):
+    items_per_s: float
+    items: int
+    samples: Sequence[Sample] = ()
+    generator_cores: float = 0.0
+
+
+class Contender(Protocol):
+    def take_turn(self, seconds: float) -> Turn:
+        """Work for about `seconds`, going on from the item at which the last turn stopped."""
+
+
+class Workers:
+    """Processes that work side by side, each on its own stretch of the items."""
+
+    def __init__(self, children: Sequence[Child], items: Sequence[Any], batch: int) -> None:
+        self._children, self._batch = children, batch
+        self._batches = batched(items, batch)
+        self._places = [n * len(self._batches) // len(children) for n in range(len(children))]
+
+    def take_turn(self, seconds: float) -> Turn:
+        share = len(self._batches) // len(self._children)
+        orders = [
+            json.dumps({"seconds": seconds, "batches": (self._batches * 2)[place : place + share]})
+            for place in self._places
+        ]
+        for child, order in zip(self._children, orders, strict=True):
+            try:
+                print(order, file=child.process.stdin, flush=True)
+            except BrokenPipeError:
+                raise child.failure("ended") from None
+        reports = [_report(child) for child in self._children]
+        self._places = [
+            (place + report["items"] // self._batch) % len(self._batches)
+            for place, report in zip(self._places, reports, strict=True)
+        ]
+        rate = sum(report["items"] / report["seconds"] for report in reports)
+        return Turn(rate, sum(report["items"] for report in reports))
+
+
+def _report(child: Child) -> Any:
+    assert child.process.stdout is not None
+    if line := child.process.stdout.readline():
+        return json.loads(line)
+    raise child.failure("ended")
+
+
+@contextmanager
+def workers(
+    bench: Bench, module: str, *arguments: object, copies: int = 1, python: object = sys.executable
+) -> Iterator[list[Child]]:
+    """Processes of one of the modules in `benchmarks.workers`."""
+    command = [python, "-m", f"benchmarks.workers.{module}", *arguments]
+    with ExitStack() as stack:
+        yield [
+            stack.enter_context(started(bench, module, command, talks=True)) for _ in range(copies)
+        ]
+
+
+class Callers:
+    """Callers that each send `batch` items to a route and wait for the answer."""
+
+    def __init__(
+        self, server: Server, path: str, field: str, items: Sequence[Any], batch: int, callers: int
+    ) -> None:
+        self._server, self._batch, self._callers = server, batch, callers
+        self.requests = cycle([traffic.post(path, {field: part}) for part in batched(items, batch)])
+
+    def take_turn(self, seconds: float) -> Turn:
+        cpu_before = process_time()
+        samples = traffic.in_turn(self._server.port, self.requests, self._callers, seconds)
+        items = self._batch * sum(sample.outcome == OK for sample in samples)
+        if not items:
+            raise self._server.child.failure(f"answered only {samples[0].outcome}")
+        elapsed = max(sample.due_s + sample.latency_s for sample in samples)
+        return Turn(items / elapsed, items, samples, (process_time() - cpu_before) / elapsed)
+
+
+def race(bench: Bench, contenders: Mapping[str, Contender]) -> dict[str, Any]:
+    """Each contender's median throughput, its rounds, and its latency over all of them."""
+    for contender in contenders.values():
+        contender.take_turn(min(_WARM_UP_S, bench.seconds))
+    turns: dict[str, list[Turn]] = {name: [] for name in contenders}
+    for number in range(1, bench.rounds + 1):
+        for name, contender in contenders.items():
+            turn = contender.take_turn(bench.seconds)
+            turns[name].append(turn)
+            print(f"round {number}: {name}: {turn.items_per_s:.1f}/s", file=sys.stderr)
+    return {name: _figures(taken) for name, taken in turns.items()}
+
+
+def _figures(turns: Sequence[Turn]) -> dict[str, Any]:
+    samples = [sample for turn in turns for sample in turn.samples]
+    latency = Latency.of([sample.latency_s for sample in samples if sample.outcome == OK])
+    return {
+        "items_per_s": round(median(turn.items_per_s for turn in turns), 2),
+        "rounds": [round(turn.items_per_s, 2) for turn in turns],
+        "items": sum(turn.items for turn in turns),
+        "latency_ms": latency and asdict(latency),
+        "errors": dict(Counter(sample.outcome for sample in samples if sample.outcome != OK)),
+        "generator_cores": round(max(turn.generator_cores for turn in turns), 3),
+    }

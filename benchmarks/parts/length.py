@@ -1,0 +1,84 @@
+"""Time against length, through the service: plain and pathological texts, and long threads."""
+
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
+from math import inf
+from statistics import median
+from typing import Any
+
+from benchmarks import traffic
+from benchmarks.bench import Bench
+from benchmarks.processes import Server, comity_service
+from comity.loadtest import samples
+from comity.loadtest.scenario import OK
+
+_SENTENCE = "The cache still returns stale data after a restart, so please check the lock. "
+_PARAGRAPH = _SENTENCE * 4 + "\n\n"
+_REPEATS = 9
+
+
+def _repeated(unit: str) -> Callable[[int], str]:
+    return lambda size: (unit * (size // len(unit) + 1))[:size]
+
+
+def _staircase(line: Callable[[int], str]) -> Callable[[int], str]:
+    """Lines that each nest one level deeper than the last."""
+
+    def build(size: int) -> str:
+        lines: list[str] = []
+        total = 0
+        while total < size:
+            lines.append(line(len(lines) + 1))
+            total += len(lines[-1])
+        return "".join(lines)[:size]
+
+    return build
+
+
+SHAPES: dict[str, Callable[[int], str]] = {
+    "plain prose": _repeated(_PARAGRAPH),
+    "one endless line": _repeated("and then the parser reads another word "),
+    "one endless word": _repeated("abcdefghij"),
+    "one quote, nested to the end": lambda size: _repeated("> ")(size - 5) + "hello",
+    "quotes, deeper on each line": _staircase(lambda depth: ">" * depth + " why\n"),
+    "lists, deeper on each line": _staircase(lambda depth: "  " * depth + "- why\n"),
+    "nested brackets": lambda size: "[" * (size // 2 - 2) + "link" + "]" * (size // 2 - 2),
+    "unclosed links": _repeated("[words](there "),
+    "unclosed emphasis": _repeated("*some **more _words "),
+    "unclosed backticks": _staircase(lambda depth: "`" * depth + " why "),
+    "unclosed HTML": _repeated("<details <!-- "),
+}
+
+
+def measure(bench: Bench) -> dict[str, Any]:
+    """Milliseconds for a hundredth, a tenth and the whole of the longest size."""
+    sizes = [bench.longest_bytes // 100, bench.longest_bytes // 10, bench.longest_bytes]
+    lengths = [max(1, bench.longest_thread // 10), bench.longest_thread]
+    conversations = [samples.thread(list(islice(cycle(bench.texts), n))) for n in lengths]
+    with comity_service(bench) as service:
+
+        def times(path: str, field: str, items: Sequence[Any]) -> list[float]:
+            requests = [traffic.post(path, {field: [item]}) for item in items]
+            return [_milliseconds(service, request, bench.seconds / 4) for request in requests]
+
+        return {
+            "bytes": sizes,
+            "text_ms": {
+                name: times("/v1/toxicity", "texts", [shape(size) for size in sizes])
+                for name, shape in SHAPES.items()
+            },
+            "messages": lengths,
+            "thread_ms": times("/v1/threads", "threads", conversations),
+            "memory": service.child.memory()._asdict(),
+        }
+
+
+def _milliseconds(service: Server, request: bytes, budget_s: float) -> float:
+    """The median of as many tries as begin within the budget, and of one at least."""
+    tries: list[float] = []
+    while not tries or (len(tries) < _REPEATS and sum(tries) < budget_s):
+        [sample] = traffic.in_turn(service.port, [request], 1, inf)
+        if sample.outcome != OK:
+            raise service.child.failure(f"answered {sample.outcome} to {len(request)} bytes")
+        tries.append(sample.latency_s)
+    return round(median(tries) * 1000, 1)

@@ -1,0 +1,54 @@
+"""The service's memory under a steady mix of requests."""
+
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import count, cycle, islice
+from random import Random
+from statistics import median
+from typing import Any
+
+from benchmarks import traffic
+from benchmarks.bench import Bench
+from benchmarks.processes import comity_service
+from comity.loadtest import samples
+
+_READINGS = 120
+
+
+def measure(bench: Bench) -> dict[str, Any]:
+    """Growth compares the last fifth of the time with the second, by which buffers have filled."""
+    with comity_service(bench) as service, ThreadPoolExecutor(1) as pool:
+        readings = [service.child.memory()]
+        phases = [(bench.soak_rate, bench.soak_seconds)]
+        sending = pool.submit(traffic.on_schedule, service.port, _mix(bench), phases)
+        while wait([sending], bench.soak_seconds / _READINGS).not_done:
+            readings.append(service.child.memory())
+        outcomes = Counter(sample.outcome for sample in sending.result())
+    rss = [reading.rss_mb for reading in readings]
+    fifth = max(1, len(rss) // 5)
+    return {
+        "seconds": bench.soak_seconds,
+        "requests_per_s": bench.soak_rate,
+        "outcomes": dict(outcomes),
+        "idle_rss_mb": rss[0],
+        "peak_rss_mb": max(rss),
+        "peak_pss_mb": max(reading.pss_mb for reading in readings),
+        "growth_mb": round(median(rss[-fifth:]) - median(rss[fifth : 2 * fifth] or rss), 1),
+        "rss_mb": rss,
+    }
+
+
+def _mix(bench: Bench) -> Iterator[bytes]:
+    """Every runner, and a refusal now and then. A serial number makes each text a new one."""
+    random = Random(0)
+    texts = (f"{text} ({n})" for text, n in zip(cycle(bench.texts), count()))
+    threads, accounts = samples.threads(texts), cycle(bench.accounts)
+    while True:
+        for _ in range(5):
+            yield traffic.post("/v1/analyze", {"texts": [next(texts)]})
+        yield traffic.post("/v1/toxicity", {"texts": list(islice(texts, random.randint(1, 20)))})
+        yield traffic.post("/v1/incivility", {"texts": [next(texts)]})
+        yield traffic.post("/v1/bots", {"accounts": [next(accounts)]})
+        yield traffic.post("/v1/threads", {"threads": [next(threads)]})
+        yield traffic.post("/v1/tone", {"texts": next(texts)})

@@ -1,0 +1,136 @@
+"""Starting and stopping the benchmark's servers and workers, and weighing them."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+import psutil
+
+from benchmarks.bench import ROOT, Bench
+from benchmarks.peers import install_infinity
+from benchmarks.traffic import HOST
+from comity.artifacts import find_model
+from comity.errors import Unavailable
+
+_START_TIMEOUT_S = 300
+_NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "BENTOML_DO_NOT_TRACK": "true",
+    "INFINITY_ANONYMOUS_USAGE_STATS": "0",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+}
+# Every contender runs on its defaults, whatever the shell has set.
+_IGNORED_VARIABLES = ("COMITY_", "INFINITY_", "OTEL_", "OMP_", "MKL_")
+INFINITY_BATCH = 4
+
+
+class Memory(NamedTuple):
+    """A process tree's megabytes. RSS counts shared pages once in each process, PSS once in all."""
+
+    rss_mb: float
+    pss_mb: float
+
+
+@dataclass(frozen=True)
+class Child:
+    """A process that the benchmark started. Its standard error goes to `log`."""
+
+    name: str
+    process: subprocess.Popen[str]
+    log: Path
+
+    def failure(self, what: str) -> Unavailable:
+        tail = self.log.read_text(errors="replace")[-600:].strip()
+        return Unavailable(f"{self.name} {what}. Its log ends: {tail}")
+
+    def memory(self) -> Memory:
+        root = psutil.Process(self.process.pid)
+        uses = [process.memory_full_info() for process in (root, *root.children(recursive=True))]
+        rss, pss = sum(use.rss for use in uses), sum(getattr(use, "pss", use.rss) for use in uses)
+        return Memory(round(rss / 1e6, 1), round(pss / 1e6, 1))
+
+
+class Server(NamedTuple):
+    child: Child
+    port: int
+
+
+@contextmanager
+def started(
+    bench: Bench, name: str, command: Sequence[object], *, talks: bool = False
+) -> Iterator[Child]:
+    """Run `command` for the length of the block; one that `talks` has pipes."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(_IGNORED_VARIABLES)}
+    log = bench.logs / f"{name}.log"
+    with log.open("a") as output:
+        process = subprocess.Popen(
+            [str(part) for part in command],
+            cwd=ROOT,
+            env=inherited | _NO_TELEMETRY,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE if talks else output,
+            stderr=output,
+            text=True,
+        )
+    try:
+        yield Child(name, process, log)
+    finally:
+        process.terminate()
+        try:
+            process.wait(30)
+        except subprocess.TimeoutExpired:
+            process.kill()
+        with suppress(OSError):
+            process.communicate()
+
+
+@contextmanager
+def comity_service(bench: Bench) -> Iterator[Server]:
+    """`comity serve` with its default settings, on the CPU."""
+    port = _free_port()
+    command = [sys.executable, "-m", "comity", "serve", "--host", HOST, "--port", port]
+    command += ["--grpc-port", 0, "--device", "cpu", "--models", bench.models]
+    with started(bench, "service", command) as child:
+        yield _when_ready(child, port, "/readyz")
+
+
+@contextmanager
+def infinity_service(bench: Bench) -> Iterator[Server]:
+    """infinity-emb's PyTorch engine, serving a twin of the toxicity model from a local folder."""
+    programs = install_infinity(bench.peers)
+    twin = bench.logs / "twin"
+    model = find_model("toxicity", bench.models)
+    writer = [sys.executable, "-m", "benchmarks.workers.twin", model, twin]
+    with started(bench, "twin", writer) as child:
+        if child.process.wait():
+            raise child.failure("could not be written")
+    port = _free_port()
+    command = [programs / "infinity_emb", "v2", "--model-id", twin, "--host", HOST, "--port", port]
+    command += ["--engine", "torch", "--device", "cpu", "--dtype", "float32"]
+    command += ["--batch-size", INFINITY_BATCH, "--no-model-warmup", "--log-level", "warning"]
+    with started(bench, "infinity", command) as child:
+        yield _when_ready(child, port, "/health")
+
+
+def _when_ready(child: Child, port: int, path: str) -> Server:
+    deadline = time.monotonic() + _START_TIMEOUT_S
+    with httpx.Client(trust_env=False) as client:
+        while child.process.poll() is None and time.monotonic() < deadline:
+            with suppress(httpx.TransportError):
+                if client.get(f"http://{HOST}:{port}{path}").is_success:
+                    return Server(child, port)
+            time.sleep(0.2)
+    raise child.failure("did not start")
+
+
+def _free_port() -> int:
+    with socket.create_server((HOST, 0)) as listener:
+        return int(listener.getsockname()[1])

@@ -1,0 +1,1 @@
+"""`comity loadtest`. Only `swarm` and `senders` import Locust, in a process of their own."""
