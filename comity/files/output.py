@@ -1,0 +1,101 @@
+"""Writing results: whole files or none, and users' text that stays text."""
+
+import csv
+import io
+import os
+import re
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, TextIO
+
+from comity.errors import BadInput
+from comity.files.records import as_text
+
+_FORMULA = re.compile(r"[\t\r\n]|[\s\0-\x1f\ufeff]*[=+@＝＋＠－-]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe_cell(value: Any) -> str:
+    """A value as a CSV cell, with an apostrophe in front if a spreadsheet would evaluate it."""
+    text = as_text(value)
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def printable(text: str) -> str:
+    """One line, in which characters that would steer a terminal are spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], re.sub(r"[\t\r\n]+", " ", text))
+
+
+class CsvWriter:
+    """Writes the header at once, then a row for each mapping. No cell can become a formula."""
+
+    def __init__(self, stream: TextIO, columns: Sequence[str]) -> None:
+        self._stream = stream
+        self._columns = list(columns)
+        self._on_terminal = stream.isatty()
+        self.write(dict(zip(columns, columns, strict=True)))
+
+    def write(self, row: Mapping[str, Any]) -> None:
+        """Columns that the row lacks are left empty."""
+        cells = [safe_cell(row.get(column)) for column in self._columns]
+        if self._on_terminal:
+            cells = [printable(cell) for cell in cells]
+        # A spreadsheet may split at these too, and start a formula in the middle of a cell.
+        risky = any(";" in cell or "\t" in cell for cell in cells)
+        quoting = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
+        csv.writer(self._stream, quoting=quoting).writerow(cells)
+
+
+@contextmanager
+def open_output(path: str | Path | None, inputs: Iterable[str | Path] = ()) -> Iterator[TextIO]:
+    """A UTF-8 stream to a file, or to standard output for None and `-`.
+
+    A file is written beside its place and moved there when the block ends without an error, so
+    an earlier one survives a failure. It is refused if it is one of `inputs`.
+    """
+    to_stdout = path is None or str(path) == "-"
+    name = "standard output" if to_stdout else str(path)
+    written = _identity(sys.stdout if to_stdout else name)
+    for source in inputs:
+        if written and written == _identity(sys.stdin if str(source) == "-" else source):
+            raise BadInput(f"{name} is also the input; write to another file")
+    if to_stdout:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+        yield sys.stdout
+        sys.stdout.flush()
+        return
+
+    target = Path(name)
+    # A device or a pipe must be written to, not replaced.
+    in_place = target.exists() and not target.is_file()
+    target = target if in_place else Path(os.path.realpath(target))
+    draft = target if in_place else target.with_name(f".comity-{secrets.token_hex(6)}.part")
+    try:
+        with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+            if not in_place and target.exists():
+                shutil.copymode(target, draft)
+            yield stream
+        if not in_place:
+            draft.replace(target)
+    except OSError as error:
+        raise BadInput(f"cannot write {name}: {error.strerror}") from error
+    finally:
+        if not in_place:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _identity(file: str | Path | TextIO) -> tuple[int, int] | None:
+    """What two names of one regular file have in common."""
+    try:
+        place = file if isinstance(file, str | Path) else file.fileno()
+        status = os.stat(place)
+    except (OSError, ValueError):
+        return None
+    return (status.st_dev, status.st_ino) if os.path.isfile(place) else None

@@ -1,0 +1,45 @@
+"""The one shape that a row takes, whatever its file's format."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+# Deep enough for `payload.comment.user.login`. Anything deeper stays one JSON value.
+_MAX_NESTING = 4
+
+
+@dataclass(frozen=True)
+class Record:
+    """A row. One that cannot be read is still given, with its `problem`, so none goes missing."""
+
+    place: str
+    """Where a person would look for it: "line 7", "row 7" or "message 7"."""
+    fields: dict[str, Any]
+    problem: str = ""
+
+    @cached_property
+    def cells(self) -> dict[str, Any]:
+        """The fields, with nested objects opened into names such as `user.login`."""
+        return flatten(self.fields)
+
+
+def flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested objects opened into dotted names."""
+    return dict(_leaves(fields, "", 1))
+
+
+def as_text(value: Any) -> str:
+    """A value as it would stand in a cell."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _leaves(fields: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+    for key, value in fields.items():
+        if isinstance(value, dict) and value and depth < _MAX_NESTING:
+            yield from _leaves(value, f"{prefix}{key}.", depth + 1)
+        else:
+            yield prefix + key, value
