@@ -1,0 +1,115 @@
+"""Perspective's routes: its two methods, batches of them, and the discovery document."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from comity.errors import ComityError, DeadlineExceeded, Unauthenticated
+from comity.http.bodies import parse_json
+from comity.integrations.perspective.batch import Part, read_batch, write_batch
+from comity.integrations.perspective.discovery import VERSION, discovery_document
+from comity.integrations.perspective.errors import MissingKey, NotFound, WrongKey, error_body
+from comity.integrations.perspective.messages import Message
+from comity.integrations.perspective.scoring import analyze_comment, suggest_score
+from comity.serving.gateway import Gateway
+from comity.serving.keys import bearer_token
+from comity.serving.limits import MAX_ITEMS
+
+_METHODS: dict[str, Callable[[Gateway, object], Awaitable[Message]]] = {
+    f"/{VERSION}/comments:analyze": analyze_comment,
+    f"/{VERSION}/comments:suggestscore": suggest_score,
+}
+# Enough for the runners to batch, and too few for one request to fill their queues.
+_PARTS_AT_ONCE = 16
+
+
+def perspective_routes(gateway: Gateway, public_url: str | None) -> APIRouter:
+    """Without `public_url`, discovery points clients at the address by which they came."""
+    router = APIRouter(include_in_schema=False)
+
+    async def method(request: Request) -> Response:
+        try:
+            _authenticate(gateway, _key(request.query_params, request.headers))
+            return JSONResponse(await _call(gateway, request.scope["path"], await request.body()))
+        except ComityError as error:
+            return _refuse(error)
+
+    for path in _METHODS:
+        router.add_api_route(path, method, methods=["POST"])
+
+    @router.post("/batch")
+    async def batch(request: Request) -> Response:
+        try:
+            content_type = request.headers.get("content-type", "")
+            parts = await asyncio.to_thread(
+                read_batch, content_type, await request.body(), MAX_ITEMS
+            )
+        except ComityError as error:
+            return _refuse(error)
+        answers = await _answer_parts(gateway, parts, _key(request.query_params, request.headers))
+        content_type, body = write_batch(parts, answers)
+        return Response(body, media_type=content_type)
+
+    @router.get("/$discovery/rest")
+    async def discovery(request: Request) -> Response:
+        if request.query_params.get("version", VERSION) != VERSION:
+            return _refuse(NotFound(f"The only version of this API is {VERSION}"))
+        return JSONResponse(discovery_document(public_url or str(request.base_url)))
+
+    return router
+
+
+async def _call(gateway: Gateway, path: str, body: bytes) -> dict[str, Any]:
+    # A prefix is that of a proxy, which cannot rewrite the paths inside a batch.
+    method = next((method for end, method in _METHODS.items() if path.endswith(end)), None)
+    if method is None:
+        raise NotFound(f"The methods are {' and '.join(_METHODS)}")
+    response = await method(gateway, parse_json(body))
+    return response.model_dump(by_alias=True, exclude_none=True)
+
+
+async def _answer_parts(
+    gateway: Gateway, parts: list[Part], outer_key: str | None
+) -> list[tuple[int, Any]]:
+    """Each part succeeds or fails alone, and all of them share one deadline."""
+    turns = asyncio.Semaphore(_PARTS_AT_ONCE)
+    deadline = asyncio.get_running_loop().time() + gateway.settings.timeout_s
+
+    async def answer(part: Part) -> tuple[int, Any]:
+        error: ComityError
+        try:
+            async with asyncio.timeout_at(deadline), turns:
+                call = part.call()
+                _authenticate(gateway, _key(call.query, call.headers) or outer_key)
+                return 200, await _call(gateway, call.path, call.body)
+        except TimeoutError:
+            error = DeadlineExceeded("The batch ran out of time; send fewer comments in each")
+        except ComityError as failure:
+            error = failure
+        return error.status, error_body(error)
+
+    return await asyncio.gather(*map(answer, parts))
+
+
+def _key(query: Mapping[str, str], headers: Mapping[str, str]) -> str | None:
+    return (
+        query.get("key")
+        or headers.get("x-goog-api-key")
+        or bearer_token(headers.get("authorization"))
+    )
+
+
+def _authenticate(gateway: Gateway, key: str | None) -> None:
+    try:
+        gateway.authenticate(key)
+    except Unauthenticated:
+        if key:
+            raise WrongKey("API key not valid. Please pass a valid API key.") from None
+        raise MissingKey("This service needs an API key; pass it as ?key=") from None
+
+
+def _refuse(error: ComityError) -> Response:
+    return JSONResponse(error_body(error), error.status)

@@ -1,0 +1,173 @@
+"""Perspective's two methods, answered from Comity's detectors."""
+
+import asyncio
+import re
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+from comity.errors import BadInput
+from comity.integrations.perspective.errors import Refusal
+from comity.integrations.perspective.messages import (
+    AnalyzeCommentRequest,
+    AnalyzeCommentResponse,
+    AttributeScores,
+    CommentRequest,
+    Score,
+    SpanScore,
+    SuggestCommentScoreRequest,
+    SuggestCommentScoreResponse,
+)
+from comity.serving.gateway import Gateway
+from comity.serving.limits import MAX_ITEMS
+from comity.serving.validation import validate
+from comity.text import prepare
+from comity.text.language import detect_language
+
+ATTRIBUTES = {
+    "TOXICITY": "toxicity",
+    "IDENTITY_ATTACK": "discrimination",
+    "INCIVILITY": "incivility",
+}
+"""The detector behind each attribute. No other attribute is imitated with one of these."""
+
+_MAX_COMMENT_BYTES = 20_480
+_ENGLISH = re.compile(r"eng?([-_].*)?", re.IGNORECASE)
+_MAX_ECHO = 100
+
+_Scored = tuple[int, int, Mapping[str, Any]]
+"""A span in UTF-16 units, and its result."""
+
+
+async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentResponse:
+    """`comments:analyze`."""
+    request = validate(AnalyzeCommentRequest, body)
+    _check_comment(request)
+    attributes = _offered_attributes(request)
+    text = request.comment.text
+    languages = list(filter(_ENGLISH.fullmatch, request.languages))
+    response = AnalyzeCommentResponse(
+        attribute_scores={},
+        languages=languages or request.languages,
+        detected_languages=[],
+        client_token=request.client_token,
+    )
+    if request.languages and not languages:
+        return _without_scores(request, response, "requestedLanguages")
+    if not attributes:
+        return response
+
+    detectors = [ATTRIBUTES[name] for name in attributes]
+    (whole,) = (await gateway.analyze([text], detectors))["results"]
+    is_foreign = "unsupported_language" in whole["warnings"]
+    language = await asyncio.to_thread(_language_of, text) if is_foreign else "en"
+    response.detected_languages = [language]
+    response.languages = languages or [language]
+    if is_foreign and not languages:
+        return _without_scores(request, response, "detectedLanguages")
+
+    summary: _Scored = (0, len(text.encode("utf-16-le")) // 2, whole)
+    sentences = await _score_sentences(gateway, text, detectors) if request.span_annotations else []
+    for name in attributes:
+        parameters = request.requested_attributes[name]
+        threshold = parameters.score_threshold if parameters else 0
+        if scores := _attribute_scores(ATTRIBUTES[name], summary, sentences, threshold):
+            response.attribute_scores[name] = scores
+    return response
+
+
+async def suggest_score(gateway: Gateway, body: object) -> SuggestCommentScoreResponse:
+    """`comments:suggestscore`. Any attribute is accepted, since nothing is kept."""
+    request = validate(SuggestCommentScoreRequest, body)
+    _check_comment(request)
+    if not request.attribute_scores:
+        raise BadInput("Missing attribute_scores")
+    return SuggestCommentScoreResponse(client_token=request.client_token)
+
+
+def _check_comment(request: CommentRequest) -> None:
+    size = len(request.comment.text.encode())
+    if size == 0:
+        raise Refusal("COMMENT_EMPTY", "Comment must be non-empty.")
+    if size > _MAX_COMMENT_BYTES:
+        raise Refusal(
+            "COMMENT_TOO_LONG",
+            f"Comment text was too many bytes. Value ({size}) exceeded limit "
+            f"({_MAX_COMMENT_BYTES}).",
+        )
+    if request.comment.type == "HTML":
+        raise BadInput("Only PLAIN_TEXT comments are supported")
+    if request.context.entries and request.context.article_and_parent_comment:
+        raise BadInput("Context can have either entries or article_and_parent_comment, not both")
+
+
+def _offered_attributes(request: AnalyzeCommentRequest) -> list[str]:
+    if not request.requested_attributes:
+        raise Refusal("NO_REQUESTED_ATTRIBUTES", "Missing requested_attributes")
+    others = [name for name in request.requested_attributes if name not in ATTRIBUTES]
+    if others and not request.drop_unsupported_attributes:
+        raise BadInput(
+            f"Unknown requested attribute: {', '.join(others)[:_MAX_ECHO]}. "
+            f"This service scores {', '.join(ATTRIBUTES)}."
+        )
+    return [name for name in request.requested_attributes if name in ATTRIBUTES]
+
+
+def _without_scores(
+    request: AnalyzeCommentRequest, response: AnalyzeCommentResponse, detail_key: str
+) -> AnalyzeCommentResponse:
+    """The answer to a language that no attribute supports."""
+    if request.drop_unsupported_attributes:
+        return response
+    attribute = next(iter(request.requested_attributes))
+    raise Refusal(
+        "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE",
+        f"Attribute {attribute} does not support request languages: "
+        + ",".join(response.languages)[:_MAX_ECHO],
+        languageNotSupportedByAttributeError={
+            "attribute": attribute,
+            detail_key: response.languages,
+        },
+    )
+
+
+def _language_of(text: str) -> str:
+    return detect_language(prepare(text).text)
+
+
+async def _score_sentences(gateway: Gateway, text: str, detectors: Sequence[str]) -> list[_Scored]:
+    """Each sentence of the author's own prose, read on its own."""
+    prose = await asyncio.to_thread(prepare, text)
+    sentences = prose.sentence_texts()
+    results = []
+    for start in range(0, len(sentences), MAX_ITEMS):
+        analysis = await gateway.analyze(sentences[start : start + MAX_ITEMS], detectors)
+        results += analysis["results"]
+    units = utf16_offsets(text)
+    return [
+        (units[start], units[end], result)
+        for (start, end), result in zip(prose.sentences, results, strict=True)
+    ]
+
+
+def utf16_offsets(text: str) -> list[int]:
+    """The UTF-16 offset for each offset in code points, up to and including the end."""
+    return list(accumulate((1 + (character > "\uffff") for character in text), initial=0))
+
+
+def _attribute_scores(
+    detector: str, summary: _Scored, sentences: list[_Scored], threshold: float
+) -> AttributeScores | None:
+    def passing(spans: list[_Scored]) -> list[SpanScore]:
+        return [
+            SpanScore(begin=begin, end=end, score=Score(value=result[detector]["score"]))
+            for begin, end, result in spans
+            if result[detector]["score"] >= threshold
+        ]
+
+    whole = passing([summary])
+    # Without sentences there is one span, over the whole text, which some clients rely on.
+    spans = passing(sentences) if sentences else whole
+    if not whole and not spans:
+        return None
+    return AttributeScores(span_scores=spans, summary_score=whole[0].score if whole else None)

@@ -1,0 +1,1 @@
+"""Deliveries from GitHub and GitLab: checked, scored, and passed on as verdicts."""

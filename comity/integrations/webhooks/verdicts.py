@@ -1,0 +1,55 @@
+"""Scoring a post."""
+
+from typing_extensions import TypedDict
+
+from comity.detectors.results import TextResult
+from comity.integrations.settings import FLAGGING_LABELS, IntegrationSettings
+from comity.integrations.webhooks.posts import Post, SkipReason, Source
+from comity.serving.gateway import Gateway
+from comity.serving.limits import text_bytes
+
+
+class Verdict(TypedDict):
+    """What the callback receives. It has offsets into the post, but none of its text.
+
+    `id` is the same for every redelivery. `results` has a `title`, a `body`, or both.
+    """
+
+    id: str
+    flagged: bool
+    labels: list[str]
+    source: Source
+    results: dict[str, TextResult]
+    models: dict[str, str]
+
+
+def reason_to_skip(post: Post, settings: IntegrationSettings) -> SkipReason | None:
+    """Why a post is not scored, if it is not."""
+    if post.by_bot:
+        return "bot"
+    if (post.source["author"] or "").lower() in settings.webhook_ignored_authors:
+        return "ignored_author"
+    return None if post.written else "no_text"
+
+
+async def judge(
+    gateway: Gateway, settings: IntegrationSettings, post: Post, verdict_id: str
+) -> Verdict:
+    """The title and the body are scored apart, and either can flag the post."""
+    for field, text in post.written.items():
+        text_bytes(f"the {field}", text)
+    analysis = await gateway.analyze(list(post.written.values()), settings.webhook_detectors)
+    results = analysis["results"]
+    labels = [
+        label
+        for detector, label in FLAGGING_LABELS.items()
+        if any(result.get(detector, {}).get("label") == label for result in results)
+    ]
+    return {
+        "id": verdict_id,
+        "flagged": bool(labels),
+        "labels": labels,
+        "source": post.source,
+        "results": dict(zip(post.written, results, strict=True)),
+        "models": analysis["models"],
+    }

@@ -1,0 +1,48 @@
+// The view of one comment.
+
+import { element, rawResponse, scoreCard, warnings, words } from "./elements.js";
+import { highlighted, legend } from "./highlight.js";
+import { call, thresholds } from "./service.js";
+
+const DETECTORS = ["tone", "incivility", "toxicity", "discrimination"];
+const NOTES = { discrimination: "Sex, gender and orientation only" };
+const input = document.querySelector("#text");
+
+export const comment = {
+  examples: {
+    Rude: [
+      "> Could you take another look? The tests pass now.",
+      "",
+      "The retry loop still holds the lock while it sleeps 🙄 Did you even bother to read my last review? Only an idiot would ship this crap.",
+      "",
+      "Move the call to `kill_child()` below the release.",
+    ].join("\n"),
+    Blunt: "This is wrong: the parent kills the child before it dumps core, so we are left with a dead lock file. Remove the handler.",
+    "Quoted abuse": "> Only an idiot would ship this crap.\n\nLet's keep it friendly, please. Which version are you running?",
+  },
+
+  load(text) {
+    input.value = text;
+  },
+
+  async answer(signal) {
+    const text = input.value.toWellFormed();
+    // An operator's own models may not have every detector.
+    const offered = await thresholds(signal);
+    const detectors = DETECTORS.filter((name) => name in offered);
+    const response = await call("v1/analyze", { texts: [text], detectors }, signal);
+    const [analysis] = response.results;
+    const cards = detectors.map((name) => {
+      const { kind } = analysis[name];
+      const note = kind ? `Kind: ${words(kind)}` : NOTES[name];
+      return scoreCard(name, analysis[name], { note, threshold: offered[name] });
+    });
+    return [
+      ...warnings(analysis.warnings),
+      highlighted(text, analysis),
+      legend(),
+      element("div", { className: "cards" }, cards),
+      rawResponse(response),
+    ];
+  },
+};

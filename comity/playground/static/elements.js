@@ -1,0 +1,61 @@
+// Building the page's parts. Strings only ever become text nodes, so markup in a comment stays text.
+
+export function element(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+export const words = (name) => name.replaceAll("_", " ");
+
+const ALARMING = new Set([
+  "uncivil", "toxic", "discriminatory", "not_constructive", "not_inclusive", "likely",
+]);
+
+export const isAlarming = (verdict) => ALARMING.has(verdict.label);
+
+// A label with its score. The bar has a tick at `threshold`, if that is known.
+export function scoreCard(name, verdict, { note, threshold } = {}) {
+  const fill = element("span", { className: "fill" });
+  fill.style.width = `${100 * verdict.score}%`;
+  const bar = element("div", { className: "bar" }, fill);
+  if (threshold !== undefined) {
+    const tick = element("span", { className: "tick" });
+    tick.style.left = `${100 * threshold}%`;
+    bar.title = `Threshold ${threshold.toFixed(2)}`;
+    bar.append(tick);
+  }
+  return element(
+    "div",
+    { id: `score-${name}`, className: isAlarming(verdict) ? "card alarming" : "card" },
+    element("h3", {}, name),
+    element(
+      "p",
+      { className: "verdict" },
+      element("strong", {}, words(verdict.label)),
+      element("data", { value: verdict.score }, verdict.score.toFixed(2)),
+    ),
+    bar,
+    note && element("p", { className: "note" }, note),
+  );
+}
+
+const WARNINGS = {
+  no_prose: "There is no prose to judge: only code, quotes, links or nothing at all.",
+  unsupported_language: "This does not look like English, so the scores are unreliable.",
+  no_messages: "No message is a person's, so there is nothing to judge.",
+  missing_authors: "A message without a name counts as a reviewer's, unless it is the first.",
+};
+
+export function warnings(names) {
+  return names.map((name) => element("p", { className: "warning" }, WARNINGS[name] ?? words(name)));
+}
+
+export function rawResponse(response) {
+  return element(
+    "details",
+    {},
+    element("summary", {}, "Response as JSON"),
+    element("pre", {}, JSON.stringify(response, null, 2)),
+  );
+}
