@@ -1,0 +1,65 @@
+"""`comity serve`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+
+def serve(
+    host: Annotated[
+        str | None, Option(help="Address to listen on.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[
+        int | None, Option(help="HTTP port; 0 picks a free one.", show_default="3000")
+    ] = None,
+    grpc_port: Annotated[int | None, Option(help="gRPC port.", show_default="50051")] = None,
+    models: Annotated[
+        Path | None, Option(help="A folder of models that replace the bundled ones by name.")
+    ] = None,
+    device: Annotated[str | None, Option(help="auto, cpu or cuda.", show_default="auto")] = None,
+    threads: Annotated[
+        int | None, Option(help="Batches that run at once.", show_default="the usable cores")
+    ] = None,
+    processes: Annotated[
+        bool | None, Option(help="Give each runner a supervised process of its own.")
+    ] = None,
+    runner: Annotated[
+        str | None, Option(help="Serve only this runner: tone, incivility, toxicity or bots.")
+    ] = None,
+    child_socket: Annotated[str | None, Option(hidden=True)] = None,
+) -> None:
+    """Serve HTTP and gRPC until stopped. Every setting is also a COMITY_* variable."""
+    from comity.hosting import foreground
+    from comity.serving.settings import load_settings
+
+    flags = {
+        "host": host,
+        "port": port,
+        "grpc_port": grpc_port,
+        "models": models,
+        "device": device,
+        "threads": threads,
+        "processes": processes,
+        "runner": runner,
+    }
+    # The environment is how settings reach BentoML's services and child processes.
+    _export(flags)
+    settings = load_settings()
+    # Those start in other folders.
+    _export(settings.model_dump(include={"models", "tls_cert", "tls_key"}))
+    if child_socket:
+        foreground.serve_as_child(settings, child_socket)
+    else:
+        foreground.serve(settings)
+
+
+def _export(settings: dict[str, object]) -> None:
+    os.environ.update({f"COMITY_{k.upper()}": str(v) for k, v in settings.items() if v is not None})
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    app.command()(serve)

@@ -1,0 +1,101 @@
+"""Runners as supervised child processes.
+
+A child listens on a Unix socket that only this user can reach. It writes one line to its standard
+output, `READY` or why it cannot start, and stops when its standard input ends, so it never
+outlives the gateway, however that dies.
+"""
+
+import asyncio
+import logging
+import os
+import sys
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import comity
+from comity.errors import BadInput, ComityError
+
+READY = "ready"
+_RESTART_WAITS_S = (0, 1, 2, 5, 10)
+_STOP_WAIT_S = 10
+_GATEWAY_ONLY = ("COMITY_API_KEYS", "COMITY_TLS_CERT", "COMITY_TLS_KEY", "COMITY_DRAIN_DELAY_S")
+
+_log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def child_runners(names: Sequence[str]) -> AsyncIterator[dict[str, str]]:
+    """Start the runners, restart any that dies, and give the path of each one's socket."""
+    if sys.platform == "win32":
+        raise BadInput("COMITY_PROCESSES needs Unix sockets; give each runner a URL instead")
+    with TemporaryDirectory(prefix="comity-") as folder:
+        children = [_Child(name, str(Path(folder, name))) for name in names]
+        tasks = [asyncio.create_task(child.start()) for child in children]
+        try:
+            await asyncio.gather(*tasks)
+            tasks = [asyncio.create_task(child.keep_alive()) for child in children]
+            yield {child.name: child.socket for child in children}
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await asyncio.gather(*(child.stop() for child in children))
+
+
+class _Child:
+    def __init__(self, name: str, socket: str) -> None:
+        self.name = name
+        self.socket = socket
+        self._process: Process | None = None
+        self._ready = False
+
+    async def start(self) -> None:
+        self._ready = False
+        Path(self.socket).unlink(missing_ok=True)
+        environment = {k: v for k, v in os.environ.items() if k.upper() not in _GATEWAY_ONLY}
+        self._process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "comity", "serve"),
+            *("--runner", self.name, "--child-socket", self.socket),
+            stdin=PIPE,
+            stdout=PIPE,
+            env=environment,
+            # In a bento, Comity is not installed but found in the working directory.
+            cwd=Path(comity.__file__).parent.parent,
+            # Ctrl+C must reach the gateway alone, which needs its runners until it has drained.
+            start_new_session=True,
+        )
+        assert self._process.stdout is not None
+        line = (await self._process.stdout.readline()).decode(errors="replace").strip()
+        if line != READY:
+            status = await self._process.wait()
+            raise ComityError(line or f"the {self.name} runner ended with status {status}")
+        self._ready = True
+
+    async def keep_alive(self) -> None:
+        while self._process is not None:
+            status = await self._process.wait()
+            _log.error("the %s runner ended with status %s; restarting it", self.name, status)
+            waits = iter(_RESTART_WAITS_S)
+            while True:
+                await asyncio.sleep(next(waits, _RESTART_WAITS_S[-1]))
+                try:
+                    await self.start()
+                    break
+                except (ComityError, OSError) as error:
+                    _log.error("the %s runner did not start: %s", self.name, error)
+
+    async def stop(self) -> None:
+        process = self._process
+        if process is None or process.returncode is not None:
+            return
+        assert process.stdin is not None
+        process.stdin.close()
+        try:
+            await asyncio.wait_for(process.wait(), _STOP_WAIT_S if self._ready else 0)
+        except TimeoutError:
+            if process.returncode is None:
+                process.kill()
+            await process.wait()

@@ -1,0 +1,107 @@
+"""The gateway's HTTP application.
+
+The `/v1` operations are answered here directly: FastAPI's routing and validation cost about as
+much as scoring a short comment. FastAPI serves everything else.
+"""
+
+import time
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
+
+from comity import integrations, playground
+from comity.errors import BadInput, ComityError
+from comity.http import health
+from comity.http.bodies import error_body, parse_json, write_json
+from comity.http.exchange import Exchange, Traffic
+from comity.http.openapi import describe_operations
+from comity.serving.gateway import Gateway
+from comity.serving.keys import bearer_token
+from comity.serving.operations import OPERATIONS, Operation
+from comity.serving.validation import field_name, validate
+
+_OPERATIONS = {operation.path: operation for operation in OPERATIONS}
+_ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
+
+
+class GatewayApp:
+    """An ASGI application. `api` holds the routes that are not `/v1` operations."""
+
+    def __init__(self, gateway: Gateway, api: FastAPI, traffic: Traffic) -> None:
+        self.api = api
+        self.traffic = traffic
+        self._gateway = gateway
+        for operation in OPERATIONS:
+            gateway.requests.expect(operation.path, "http")
+
+    def lifespan(self) -> AbstractAsyncContextManager[Any]:
+        """Start and stop whatever the mounted routes need."""
+        return self.api.router.lifespan_context(self.api)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.api(scope, receive, send)
+            return
+        started, path = time.perf_counter(), scope["path"]
+        exchange = Exchange(scope, receive, send, self.traffic)
+        if path in health.PATHS:
+            await exchange.run(self.api(scope, exchange.receive, exchange.send))
+            return
+        with self._gateway.tracing.serving(exchange.headers):
+            if operation := _OPERATIONS.get(path):
+                await exchange.run(self._operate(operation, scope["method"], exchange))
+            else:
+                # A webhook's sender gives up after seconds, and its verdict is still wanted.
+                handler = self.api(scope, exchange.receive, exchange.send)
+                await exchange.run(handler, outlive_caller=path.startswith("/webhooks/"))
+                path = getattr(scope.get("route"), "path", "other")
+            self._gateway.record(path, "http", exchange.status, time.perf_counter() - started)
+
+    async def _operate(self, operation: Operation, method: str, exchange: Exchange) -> None:
+        if method != operation.method:
+            error = ComityError(f"use {operation.method}", code=_ROUTING_CODES[405])
+            allow = (b"allow", operation.method.encode())
+            await exchange.reply(405, error_body(error), headers=[allow])
+            return
+        self._gateway.authenticate(bearer_token(exchange.headers.get("authorization")))
+        content = parse_json(await exchange.body()) if method == "POST" else {}
+        response = await operation.run(self._gateway, validate(operation.request, content))
+        await exchange.reply(200, write_json(response))
+
+
+def create_app(gateway: Gateway) -> GatewayApp:
+    """All of the gateway's routes."""
+    api = FastAPI(
+        title="Comity",
+        summary="Tone, incivility, toxicity and bot detection for developer platforms.",
+        version="1",
+        openapi_url="/docs.json",
+        redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
+        redirect_slashes=False,
+        exception_handlers=dict.fromkeys(
+            (HTTPException, RequestValidationError, Exception), _refusal
+        ),
+    )
+    traffic = Traffic()
+    health.mount(api, gateway, traffic)
+    integrations.mount(api, gateway)
+    playground.mount(api)
+    describe_operations(api, keys_required=bool(gateway.settings.api_keys))
+    return GatewayApp(gateway, api, traffic)
+
+
+async def _refusal(_: Request, cause: Exception) -> Response:
+    """Answer a routing error. Any other goes on to the exchange, past Starlette's plain 500."""
+    if isinstance(cause, HTTPException):
+        code = _ROUTING_CODES.get(cause.status_code, BadInput.code)
+        body = error_body(ComityError(f"{cause.detail}; the routes are in /docs.json", code=code))
+        return Response(body, cause.status_code, cause.headers, "application/json")
+    if isinstance(cause, RequestValidationError):
+        first = cause.errors()[0]
+        cause = BadInput(f"{field_name(first['loc'][1:])}: {first['msg']}")
+    raise cause

@@ -1,0 +1,52 @@
+"""The gateway's routes for probes and for Prometheus."""
+
+from typing import Annotated, Literal
+
+from fastapi import FastAPI, Query, Response
+from typing_extensions import TypedDict
+
+from comity.http.exchange import Traffic
+from comity.serving.gateway import Gateway
+from comity.serving.metrics import CONTENT_TYPE
+
+PATHS = frozenset({"/livez", "/healthz", "/readyz", "/metrics"})
+"""Left out of the request metrics, the traces and the access log."""
+
+
+class Readiness(TypedDict):
+    """`runners` says which of them are up."""
+
+    status: Literal["ready", "runner_down", "draining"]
+    runners: dict[str, bool]
+
+
+def mount(api: FastAPI, gateway: Gateway, traffic: Traffic) -> None:
+    """Add the routes, which need no key."""
+
+    # BentoML's tools ask for /healthz.
+    @api.api_route("/healthz", methods=["GET", "HEAD"], include_in_schema=False)
+    @api.head("/livez", include_in_schema=False)
+    @api.get("/livez", tags=["health"], summary="Whether the process is alive")
+    async def livez() -> dict[str, str]:
+        return {"status": "alive"}
+
+    @api.head("/readyz", include_in_schema=False)
+    @api.get(
+        "/readyz",
+        tags=["health"],
+        summary="Whether requests can be answered",
+        responses={503: {"model": Readiness}, "4XX": {"description": "A malformed query"}},
+    )
+    async def readyz(
+        response: Response,
+        runners: Annotated[bool, Query(description="False asks of the gateway alone.")] = True,
+    ) -> Readiness:
+        up = {name: runner.up for name, runner in gateway.runners.items()}
+        if traffic.draining or (runners and not all(up.values())):
+            response.status_code = 503
+            return {"status": "draining" if traffic.draining else "runner_down", "runners": up}
+        return {"status": "ready", "runners": up}
+
+    @api.get("/metrics", tags=["health"], summary="Prometheus metrics", response_class=Response)
+    async def metrics() -> Response:
+        return Response(await gateway.metrics_page(), media_type=CONTENT_TYPE)

@@ -1,0 +1,153 @@
+"""The gRPC server: the operations, with standard health and reflection."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import grpc
+from google.protobuf.message_factory import GetMessageClass
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from comity.errors import BadInput, DeadlineExceeded
+from comity.rpc import comity_pb2
+from comity.rpc.messages import parse_request
+from comity.serving.gateway import Gateway
+from comity.serving.keys import bearer_token
+from comity.serving.limits import MAX_BODY_BYTES
+from comity.serving.logs import choose_request_id, for_caller, request_id
+from comity.serving.metrics import CALLER_LEFT
+from comity.serving.operations import OPERATIONS, Operation
+from comity.serving.validation import validate
+
+_SERVICE = comity_pb2.DESCRIPTOR.services_by_name["Comity"]
+_CODES = {
+    400: grpc.StatusCode.INVALID_ARGUMENT,
+    401: grpc.StatusCode.UNAUTHENTICATED,
+    # Not RESOURCE_EXHAUSTED, which tells a client that trying again may help.
+    413: grpc.StatusCode.INVALID_ARGUMENT,
+    429: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    503: grpc.StatusCode.UNAVAILABLE,
+    504: grpc.StatusCode.DEADLINE_EXCEEDED,
+}
+_HEALTH_EVERY_S = 0.2
+# A caller's clock starts first, so its deadline arrives here as a slightly early cancellation.
+_DEADLINE_SLACK_S = 0.02
+
+_Context = grpc.aio.ServicerContext
+
+
+class GrpcServer:
+    """Runs on the event loop of the HTTP server. `address` is known after `start`."""
+
+    def __init__(self, gateway: Gateway) -> None:
+        self.address = ""
+        self._gateway = gateway
+        self._draining = False
+        self._server = grpc.aio.server(
+            options=[
+                # Otherwise a second service would silently share the port with the first.
+                ("grpc.so_reuseport", 0),
+                ("grpc.max_receive_message_length", MAX_BODY_BYTES),
+                # Clients keep one connection for ever, and would never find a new replica.
+                (
+                    "grpc.max_connection_age_ms",
+                    int(gateway.settings.grpc_max_connection_age_s * 1000),
+                ),
+                # gRPC would cancel a burst by itself; the queues refuse it, and say so.
+                ("grpc.server.max_pending_requests", 30_000),
+                ("grpc.server.max_pending_requests_hard_limit", 30_000),
+            ]
+        )
+        handlers = {
+            operation.name: grpc.unary_unary_rpc_method_handler(self._handler(operation))
+            for operation in OPERATIONS
+        }
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)]
+        )
+        self._health = health.aio.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        reflection.enable_server_reflection(
+            [_SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
+        )
+
+    async def start(self) -> None:
+        """Listen, with TLS if the settings have a certificate."""
+        settings = self._gateway.settings
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        address = f"{host}:{settings.grpc_port}"
+        try:
+            if settings.tls_cert and settings.tls_key:
+                pair = (settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())
+                port = self._server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
+            else:
+                port = self._server.add_insecure_port(address)
+        except RuntimeError:
+            raise BadInput(f"gRPC cannot listen on {address}; set COMITY_GRPC_PORT") from None
+        self.address = f"{host}:{port}"
+        await self._server.start()
+        self._reporting = asyncio.create_task(self._report_health())
+
+    def start_draining(self) -> None:
+        """Fail health checks from now on, while still answering."""
+        self._draining = True
+
+    async def stop(self) -> None:
+        """Refuse new calls, and give those in progress time to finish."""
+        self._reporting.cancel()
+        await self._health.enter_graceful_shutdown()
+        await self._server.stop(self._gateway.settings.drain_timeout_s)
+
+    async def _report_health(self) -> None:
+        states, reported = health_pb2.HealthCheckResponse, None
+        while True:
+            ready = not self._draining and all(r.up for r in self._gateway.runners.values())
+            if ready != reported:
+                for name in ("", _SERVICE.full_name):
+                    await self._health.set(name, states.SERVING if ready else states.NOT_SERVING)
+                reported = ready
+            await asyncio.sleep(_HEALTH_EVERY_S)
+
+    def _handler(self, operation: Operation) -> Callable[[bytes, _Context], Awaitable[bytes]]:
+        gateway, route = self._gateway, operation.path
+        method = _SERVICE.methods_by_name[operation.name]
+        request_kind = GetMessageClass(method.input_type)
+        response_kind = GetMessageClass(method.output_type)
+        gateway.requests.expect(route, "grpc")
+
+        # It takes bytes, so that a malformed message is the caller's error and not gRPC's INTERNAL.
+        async def handle(data: bytes, context: _Context) -> bytes:
+            started, status = time.perf_counter(), CALLER_LEFT
+            metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
+            own_id = choose_request_id(metadata.get("x-request-id"))
+            request_id.set(own_id)
+            trailers = [("x-request-id", own_id)]
+            with gateway.tracing.serving(metadata):
+                try:
+                    gateway.authenticate(bearer_token(metadata.get("authorization")))
+                    request = validate(operation.request, parse_request(request_kind, data))
+                    response = response_kind(**await operation.run(gateway, request))
+                    context.set_trailing_metadata(tuple(trailers))
+                    status = 200
+                    return response.SerializeToString()
+                except asyncio.CancelledError:
+                    remaining = context.time_remaining()
+                    if remaining is not None and remaining < _DEADLINE_SLACK_S:
+                        status = DeadlineExceeded.status
+                    raise
+                except Exception as cause:
+                    error = for_caller(cause)
+                    status = error.status
+                finally:
+                    gateway.record(route, "grpc", status, time.perf_counter() - started)
+            trailers.append(("comity-error-code", error.code))
+            if status in (429, 503):
+                trailers.append(("retry-after", "1"))
+            context.set_trailing_metadata(tuple(trailers))
+            context.set_code(_CODES.get(status, grpc.StatusCode.INTERNAL))
+            context.set_details(error.message)
+            return b""
+
+        return handle

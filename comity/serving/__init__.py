@@ -1,0 +1,1 @@
+"""The service below its protocols: settings, limits, queues, runners and the gateway."""

@@ -1,0 +1,90 @@
+"""The runner of the bot models."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from comity.bots.accounts import Account, BotsRequest
+from comity.bots.classifier import DEFAULT_MODEL, BotClassifier
+from comity.bots.model import THRESHOLD
+from comity.errors import Overloaded
+from comity.github import GitHubClient
+from comity.serving.batching import BatchingRunner, Unit
+from comity.serving.metrics import QueueMetrics
+from comity.serving.runner import Answer
+from comity.serving.slots import Slots
+
+# An event costs a small part of what a text model's token does.
+_EVENTS_PER_TOKEN = 4
+_TOKENS_PER_ACCOUNT = 4
+_TURN_TOKENS = 256
+_MAX_CALLS_WAITING_FOR_GITHUB = 256
+
+
+class BotRunner(BatchingRunner):
+    """Items are `BotsRequest`s and results `BotsResponse`s. Waiting for GitHub holds no slot."""
+
+    def __init__(
+        self,
+        classifier: BotClassifier,
+        github: GitHubClient,
+        slots: Slots,
+        metrics: QueueMetrics,
+        *,
+        max_queue_tokens: int,
+        lookup_s: float,
+    ) -> None:
+        self._classifier = classifier
+        self._github = github
+        self._lookup_s = lookup_s
+        self._lookups: set[asyncio.Task[Answer]] = set()
+        super().__init__(
+            "bots",
+            {
+                "name": "bots",
+                "version": classifier.versions[DEFAULT_MODEL],
+                "device": "cpu",
+                "thresholds": {"bot": THRESHOLD},
+            },
+            slots,
+            metrics,
+            turn_tokens=_TURN_TOKENS,
+            max_queue_tokens=max_queue_tokens,
+        )
+
+    def estimate_tokens(self, item: BotsRequest) -> int:
+        """The cost in a text model's tokens, so that one setting bounds every queue."""
+        events = sum(len(account.events or ()) for account in item.accounts)
+        return 1 + events // _EVENTS_PER_TOKEN + _TOKENS_PER_ACCOUNT * len(item.accounts)
+
+    def work(self, units: Sequence[Unit]) -> list[tuple[Unit, Any]]:
+        """Classify by the supplied events and features."""
+        classify = self._classifier.classify_offline
+        return [(unit, classify(unit.content.accounts, unit.content)) for unit in units]
+
+    def submit(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[Answer]:
+        """Queue a call; accounts with neither events nor features are then looked up."""
+        if not any(_is_bare(account) for request in items for account in request.accounts):
+            return super().submit(items)
+        if len(self._lookups) >= _MAX_CALLS_WAITING_FOR_GITHUB:
+            self._shed.inc()
+            raise Overloaded("too many requests are waiting for GitHub; try again shortly")
+        task = asyncio.create_task(self._with_lookups(items))
+        self._lookups.add(task)
+        task.add_done_callback(self._lookups.discard)
+        return task
+
+    async def _with_lookups(self, requests: Sequence[BotsRequest]) -> Answer:
+        answer = await super().submit(requests)
+        for request, response in zip(requests, answer.results, strict=True):
+            bare = {i: account for i, account in enumerate(request.accounts) if _is_bare(account)}
+            found = await self._classifier.classify(
+                list(bare.values()), request, self._github, self._lookup_s
+            )
+            for index, result in zip(bare, found["results"], strict=True):
+                response["results"][index] = result
+        return answer
+
+
+def _is_bare(account: Account) -> bool:
+    return account.events is None and account.features is None

@@ -1,0 +1,179 @@
+"""The gateway: what every protocol calls. Limits, deadlines and the two steps are applied here."""
+
+import asyncio
+from collections.abc import Awaitable, Mapping, Sequence
+from typing import TypeVar
+
+from typing_extensions import TypedDict
+
+from comity.bots.accounts import Account, BotsRequest, BotsResponse
+from comity.detectors.plan import DEFAULT_DETECTORS, Plan, thresholds_in_use
+from comity.detectors.results import Analysis
+from comity.errors import DeadlineExceeded
+from comity.inference.model import ModelInfo, Reading
+from comity.serving import limits
+from comity.serving.keys import KeyRing
+from comity.serving.logs import log_request
+from comity.serving.metrics import Metrics, RequestMetrics
+from comity.serving.remote import RemoteRunner
+from comity.serving.runner import Answer, Runner
+from comity.serving.settings import Settings
+from comity.serving.tracing import Tracing
+from comity.threads import ThreadAssessor, ThreadsRequest, ThreadsResponse
+
+T = TypeVar("T")
+
+
+class ServedModel(TypedDict):
+    """A model in use. `thresholds` are those in force when a request names none."""
+
+    version: str
+    device: str
+    thresholds: dict[str, float]
+
+
+class ServedModels(TypedDict):
+    """Every model in use, by name."""
+
+    models: dict[str, ServedModel]
+
+
+class Gateway:
+    """Answers requests from `runners`. Every failure is a `ComityError`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        runners: Mapping[str, Runner],
+        metrics: Metrics,
+        requests: RequestMetrics,
+        tracing: Tracing,
+    ) -> None:
+        self.settings = settings
+        self.runners = runners
+        self.requests = requests
+        self.tracing = tracing
+        self._metrics = metrics
+        self._keys = KeyRing(settings.api_keys)
+        self._assessor = ThreadAssessor(settings.models)
+
+    def authenticate(self, key: str | None) -> None:
+        """Raise `Unauthenticated` if the service has keys and this is none of them."""
+        self._keys.check(key)
+
+    async def analyze(
+        self,
+        texts: Sequence[str],
+        detectors: Sequence[str] = DEFAULT_DETECTORS,
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        tone_step: bool = True,
+    ) -> Analysis:
+        """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
+        plan = Plan(detectors, {**self.settings.thresholds, **(thresholds or {})}, tone_step)
+        limits.check_texts(texts)
+        answers = await self._in_time(self._follow(plan, texts))
+        analysis = plan.assemble(
+            {name: answer.results for name, answer in answers.items()},
+            {name: answer.info for name, answer in answers.items()},
+        )
+        for name in analysis["models"]:
+            labels = [result[name]["label"] for result in analysis["results"]]  # type: ignore[literal-required]
+            self.requests.count_labels(name, labels)
+        return analysis
+
+    async def read(
+        self, model: str, texts: Sequence[str], *, vector: bool = False
+    ) -> list[Reading]:
+        """One text model's scores, before any threshold."""
+        limits.check_texts(texts)
+        return (await self._in_time(self.runners[model].submit(texts, vector=vector))).results
+
+    async def info(self, model: str) -> ModelInfo:
+        """The model that a runner has loaded."""
+        return self.runners[model].info
+
+    async def classify_accounts(
+        self, accounts: Sequence[Account], *, explain: bool = False
+    ) -> BotsResponse:
+        """`bots` with the default options."""
+        return await self.bots(BotsRequest(accounts=list(accounts), explain=explain))
+
+    async def bots(self, request: BotsRequest) -> BotsResponse:
+        """The answer of `/v1/bots`."""
+        limits.check_count("accounts", request.accounts)
+        answer = await self._in_time(self.runners["bots"].submit([request]))
+        response: BotsResponse = answer.results[0]
+        self.requests.count_labels("bots", [r["type"] or "error" for r in response["results"]])
+        return response
+
+    async def threads(self, request: ThreadsRequest) -> ThreadsResponse:
+        """The answer of `/v1/threads`. Messages count as the request's items."""
+        limits.check_count("threads", request.threads)
+        sizes = [
+            limits.text_bytes(f"threads[{number}].messages[{index}].text", message.text)
+            for number, thread in enumerate(request.threads)
+            for index, message in enumerate(thread.messages)
+        ]
+        limits.check_count("messages, over all threads,", sizes)
+        limits.check_total(sum(sizes))
+        return await self._in_time(self._assessor.assess(request, self))
+
+    def models(self) -> ServedModels:
+        """The answer of `/v1/models`."""
+        infos = [runner.info for runner in self.runners.values()] + self._assessor.infos
+        return {
+            "models": {
+                info["name"]: {
+                    "version": info["version"],
+                    "device": info["device"],
+                    "thresholds": thresholds_in_use(info, self.settings.thresholds)
+                    or info["thresholds"],
+                }
+                for info in infos
+            }
+        }
+
+    def record(self, route: str, protocol: str, status: int, seconds: float) -> None:
+        """Note a finished request in the metrics, the trace and the access log."""
+        self.requests.count_request(route, protocol, status, seconds)
+        self.tracing.describe(route, protocol, status)
+        log_request(route, protocol, status, seconds)
+
+    async def metrics_page(self) -> bytes:
+        """The answer of `/metrics`. Prometheus cannot reach child processes, so it has theirs."""
+        pages = []
+        for name, runner in self.runners.items():
+            self._metrics.runner_up.labels(name).set(runner.up)
+            if isinstance(runner, RemoteRunner) and self.settings.runner_url(name) is None:
+                pages.append(runner.metrics_page())
+        return self._metrics.render(await asyncio.gather(*pages))
+
+    async def _follow(self, plan: Plan, texts: Sequence[str]) -> dict[str, Answer]:
+        futures: dict[str, asyncio.Future[Answer]] = {}
+        try:
+            for name in plan.first_models:
+                futures[name] = self.runners[name].submit(texts)
+            if len(futures) > 1:
+                # Together, so that one runner's failure does not wait for another's answer.
+                await asyncio.gather(*futures.values())
+            answers = {name: await future for name, future in futures.items()}
+        finally:
+            for future in futures.values():
+                future.cancel()
+        if plan.has_second_step:
+            runner = self.runners["incivility"]
+            passing = [texts[index] for index in plan.second_step(*answers["tone"])]
+            nothing = not passing and runner.up
+            answers["incivility"] = (
+                Answer([], runner.info) if nothing else await runner.submit(passing)
+            )
+        return answers
+
+    async def _in_time(self, work: Awaitable[T]) -> T:
+        try:
+            async with asyncio.timeout(self.settings.timeout_s):
+                return await work
+        except TimeoutError:
+            message = f"no answer within {self.settings.timeout_s:g} s; send less at once"
+            raise DeadlineExceeded(message) from None

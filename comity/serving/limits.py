@@ -1,0 +1,44 @@
+"""The limits on a request, the same on every protocol."""
+
+from collections.abc import Sequence, Sized
+
+from comity.errors import BadInput, TooLarge
+
+MAX_ITEMS = 1000
+MAX_TEXT_BYTES = 262_144
+MAX_REQUEST_TEXT_BYTES = 512 * 1024
+MAX_BODY_BYTES = 8 * 1024 * 1024
+
+
+def check_count(field: str, items: Sized) -> None:
+    """Refuse more than `MAX_ITEMS` of anything."""
+    if len(items) > MAX_ITEMS:
+        message = f"{field} has {len(items):,} items; the limit is {MAX_ITEMS:,}"
+        raise TooLarge(message, code="too_many_items")
+
+
+def text_bytes(field: str, text: str) -> int:
+    """The size of one text in UTF-8, if it is within the limit."""
+    try:
+        size = len(text) if text.isascii() else len(text.encode())
+    except UnicodeEncodeError as error:
+        raise BadInput(f"{field} has a lone surrogate at offset {error.start}") from None
+    if size > MAX_TEXT_BYTES:
+        message = f"{field} has {size:,} bytes; the limit is {MAX_TEXT_BYTES:,}"
+        raise TooLarge(message, code="text_too_long")
+    return size
+
+
+def check_total(size: int) -> None:
+    """Refuse too many bytes of text in all."""
+    if size > MAX_REQUEST_TEXT_BYTES:
+        raise TooLarge(
+            f"the texts have {size:,} bytes in all; the limit is {MAX_REQUEST_TEXT_BYTES:,}. "
+            "Send them in several requests"
+        )
+
+
+def check_texts(texts: Sequence[str]) -> None:
+    """Apply every limit to a request's `texts`."""
+    check_count("texts", texts)
+    check_total(sum(text_bytes(f"texts[{index}]", text) for index, text in enumerate(texts)))

@@ -1,0 +1,129 @@
+"""The service's settings, read once from flags and `COMITY_*` variables."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    FilePath,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from comity.detectors.plan import THRESHOLD_NAMES
+from comity.errors import BadInput
+from comity.inference.model import Device
+
+RunnerName = Literal["tone", "incivility", "toxicity", "bots"]
+RUNNERS: tuple[RunnerName, ...] = get_args(RunnerName)
+
+_Port = Annotated[int, Field(ge=0, le=65535)]
+_Count = Annotated[int, Field(gt=0)]
+_Seconds = Annotated[float, Field(ge=0, le=1_000_000)]
+_Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+_File = Annotated[FilePath, AfterValidator(lambda path: path.absolute())]
+
+
+class Settings(BaseSettings):
+    """Every field is described in docs/configuration.md."""
+
+    # Kubernetes and Comity's other parts define COMITY_* variables too.
+    model_config = SettingsConfigDict(
+        env_prefix="COMITY_", env_ignore_empty=True, extra="ignore", frozen=True
+    )
+
+    host: str = "127.0.0.1"
+    port: _Port = 3000
+    grpc_port: _Port = 50051
+    grpc_max_connection_age_s: Annotated[_Seconds, Field(ge=1)] = 300
+
+    models: _Folder | None = None
+    device: Device = "auto"
+    threads: Annotated[int, Field(gt=0, le=1024)] | None = None
+    thresholds: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], NoDecode] = {}
+    max_batch_tokens: _Count | None = None
+    max_queue_tokens: _Count | None = None
+    timeout_s: Annotated[_Seconds, Field(gt=0)] = 120
+
+    runner: RunnerName | None = None
+    processes: bool = False
+    tone_url: HttpUrl | None = None
+    incivility_url: HttpUrl | None = None
+    toxicity_url: HttpUrl | None = None
+    bots_url: HttpUrl | None = None
+
+    api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    tls_cert: _File | None = None
+    tls_key: _File | None = None
+
+    log_format: Literal["text", "json"] = "text"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    access_log: bool = False
+    drain_delay_s: _Seconds = 0
+    drain_timeout_s: _Seconds = 25
+
+    def runner_url(self, name: str) -> str | None:
+        """Where a runner is served, if that is not this service's own job."""
+        url = getattr(self, f"{name}_url")
+        return None if url is None else str(url).rstrip("/")
+
+    @field_validator("device", "log_format", "log_level", mode="before")
+    @classmethod
+    def _ignore_case(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _split_keys(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        keys = [key.strip() for key in value.split(",") if key.strip()]
+        if not keys:
+            raise ValueError("it holds no key; unset it to serve without keys")
+        if not all(key.isascii() and key.isprintable() for key in keys):
+            raise ValueError("keys must be printable ASCII, separated by commas")
+        return keys
+
+    @field_validator("thresholds", mode="before")
+    @classmethod
+    def _split_thresholds(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        if value.lstrip().startswith("{"):
+            return json.loads(value)
+        pairs = (pair.partition("=") for pair in value.split(",") if pair.strip())
+        return {name.strip(): number.strip() for name, _, number in pairs}
+
+    @field_validator("thresholds")
+    @classmethod
+    def _know_thresholds(cls, value: dict[str, float]) -> dict[str, float]:
+        for name in value.keys() - THRESHOLD_NAMES:
+            raise ValueError(f"{name!r} is unknown; use {', '.join(THRESHOLD_NAMES)}")
+        return value
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if (self.tls_cert is None) != (self.tls_key is None):
+            raise ValueError("COMITY_TLS_CERT and COMITY_TLS_KEY must be set together")
+        if self.runner is None and self.port == self.grpc_port != 0:
+            raise ValueError(f"COMITY_PORT and COMITY_GRPC_PORT are both {self.port}")
+        return self
+
+
+def load_settings() -> Settings:
+    """Read the environment. `BadInput` names a bad setting, but not its value: it may be secret."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = first["msg"].removeprefix("Value error, ")
+        if not first["loc"]:
+            raise BadInput(reason) from None
+        name, *inside = map(str, first["loc"])
+        raise BadInput(": ".join([f"setting COMITY_{name.upper()}", *inside, reason])) from None

@@ -1,0 +1,72 @@
+"""The threads that do the runners' work."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+Turn = Callable[[], None]
+
+
+class Queue(Protocol):
+    """Work that is done a turn at a time."""
+
+    def take_turn(self, free_slots: int) -> Turn | None:
+        """Take some work off the queue, leaving a share for the other free slots."""
+
+
+class Slots:
+    """One single-threaded inference slot for each core, shared by the runners of a process.
+
+    A runner that is busy alone gets every core. Busy runners take turns, so they never fight.
+    Queues keep their state under `lock`, and call `wake` while holding it.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.lock = threading.Condition()
+        self._queues: deque[Queue] = deque()
+        self._free = count
+        self._closed = False
+        self._threads = [
+            threading.Thread(target=self._work, name=f"slot-{number}", daemon=True)
+            for number in range(count)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def add(self, queue: Queue) -> None:
+        """Serve one more queue."""
+        with self.lock:
+            self._queues.append(queue)
+
+    def wake(self) -> None:
+        """Say that there is work."""
+        self.lock.notify()
+
+    def close(self) -> None:
+        """Finish the turns in hand, and take no more."""
+        with self.lock:
+            self._closed = True
+            self.lock.notify_all()
+        for thread in self._threads:
+            thread.join()
+
+    def _work(self) -> None:
+        while turn := self._wait_for_turn():
+            turn()
+            del turn  # An idle slot must not keep a request's texts.
+            with self.lock:
+                self._free += 1
+
+    def _wait_for_turn(self) -> Turn | None:
+        with self.lock:
+            while not self._closed:
+                for _ in range(len(self._queues)):
+                    self._queues.rotate(-1)
+                    if turn := self._queues[-1].take_turn(self._free):
+                        self._free -= 1
+                        self.wake()
+                        return turn
+                self.lock.wait()
+        return None

@@ -1,0 +1,113 @@
+"""The runner of a text model."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from comity.inference.model import Job, TextModel
+from comity.serving.batching import BatchingRunner, Unit
+from comity.serving.metrics import QueueMetrics
+from comity.serving.slots import Slots
+
+_BYTES_PER_TOKEN = 4
+_TOKENS_AROUND_A_TEXT = 4
+# Longer texts are prepared aside and scheduled piece by piece, so that they never hold a slot.
+_LONG_TEXT_TOKENS = 1024
+# More than one batch, so that the model has texts of like length to put together.
+_BATCHES_IN_A_TURN = 2
+
+
+@dataclass(eq=False, slots=True)
+class _LongText:
+    job: Job
+    outputs: dict[int, Any]
+
+
+class _Part(NamedTuple):
+    text: _LongText
+    number: int
+
+
+class TextRunner(BatchingRunner):
+    """Items are texts and results are `Reading`s. `aside` prepares the long texts."""
+
+    def __init__(
+        self,
+        model: TextModel,
+        slots: Slots,
+        aside: Executor,
+        metrics: QueueMetrics,
+        max_queue_tokens: int,
+    ) -> None:
+        self._model = model
+        self._aside = aside
+        super().__init__(
+            model.info["name"],
+            model.info,
+            slots,
+            metrics,
+            turn_tokens=_BATCHES_IN_A_TURN * model.max_batch_tokens,
+            max_queue_tokens=max_queue_tokens,
+        )
+
+    def estimate_tokens(self, item: str) -> int:
+        """A guess from the length alone."""
+        size = len(item) if item.isascii() else len(item.encode(errors="replace"))
+        return size // _BYTES_PER_TOKEN + _TOKENS_AROUND_A_TEXT
+
+    def work(self, units: Sequence[Unit]) -> list[tuple[Unit, Any]]:
+        """Run whole short texts and pieces of long ones together."""
+        model = self._model
+        parts = [unit for unit in units if isinstance(unit.content, _Part)]
+        texts = [unit for unit in units if isinstance(unit.content, str)]
+        jobs = [(u, model.begin(u.content)) for u in texts if u.tokens <= _LONG_TEXT_TOKENS]
+        pieces = [piece for _, job in jobs for piece in job.pieces]
+        pieces += [unit.content.text.job.pieces[unit.content.number] for unit in parts]
+        outputs = iter(model.run(pieces) if pieces else ())
+        results: list[tuple[Unit, Any]] = []
+        for unit, job in jobs:
+            own = list(islice(outputs, len(job.pieces)))
+            results.append((unit, model.finish(job, own, vector=unit.call.vector)))
+
+        # Nothing below can fail, so nothing below is repeated.
+        for unit, output in zip(parts, outputs, strict=False):
+            text, number = unit.content
+            with self._slots.lock:
+                text.outputs[number] = output
+                complete = len(text.outputs) == len(text.job.pieces)
+            if complete:
+                self._aside.submit(self._finish_long, unit, text)
+        for unit in texts:
+            if unit.tokens > _LONG_TEXT_TOKENS:
+                self._aside.submit(self._begin_long, unit)
+        return results
+
+    def _begin_long(self, unit: Unit) -> None:
+        if not unit.call.wanted:
+            return
+        try:
+            text = _LongText(self._model.begin(unit.content), {})
+        except BaseException as error:
+            self.fail(unit, error)
+            return
+        if not text.job.pieces:
+            self._finish_long(unit, text)
+            return
+        self.schedule(
+            unit.call,
+            (
+                Unit(unit.call, unit.item, piece.tokens, _Part(text, number))
+                for number, piece in enumerate(text.job.pieces)
+            ),
+        )
+
+    def _finish_long(self, unit: Unit, text: _LongText) -> None:
+        outputs = [text.outputs[number] for number in range(len(text.outputs))]
+        try:
+            reading = self._model.finish(text.job, outputs, vector=unit.call.vector)
+        except BaseException as error:
+            self.fail(unit, error)
+        else:
+            self.deliver([(unit, reading)])

@@ -1,0 +1,50 @@
+"""Turning what a caller sent into a request, or into a message that names the field at fault."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from comity.errors import BadInput
+from comity.serving.limits import MAX_ITEMS, check_count
+
+Request = TypeVar("Request", bound=BaseModel)
+
+_CHECKED_LEVELS = 3
+
+
+def validate(kind: type[Request], content: Any) -> Request:
+    """Check parsed JSON against a request's type. The message never quotes a value."""
+    if not isinstance(content, dict):
+        raise BadInput("the body must be a JSON object")
+    _check_breadth(content, ())
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        problems = error.errors(include_url=False, include_context=False, include_input=False)
+        reasons = []
+        for problem in problems[:3]:
+            reason = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                reason = "there is no such field"
+            reasons.append(f"{field_name(problem['loc'])}: {reason[:1].lower()}{reason[1:]}")
+        raise BadInput("; ".join(reasons)) from None
+
+
+def field_name(path: Sequence[str | int]) -> str:
+    """Such as `accounts[2].login`. The caller chose the keys, so they are cut short."""
+    steps = (
+        f"[{step}]" if isinstance(step, int) else f".{ascii(step[:40])[1:-1]}" for step in path
+    )
+    return "".join(steps).removeprefix(".") or "the body"
+
+
+def _check_breadth(value: dict[str, Any] | list[Any], path: tuple[str | int, ...]) -> None:
+    """Count before validating, which would otherwise describe each of a million faults."""
+    if len(value) > MAX_ITEMS:
+        check_count(field_name(path), value)
+    if len(path) < _CHECKED_LEVELS:
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            # Only the size of the body limits an account's events.
+            if isinstance(inner, dict | list) and key != "events":
+                _check_breadth(inner, (*path, key))

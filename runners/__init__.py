@@ -1,0 +1,1 @@
+"""One BentoML service for each runner, to deploy and scale apart from the gateway."""
