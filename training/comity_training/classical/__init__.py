@@ -1,0 +1,1 @@
+"""Classical text models: the families, and training one that Comity can serve."""

@@ -1,0 +1,191 @@
+"""Running experiments fold by fold."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import numpy as np
+from tqdm import tqdm
+
+from comity.errors import BadInput
+from comity_training.metrics import nmcc
+from comity_training.papers import incivility_text, toxicr_text
+from comity_training.papers.corpus import OTHER_PLATFORM, Sample, load_samples, split, without_twins
+from comity_training.papers.journal import Journal
+from comity_training.papers.recipe import NETWORKS, Condition, Experiment
+from comity_training.papers.task import Choice, Method, Settings, Task, labels_of
+from comity_training.papers.wordnet import installed_wordnet
+
+_WITH_PREVIOUS = ("kernel_tone", "kernel_sentences", "github_sentences")
+_MADE_HERE = ("", "word2vec", "glove", "fasttext")
+
+
+class Fold(NamedTuple):
+    """One trained model's test rows and margins, and the settings chosen for it."""
+
+    test: list[Sample]
+    margins: list[float]
+    choice: Choice
+
+    @property
+    def nmcc(self) -> float:
+        """On the test rows."""
+        return nmcc(labels_of(self.test), np.array(self.margins) > 0)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A condition's folds, and the earlier outcome whose settings it took."""
+
+    condition: Condition
+    folds: list[Fold]
+    source: "Outcome | None" = None
+
+
+class Runner:
+    """Runs a recipe's experiments in order. Whatever is in the journal is not done again."""
+
+    def __init__(self, experiments: Sequence[Experiment], data_dir: Path, journal: Path) -> None:
+        self._experiments = {experiment.name: experiment for experiment in experiments}
+        self._journal = Journal(journal)
+        self._load = cache(partial(load_samples, data_dir=data_dir))
+        self._prepared: dict[object, list[Sample]] = {}
+        self._outcomes: dict[str, list[Outcome]] = {}
+
+    def check(self, experiment: Experiment) -> None:
+        """Refuse at once what would otherwise fail hours into a run."""
+        for name in experiment.sets:
+            if experiment.cross_platform and name not in OTHER_PLATFORM:
+                raise BadInput(f"cross_platform needs one of {', '.join(OTHER_PLATFORM)}")
+            if experiment.previous_message and name not in _WITH_PREVIOUS:
+                raise BadInput(f"previous_message needs one of {', '.join(_WITH_PREVIOUS)}")
+            self._load(name)
+        for condition in experiment.conditions():
+            if condition.vectors not in _MADE_HERE and not Path(condition.vectors).is_file():
+                raise BadInput(
+                    f"vectors: {condition.vectors!r} is not word2vec, glove, fasttext or a file"
+                )
+        if experiment.eda:
+            installed_wordnet()
+
+    def run(self, experiment: Experiment) -> list[Outcome]:
+        """An outcome for each condition. The experiment that it takes settings from runs first."""
+        if experiment.name not in self._outcomes:
+            source = experiment.settings_from
+            earlier = self.run(self._experiments[source]) if source else []
+            conditions = experiment.conditions()
+            total = len(conditions) * experiment.rounds
+            with tqdm(total=total, desc=experiment.name, unit="fold", mininterval=2) as progress:
+                self._outcomes[experiment.name] = [
+                    self._outcome(condition, _best_match(condition, earlier), progress)
+                    for condition in conditions
+                ]
+        return self._outcomes[experiment.name]
+
+    def _outcome(self, condition: Condition, source: Outcome | None, progress: tqdm) -> Outcome:
+        if source:
+            condition = replace(condition, balancing=source.condition.balancing)
+        experiment = condition.experiment
+        progress.set_postfix_str(f"{condition.set}, {condition.protocol}, {condition.method}")
+        samples = self._samples(condition.set, condition)
+        other = []
+        if experiment.cross_platform:
+            other = self._samples(OTHER_PLATFORM[condition.set], condition)
+        content = [[s.text, s.label, s.group, s.features, s.previous] for s in (*samples, *other)]
+        inherited = [fold.choice for fold in source.folds] if source else None
+        journal = self._journal.within([condition.identity(), content, inherited])
+
+        folds = []
+        rounds = [(samples, other)] if other else _cross_validation(condition, samples)
+        for number, (train, test) in zip(range(experiment.rounds), rounds, strict=False):
+            task = Task(condition, train, number, journal)
+            choice, margins = journal.remember(
+                ["fold", number], partial(_run_fold, task, test, samples, source)
+            )
+            folds.append(Fold(test, margins, Choice(*choice)))
+            progress.update()
+        if len(folds) % experiment.folds == 0 or other:
+            for carried_weights in journal.folder.glob("*.pt"):
+                carried_weights.unlink()
+        return Outcome(condition, folds, source)
+
+    def _samples(self, name: str, condition: Condition) -> list[Sample]:
+        experiment = condition.experiment
+        options = (experiment.paper, experiment.conversational, experiment.previous_message)
+        key = (name, condition.protocol, condition.steps, options)
+        if key not in self._prepared:
+            samples = self._load(name)
+            if condition.protocol == "leak_free":
+                samples = without_twins(samples)
+            self._prepared[key] = [_preprocess(sample, condition) for sample in samples]
+        return self._prepared[key]
+
+
+def _preprocess(sample: Sample, condition: Condition) -> Sample:
+    experiment = condition.experiment
+    previous = sample.previous if experiment.previous_message else ""
+    if experiment.paper == "incivility":
+        text, previous = incivility_text.clean(sample.text), incivility_text.clean(previous)
+        features = sample.features if experiment.conversational else {}
+    else:
+        text, previous = (toxicr_text.clean(t, condition.steps) for t in (sample.text, previous))
+        counted = "count_profanity" in condition.steps
+        features = {"profanity": float(toxicr_text.count_profanity(text))} if counted else {}
+    return replace(sample, text=text, previous=previous, features=features)
+
+
+def _cross_validation(
+    condition: Condition, samples: list[Sample]
+) -> Iterator[tuple[list[Sample], list[Sample]]]:
+    experiment, grouped = condition.experiment, condition.protocol == "leak_free"
+    for repeat in range(experiment.repeats):
+        for train, test in split(
+            samples, experiment.folds, experiment.seed + repeat, grouped=grouped
+        ):
+            yield [samples[i] for i in train], [samples[i] for i in test]
+
+
+def _run_fold(
+    task: Task, test: list[Sample], everything: list[Sample], source: Outcome | None
+) -> tuple[Choice, list[float]]:
+    model = task.condition.model
+    # Imported late, so that the classical models start without PyTorch.
+    module = "bert" if model == "bert" else "neural" if model in NETWORKS else "tfidf"
+    method = cast(Method, import_module(f"comity_training.papers.{module}"))
+    if source and task.condition.experiment.cross_platform:
+        choice = Choice(usual_settings(source.folds))
+    elif source:
+        choice = source.folds[task.number].choice
+    elif task.condition.repeats_the_bert_leak:
+        # One search for all folds, on 85% of all rows.
+        choice = method.choose(replace(task, train=everything, number=0).inner(7)[0][0])
+    else:
+        choice = method.choose(task)
+    return choice, method.margins(task, choice.settings, test).tolist()
+
+
+def usual_settings(folds: Sequence[Fold]) -> Settings:
+    """Those chosen most often; of several, those of the best fold (the paper's section 3.6.3)."""
+    counts = Counter(repr(fold.choice.settings) for fold in folds)
+    best = max(folds, key=lambda fold: (counts[repr(fold.choice.settings)], fold.nmcc))
+    return best.choice.settings
+
+
+def _best_match(condition: Condition, earlier: Sequence[Outcome]) -> Outcome | None:
+    """The same model under its best balancing, judged by test rows only as the paper did."""
+
+    def merit(outcome: Outcome) -> float:
+        published = condition.protocol == "published"
+        return sum(fold.nmcc if published else fold.choice.nmcc for fold in outcome.folds)
+
+    wanted = (condition.set, condition.protocol, condition.model)
+    matches = [
+        outcome
+        for outcome in earlier
+        if (outcome.condition.set, outcome.condition.protocol, outcome.condition.model) == wanted
+    ]
+    return max(matches, key=merit, default=None)

@@ -1,0 +1,69 @@
+"""What a method is given for one fold, and what every method does with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from comity_training.classical.families import balance
+from comity_training.papers.corpus import Sample, split
+from comity_training.papers.eda import augment
+from comity_training.papers.journal import Journal
+from comity_training.papers.recipe import Condition
+
+Settings = dict[str, Any]
+
+
+class Choice(NamedTuple):
+    """The settings that a search found, and their nMCC on validation rows; 0 without a search."""
+
+    settings: Settings
+    nmcc: float = 0.0
+
+
+@dataclass(frozen=True)
+class Task:
+    """One fold of one condition. It holds no test row, so no method can learn from one."""
+
+    condition: Condition
+    train: Sequence[Sample]
+    number: int
+    journal: Journal
+    """Shared by the condition's folds."""
+
+    @property
+    def seed(self) -> int:
+        """Different for each fold."""
+        return (self.condition.experiment.seed * 1009 + self.number) % 2**31
+
+    def inner(self, folds: int) -> list[tuple["Task", list[Sample]]]:
+        """Smaller tasks within the training rows, each with its validation rows."""
+        grouped = self.condition.protocol == "leak_free"
+        return [
+            (replace(self, train=[self.train[i] for i in train]), [self.train[i] for i in held])
+            for train, held in split(self.train, folds, self.seed, grouped=grouped)
+        ]
+
+    def drawn(self, settings: Settings) -> list[Sample]:
+        """The training rows augmented and then balanced, for the methods that read texts."""
+        samples = augment(self.train, settings["eda"], self.seed)
+        indexes = np.arange(len(samples))[:, None]
+        kept, _ = balance(indexes, labels_of(samples), self.condition.balancing, self.seed)
+        return [samples[index] for index in kept[:, 0]]
+
+
+class Method(Protocol):
+    """A module that trains one kind of model."""
+
+    def choose(self, task: Task) -> Choice:
+        """Search for settings within the training rows."""
+
+    def margins(self, task: Task, settings: Settings, test: Sequence[Sample]) -> NDArray[Any]:
+        """Train, and give each test row a number that is above 0 for the positive class."""
+
+
+def labels_of(samples: Sequence[Sample]) -> NDArray[np.int64]:
+    """The samples' labels, in order."""
+    return np.array([sample.label for sample in samples], dtype=np.int64)
