@@ -12,6 +12,7 @@ from comity.artifacts import find_model
 from comity.detectors.plan import DETECTORS, THRESHOLD_NAMES
 from comity.detectors.results import Analysis
 from comity.errors import BadInput
+from comity.heads import MAIN_HEAD
 from comity.inference.model import ModelInfo, Reading
 from comity.threads import escalation, model
 from comity.threads.answers import VERDICTS, answer
@@ -23,7 +24,6 @@ from comity.threads.results import ThreadsResponse
 if TYPE_CHECKING:
     from comity.detectors.analyzer import Analyzer
 
-_TEXT_MODELS = sorted({detector.model for detector in DETECTORS.values()})
 _COMBINATION_THRESHOLD = 0.5
 _log = logging.getLogger(__name__)
 
@@ -46,6 +46,15 @@ class TextService(Protocol):
     async def info(self, model: str) -> ModelInfo: ...
 
 
+def available_detectors(infos: Mapping[str, ModelInfo]) -> dict[str, str]:
+    """The version of the model behind each detector. A team's own may lack the optional ones."""
+    return {
+        name: infos[detector.model]["version"]
+        for name, detector in DETECTORS.items()
+        if detector.head in infos[detector.model]["thresholds"]
+    }
+
+
 @dataclass(frozen=True)
 class _Task:
     """One request: what the text models are to read, and for which detectors."""
@@ -54,7 +63,6 @@ class _Task:
     conversations: list[Conversation]
     texts: list[str]
     detectors: dict[str, str]
-    """The version of the model behind each. A team's own model may lack the optional ones."""
     text_thresholds: dict[str, float]
 
     @classmethod
@@ -68,11 +76,7 @@ class _Task:
             request,
             conversations,
             [turn.text for conversation in conversations for turn in conversation.spoken],
-            {
-                name: infos[detector.model]["version"]
-                for name, detector in DETECTORS.items()
-                if detector.head in infos[detector.model]["thresholds"]
-            },
+            available_detectors(infos),
             {name: value for name, value in request.thresholds.items() if name not in VERDICTS},
         )
 
@@ -104,7 +108,7 @@ class ThreadAssessor:
 
     async def assess(self, request: ThreadsRequest, service: TextService) -> ThreadsResponse:
         """The answer of `/v1/threads`. Each message is read once, whatever the thread's length."""
-        task = _Task.of(request, {name: await service.info(name) for name in _TEXT_MODELS})
+        task = _Task.of(request, {name: await service.info(name) for name in MAIN_HEAD})
         analysis: Analysis = {"results": [], "models": task.detectors}
         readings: list[Reading] = []
         if task.texts:
@@ -117,7 +121,7 @@ class ThreadAssessor:
 
     def assess_locally(self, request: ThreadsRequest, analyzer: "Analyzer") -> ThreadsResponse:
         """The same answer in the caller's own process, with no limit on a thread's size."""
-        task = _Task.of(request, {name: analyzer.model(name).info for name in _TEXT_MODELS})
+        task = _Task.of(request, {name: analyzer.model(name).info for name in MAIN_HEAD})
         analysis = analyzer.analyze(
             task.texts, list(task.detectors), thresholds=task.text_thresholds
         )

@@ -70,18 +70,18 @@ class Conversation:
 
 def bot_logins(further: Iterable[str] = ()) -> frozenset[str]:
     """The known bots and the caller's own, as `arrange` compares them."""
-    return KNOWN_BOTS | {_account(login) for login in further}
+    return KNOWN_BOTS | {account_of(login) for login in further}
 
 
 def arrange(thread: Thread, bots: frozenset[str] = KNOWN_BOTS) -> Conversation:
     """The earliest message's author is the thread's, even if that is a bot."""
     messages = thread.messages
     order = _order_in_time(messages)
-    author = _account(thread.author or (messages[order[0]].author if messages else None))
+    author = account_of(thread.author or (messages[order[0]].author if messages else None))
     turns = []
     for index in order:
         message = messages[index]
-        account = _account(message.author)
+        account = account_of(message.author)
         opens = not turns and thread.author is None
         role: Role = "author" if opens or (account and account == author) else "reviewer"
         bot = message.bot or account.endswith("[bot]") or bool(account and account in bots)
@@ -95,7 +95,8 @@ def arrange(thread: Thread, bots: frozenset[str] = KNOWN_BOTS) -> Conversation:
     return Conversation(turns, [warning for warning, holds in conditions.items() if holds])
 
 
-def _account(login: str | None) -> str:
+def account_of(login: str | None) -> str:
+    """The form under which two logins are the same."""
     return (login or "").strip().removeprefix("@").casefold()
 
 

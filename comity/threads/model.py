@@ -7,12 +7,12 @@ every message, so a message's contribution is how far it moved the score.
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from comity.artifacts import damaged, verify_model
 from comity.inference.model import EngineOptions, Reading, TextModel
@@ -33,6 +33,7 @@ WEIGHTS = "weights.npz"
 VOCABULARY = "vocabulary.txt"
 ENCODER = "incivility"
 """The text model whose vectors are used. A copy of it lies in a folder of this name, inside."""
+_UNDECIDED = 0.5
 
 Encoding = Literal["words", "vectors"]
 Label = Literal["constructive", "inclusive"]
@@ -48,7 +49,6 @@ class Design(BaseModel):
     role_blind: bool
     labels: list[Label]
     """In the order of the network's outputs."""
-    baselines: list[Annotated[float, Field(ge=0, le=1)]]
     preparation_version: int = PREPARATION_VERSION
     encoder_version: str | None = None
 
@@ -95,10 +95,8 @@ class ConversationModel:
         roles = [turn.role for turn in turns]
         so_far = self._run(stack_layers(rows, roles, role_blind=self.design.role_blind))
         return {
-            label: Score(baseline, np.diff(scores, prepend=baseline).tolist())
-            for label, baseline, scores in zip(
-                self.design.labels, self.design.baselines, so_far.T, strict=True
-            )
+            label: Score(_UNDECIDED, np.diff(scores, prepend=_UNDECIDED).tolist())
+            for label, scores in zip(self.design.labels, so_far.T, strict=True)
         }
 
     def _run(self, layers: NDArray) -> NDArray[np.float64]:

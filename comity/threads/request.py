@@ -46,7 +46,7 @@ class Thread(BaseModel):
 
     id: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     author: Login = None
-    messages: list[Message]
+    messages: list[Message] = Field(fail_fast=True)
 
 
 class ThreadsRequest(BaseModel):
@@ -54,6 +54,6 @@ class ThreadsRequest(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    threads: list[Thread]
-    bots: list[str] = []
+    threads: list[Thread] = Field(fail_fast=True)
+    bots: list[str] = Field(default=[], fail_fast=True)
     thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}

@@ -1,0 +1,1 @@
+"""Finding threads in files and on GitHub."""

@@ -1,0 +1,100 @@
+"""A thread as it was found, with what a report or a labelling sheet needs besides its messages."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import ValidationError
+
+from comity.errors import BadInput
+from comity.threads.model import LABELS, Label
+from comity.threads.request import Message, Thread
+
+
+class Discussion(Thread):
+    """`links` has each message's address or "", and `judgements` any labels as written."""
+
+    id: str
+    title: str = ""
+    url: str = ""
+    links: list[str]
+    judgements: dict[Label, list[str]]
+
+
+@dataclass
+class Draft:
+    """A thread whose parts may still be arriving, in any order and from several files."""
+
+    id: str
+    title: str = ""
+    url: str = ""
+    author: str | None = None
+    _opening: list[tuple[Message, str]] = field(default_factory=list)
+    _replies: dict[Hashable, tuple[Message, str]] = field(default_factory=dict)
+    _judgements: dict[Label, list[str]] = field(default_factory=dict)
+
+    def open(self, message: Message, title: str, url: str = "") -> None:
+        """Set the opening message. The title is read as its first line."""
+        text = "\n\n".join(filter(None, (title, message.text)))
+        self._opening = [(message.model_copy(update={"text": text}), url)]
+        self.title, self.url, self.author = title, url or self.url, message.author
+
+    def add(self, message: Message, url: str = "", identity: Hashable = None) -> None:
+        """Add a message; it replaces an earlier copy of the same `identity`."""
+        self._replies[identity or object()] = (message, url)
+
+    def judge(self, fields: Mapping[str, Any]) -> None:
+        """Note the labels that are filled in among `fields`."""
+        for label in LABELS:
+            if fields.get(label) is not None and (written := str(fields[label]).strip()):
+                self._judgements.setdefault(label, []).append(written)
+
+    def finish(self) -> Discussion:
+        """The thread so far."""
+        posts = [*self._opening, *self._replies.values()]
+        return Discussion(
+            id=self.id,
+            title=self.title,
+            url=self.url,
+            author=self.author,
+            messages=[message for message, _ in posts],
+            links=[url for _, url in posts],
+            judgements=self._judgements,
+        )
+
+
+class Drafts:
+    """All threads being read, in the order in which they first appear."""
+
+    def __init__(self) -> None:
+        self._drafts: dict[Hashable, Draft] = {}
+
+    def get(self, key: Hashable, id: str = "") -> Draft:
+        """The thread known as `key`, begun now if it is new. A key of None is always new."""
+        key = object() if key is None else key
+        if key not in self._drafts:
+            self._drafts[key] = Draft(id or str(len(self._drafts) + 1))
+        return self._drafts[key]
+
+    def finish(self) -> list[Discussion]:
+        """Every thread."""
+        return [draft.finish() for draft in self._drafts.values()]
+
+
+def message_of(fields: Any, place: str) -> Message:
+    """Validate one message. `place` says where it stands, for the error."""
+    try:
+        return Message.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["loc"] == ("created_at",):
+            raise BadInput(
+                f"{place}: the time {str(first['input'])[:40]!r} is not understood; "
+                "write it as in 2026-03-31T14:05:00Z"
+            ) from None
+        raise BadInput(": ".join(map(str, (place, *first["loc"], first["msg"])))) from None
+
+
+def text_of(fields: Mapping[str, Any], *names: str) -> str:
+    """The first of the named fields that holds text, or ""."""
+    return next((v for name in names if isinstance(v := fields.get(name), str) and v), "")

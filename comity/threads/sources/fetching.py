@@ -1,0 +1,116 @@
+"""Fetching one issue or pull request from GitHub, or a repository's recent ones."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from comity.errors import BadInput, ComityError
+from comity.github import GitHubClient, GitHubError, NotFound, read_settings
+from comity.threads.sources.discussion import Drafts
+from comity.threads.sources.github import GitHubReader
+
+# Of an address only the path is used: requests go to COMITY_GITHUB_API_URL and nowhere else.
+_REFERENCE = re.compile(
+    r"(?:https?://[^/]+/|github\.com/)?(\w[\w-]*/(?!\.+(?:$|[/#]))[\w.-]+?)(?:\.git)?"
+    r"(?:(?:#|/issues/|/pull/)(\d+)(?:[/#?].*)?|(?:/issues|/pulls)?/?)",
+    re.ASCII,
+)
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`owner/repo`, with the number of a thread if one was named."""
+
+    repository: str
+    number: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Reference | None":
+        """From `owner/repo`, `owner/repo#number` or a page's address; None for anything else."""
+        found = _REFERENCE.fullmatch(text.strip())
+        return cls(found[1], int(found[2]) if found[2] else None) if found else None
+
+    def __str__(self) -> str:
+        return self.repository if self.number is None else f"{self.repository}#{self.number}"
+
+
+def fetch(
+    reference: Reference,
+    drafts: Drafts,
+    limit: int,
+    pulls_only: bool,
+    on_failure: Callable[[ComityError], None] | None,
+) -> None:
+    """Add the named thread, or the `limit` most recently updated ones.
+
+    If GitHub stops answering part-way, the complete threads are kept and `on_failure` is told.
+    """
+    asyncio.run(_fetch(reference, drafts, limit, pulls_only, on_failure))
+
+
+async def _fetch(
+    reference: Reference,
+    drafts: Drafts,
+    limit: int,
+    pulls_only: bool,
+    on_failure: Callable[[ComityError], None] | None,
+) -> None:
+    def announce_wait(seconds: float) -> None:
+        _log.warning("waiting %.0f s for GitHub's rate limit", seconds)
+
+    base = f"/repos/{reference.repository}"
+    async with GitHubClient(read_settings(), on_wait=announce_wait) as github:
+        try:
+            if reference.number is None:
+                openings = await _recent(github, base, limit, pulls_only)
+            else:
+                openings = [await github.get(f"{base}/issues/{reference.number}")]
+        except NotFound:
+            raise BadInput(
+                f"{reference} is not a file, and GitHub has no such repository or thread "
+                "(a private one needs COMITY_GITHUB_TOKEN)"
+            ) from None
+        if not all(isinstance(o, dict) and isinstance(o.get("number"), int) for o in openings):
+            raise GitHubError("GitHub's answer holds no threads; check COMITY_GITHUB_API_URL")
+        threads = await asyncio.gather(
+            *(_with_replies(github, base, opening) for opening in openings), return_exceptions=True
+        )
+
+    failures = [thread for thread in threads if isinstance(thread, BaseException)]
+    for failure in failures:
+        if not (on_failure and isinstance(failure, GitHubError)) or len(failures) == len(threads):
+            raise failure
+    if failures and on_failure:
+        count = f"{len(failures)} of {len(threads)}"
+        on_failure(GitHubError(f"{count} threads of {reference} are left out: {failures[0]}"))
+    GitHubReader(drafts, str(reference)).read([t for t in threads if isinstance(t, dict)])
+
+
+async def _recent(github: GitHubClient, base: str, limit: int, pulls_only: bool) -> list[Any]:
+    found: dict[Any, Any] = {}
+    listing = f"{base}/{'pulls' if pulls_only else 'issues'}"
+    async for page in github.pages(
+        listing, {"state": "all", "sort": "updated", "direction": "desc"}
+    ):
+        # A thread that is updated during the paging appears twice.
+        found |= {item.get("number"): item for item in page if isinstance(item, dict)}
+        if len(found) >= limit:
+            break
+    return list(found.values())[:limit]
+
+
+async def _with_replies(github: GitHubClient, base: str, opening: dict[str, Any]) -> dict[str, Any]:
+    number = opening["number"]
+    listings = [] if opening.get("comments") == 0 else [f"issues/{number}/comments"]
+    # An issue that is a pull request has the first key; an item of the pulls listing, the second.
+    if "pull_request" in opening or "head" in opening:
+        listings += [f"pulls/{number}/reviews", f"pulls/{number}/comments"]
+    replies = []
+    for listing in listings:
+        async for page in github.pages(f"{base}/{listing}"):
+            replies += page
+    return {**opening, "comments": replies}

@@ -1,0 +1,105 @@
+"""Threads from GitHub's JSON: REST, GraphQL, the `gh` command, events and migration archives."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from comity.threads.request import Message
+from comity.threads.sources.discussion import Draft, Drafts, message_of, text_of
+
+# Where any of those formats keeps threads and messages, openings before replies.
+CONTAINERS = (
+    *("data", "payload", "repository", "search", "items", "nodes", "edges", "node"),
+    *("issue", "issues", "pull_request", "pull_requests", "pullRequest", "pullRequests"),
+    *("discussion", "discussions", "comment", "comments", "review_comments", "replies"),
+    *("review", "reviews", "reviewThreads"),
+)
+_ADDRESSES = ("html_url", "issue_url", "pull_request_url", "url", "issue", "pull_request")
+_THREAD_ADDRESS = re.compile(
+    r"/([\w.-]{1,100}/[\w.-]{1,100})/(?:(?:issues|pulls?|discussions)/(\d+)|commit/(\w{7}))"
+)
+
+
+def thread_name(fields: Mapping[str, Any]) -> str:
+    """`owner/repo#number` from any address that an object carries, or ""."""
+    for name in _ADDRESSES:
+        if found := _THREAD_ADDRESS.search(text_of(fields, name)):
+            return f"{found[1]}#{found[2]}" if found[2] else f"{found[1]}@{found[3]}"
+    return ""
+
+
+class GitHubReader:
+    """Gathers the messages in one source's values into their threads."""
+
+    def __init__(self, drafts: Drafts, source: str) -> None:
+        self._drafts = drafts
+        self._source = source
+        self._latest: Draft | None = None
+        self.messages = 0
+
+    def read(self, value: Any, within: Draft | None = None) -> None:
+        """`within` is the thread that `value` is known to belong to."""
+        if isinstance(value, list):
+            for item in value:
+                self.read(item, within)
+        elif isinstance(value, dict):
+            if within is None and _is_thread(value):
+                within = self._begin(value)
+            elif "body" in value:
+                self._reply(value, within)
+            for name in CONTAINERS:
+                self.read(value.get(name), within)
+
+    def _begin(self, fields: dict[str, Any]) -> Draft:
+        draft = self._latest = self._named(fields) or self._drafts.get(None)
+        draft.judge(fields)
+        if "title" in fields or "body" in fields:
+            draft.open(self._message(fields), text_of(fields, "title"), _link(fields))
+        return draft
+
+    def _reply(self, fields: dict[str, Any], within: Draft | None) -> None:
+        # An approval without words says nothing, and nobody else has seen a pending review.
+        if not fields["body"] or text_of(fields, "state").upper() == "PENDING":
+            return
+        # A comment that names no thread belongs with the one before it.
+        draft = within or self._named(fields) or self._latest or self._drafts.get(None)
+        self._latest = draft
+        link = _link(fields)
+        draft.url = draft.url or link.partition("#")[0]
+        draft.add(self._message(fields), link, link if "#" in link else text_of(fields, "node_id"))
+
+    def _named(self, fields: dict[str, Any]) -> Draft | None:
+        if name := thread_name(fields):
+            return self._drafts.get(name.casefold(), name)
+        if isinstance(number := fields.get("number"), int):
+            return self._drafts.get((self._source, number), f"#{number}")
+        return None
+
+    def _message(self, fields: dict[str, Any]) -> Message:
+        self.messages += 1
+        account = fields.get("user") or fields.get("author") or {}
+        if not isinstance(account, dict):
+            # A migration archive gives the address of the account's page.
+            account = {"login": str(account).rpartition("/")[2]}
+        login = text_of(account, "login")
+        message = {
+            # Every deleted account is called "ghost", though they are different people.
+            "author": None if login == "ghost" else login,
+            "text": fields.get("body"),
+            "created_at": text_of(fields, "submitted_at", "submittedAt", "created_at", "createdAt"),
+            "bot": account.get("is_bot") is True or text_of(account, "type", "__typename") == "Bot",
+        }
+        return message_of(message, f"{self._source}, message {self.messages}")
+
+
+def _is_thread(fields: dict[str, Any]) -> bool:
+    """`gh --json` gives only the fields that it was asked for, so a title may be missing."""
+    has_replies = "comments" in fields or "reviews" in fields
+    if "body" in fields and has_replies:
+        return True
+    return "title" in fields or ("number" in fields and ("body" in fields or has_replies))
+
+
+def _link(fields: dict[str, Any]) -> str:
+    address = text_of(fields, "html_url", "url")
+    return "" if "/repos/" in address and "html_url" not in fields else address

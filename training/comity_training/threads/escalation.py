@@ -1,0 +1,222 @@
+"""Training the escalation forecast on the ehsani threads, and comparing it with its baseline.
+
+The text models have seen the training threads, so their scores there are better than on any new
+thread, and a forecast fitted to them would trust each score too much. Each training message gets a
+stand-in instead: the score of a random validation message with the same label.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from scipy.special import expit
+from tqdm import tqdm
+
+from comity.artifacts import CARD, Manifest, write_manifest
+from comity.detectors.analyzer import Analyzer
+from comity.errors import BadInput
+from comity.threads.escalation import KIND, NAME, WEIGHTS, Forecast, age_weights, incivility_of
+from comity_training.data.rows import Row
+from comity_training.folders import replacing
+from comity_training.metrics import Estimate, auc, best_threshold, bootstrap, macro_f1
+from comity_training.threads.cards import render_card
+
+HORIZON = 3
+_DECAYS = (0.3, 0.5, 0.7, 0.85)
+_DRAWS = 5
+
+
+class Said(NamedTuple):
+    """A message's true label and its incivility score, which is None without prose."""
+
+    uncivil: int
+    score: float | None
+
+
+class Moment(NamedTuple):
+    """A thread up to one of its messages, and whether an uncivil one followed."""
+
+    thread: int
+    scores: list[float | None]
+    escalated: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """AUC of the trained model and of the baseline on one part, with intervals over threads."""
+
+    threads: int
+    moments: int
+    escalated: float
+    model: Estimate
+    baseline: Estimate
+    gain: Estimate
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The forecast that validation preferred, and how it measures."""
+
+    forecast: Forecast
+    threshold: float
+    training_threads: int
+    validation: Comparison
+    test: Comparison
+    test_macro_f1: Estimate
+
+
+def threads_of(rows: Sequence[Row], analyzer: Analyzer | None = None) -> list[list[Said]]:
+    """Group rows, which are in thread order. They are scored only if `analyzer` is given."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.thread].append(row)
+    if analyzer is None:
+        return [[Said(row.label, None) for row in group] for group in groups.values()]
+    threads = []
+    for group in tqdm(groups.values(), "score", mininterval=2, leave=False):
+        results = analyzer.analyze([row.text for row in group], ["incivility"])["results"]
+        pairs = zip(group, results, strict=True)
+        threads.append([Said(row.label, incivility_of(result)) for row, result in pairs])
+    return threads
+
+
+def moments_of(threads: Sequence[Sequence[Said]]) -> list[Moment]:
+    """One for each message that has a successor: what follows the last one is not known."""
+    return [
+        Moment(
+            number,
+            [said.score for said in thread[:end]],
+            any(said.uncivil for said in thread[end : end + HORIZON]),
+        )
+        for number, thread in enumerate(threads)
+        for end in range(1, len(thread))
+    ]
+
+
+def train_forecast(
+    train: Sequence[Sequence[Said]],
+    validation: Sequence[Sequence[Said]],
+    test: Sequence[Sequence[Said]],
+    *,
+    seed: int = 0,
+) -> Outcome:
+    """Only the labels of `train` are used, and `test` decides nothing."""
+    held_out, final = moments_of(validation), moments_of(test)
+    if len({moment.escalated for moment in held_out}) < 2:
+        raise BadInput("the validation threads must hold both calm and escalating stretches")
+    moments = moments_of(list(_with_stand_ins(train, validation, seed)))
+    model = min((_fit(moments, decay) for decay in _DECAYS), key=lambda fitted: fitted[0])[1]
+    _, baseline = _fit(moments, 1.0, history=False)
+
+    on_validation = _compare(model, baseline, held_out)
+    chosen = model if on_validation.gain.value > 0 else baseline
+    threshold = best_threshold(_outcomes(held_out), _forecasts(chosen, held_out), macro_f1)
+    threshold = round(threshold, 4)
+    decisions = _forecasts(chosen, final) >= threshold
+    return Outcome(
+        chosen,
+        threshold,
+        len(train),
+        on_validation,
+        _compare(model, baseline, final),
+        bootstrap(macro_f1, _outcomes(final), decisions, [moment.thread for moment in final]),
+    )
+
+
+def export_forecast(outcome: Outcome, models: Path, text_models: Sequence[str]) -> Manifest:
+    """Write the model's folder under `models`. `text_models` are the versions that scored."""
+    with replacing(models / NAME) as folder:
+        (folder / WEIGHTS).write_text(outcome.forecast.model_dump_json(indent=2) + "\n", "utf-8")
+        manifest = write_manifest(
+            folder,
+            name=NAME,
+            kind=KIND,
+            files=[WEIGHTS],
+            thresholds={KIND: outcome.threshold},
+            provenance={"data": "ehsani", "text_models": list(text_models)},
+        )
+        card = render_card(
+            "escalation", manifest=manifest, outcome=outcome, table=table_of(outcome)
+        )
+        (folder / CARD).write_text(card, "utf-8")
+    return manifest
+
+
+def table_of(outcome: Outcome) -> str:
+    """The comparison, in Markdown."""
+    lines = [
+        "| Part | Threads | Forecasts | Escalated | Model, AUC | Latest message, AUC | Gain |",
+        "|---|---|---|---|---|---|---|",
+    ]
+    for name, part in (("Validation", outcome.validation), ("Fold 0", outcome.test)):
+        lines.append(
+            f"| {name} | {part.threads} | {part.moments:,} | {part.escalated:.0%} "
+            f"| {part.model} | {part.baseline} | {part.gain} |"
+        )
+    return "\n".join(lines)
+
+
+def _with_stand_ins(
+    threads: Sequence[Sequence[Said]], donors: Sequence[Sequence[Said]], seed: int
+) -> Iterator[list[Said]]:
+    generator = np.random.default_rng(seed)
+    alike = [[said for thread in donors for said in thread if said.uncivil == k] for k in (0, 1)]
+    for thread in list(threads) * _DRAWS:
+        yield [alike[s.uncivil][generator.integers(len(alike[s.uncivil]))] for s in thread]
+
+
+def _fit(
+    moments: Sequence[Moment], decay: float, *, history: bool = True
+) -> tuple[float, Forecast]:
+    """The mean log loss and the forecast. scikit-learn cannot keep weights from going negative."""
+    features = np.zeros((len(moments), 4))
+    features[:, 0] = 1
+    for row, moment in zip(features, moments, strict=True):
+        if scores := [score for score in moment.scores if score is not None]:
+            row[1:] = age_weights(len(scores), decay) @ scores
+    outcomes = _outcomes(moments)
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = features @ weights
+        loss = float(np.mean(np.logaddexp(0, logits) - outcomes * logits))
+        return loss, features.T @ (expit(logits) - outcomes) / len(outcomes)
+
+    past = (0, None if history else 0)
+    # The latest message keeps some weight, or the baseline could collapse into a constant.
+    bounds = [(None, None), (0.01, None), past, past]
+    found = minimize(loss_and_gradient, np.zeros(4), jac=True, bounds=bounds)
+    bias, latest, recent, overall = found.x.round(4).tolist()
+    return found.fun, Forecast(
+        bias=bias, latest=latest, recent=recent, overall=overall, decay=decay
+    )
+
+
+def _outcomes(moments: Sequence[Moment]) -> np.ndarray:
+    return np.array([moment.escalated for moment in moments])
+
+
+def _forecasts(forecast: Forecast, moments: Sequence[Moment]) -> np.ndarray:
+    return np.array([forecast.score(moment.scores).value for moment in moments])
+
+
+def _compare(model: Forecast, baseline: Forecast, moments: Sequence[Moment]) -> Comparison:
+    outcomes, threads = _outcomes(moments), [moment.thread for moment in moments]
+    both = np.stack([_forecasts(model, moments), _forecasts(baseline, moments)], axis=1)
+
+    def gain(labels: ArrayLike, pairs: ArrayLike) -> float:
+        first, second = np.asarray(pairs).T
+        return auc(labels, first) - auc(labels, second)
+
+    return Comparison(
+        threads=len(set(threads)),
+        moments=len(moments),
+        escalated=float(outcomes.mean()),
+        model=bootstrap(auc, outcomes, both[:, 0], threads),
+        baseline=bootstrap(auc, outcomes, both[:, 1], threads),
+        gain=bootstrap(gain, outcomes, both, threads),
+    )
