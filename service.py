@@ -3,9 +3,10 @@
 import bentoml
 
 from comity.hosting.bento import Hosted, service_options
+from comity.hosting.image import container_image
 
 
-@bentoml.service(name="comity", **service_options())
+@bentoml.service(name="comity", image=container_image(), **service_options())
 class Comity(Hosted):
     """HTTP and gRPC in front of the four runners.
 

@@ -1,0 +1,46 @@
+# `bentoml build`, or `bentoml build --arg device=cuda`; then `bentoml containerize`.
+service: "service:Comity"
+name: comity
+description: Tone, incivility, toxicity and bot detection for developer platforms.
+include:
+  - /service.py
+  - /runners/
+  - /comity/
+  - /models/
+  - /constraints.txt
+envs:
+  - name: BENTOML_DO_NOT_TRACK
+    value: "true"
+  - name: COMITY_HOST
+    value: "0.0.0.0"
+  # The image gets the versions that the tests ran with.
+  - name: UV_CONSTRAINT
+    value: /home/bentoml/bento/src/constraints.txt
+python:
+  lock_packages: false
+  # The dependencies of pyproject.toml. A test fails when the two differ.
+  packages:
+    - bentoml>=1.4.40,<1.5
+    - fastapi
+    - grpcio
+    - grpcio-health-checking
+    - grpcio-reflection
+    - httpx
+    - jinja2
+    - locust
+    - matplotlib
+    - numpy
+    - "onnxruntime-gpu; (sys_platform == 'linux' and platform_machine == 'x86_64') or (sys_platform == 'win32' and platform_machine == 'AMD64')"
+    - "onnxruntime; (sys_platform != 'linux' or platform_machine != 'x86_64') and (sys_platform != 'win32' or platform_machine != 'AMD64')"
+    - openpyxl
+    - prometheus-client
+    - protobuf
+    - py3langid
+    - pydantic
+    - pydantic-settings
+    - pyromark
+    - rich
+    - sentencex>=1
+    - tokenizers
+    - typer
+    - typing-extensions
