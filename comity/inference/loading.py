@@ -1,14 +1,20 @@
 """Loading a text model of whatever kind its manifest names."""
 
+from collections.abc import Callable
 from pathlib import Path
 
-from comity.artifacts import damaged, find_model, verify_model
+from comity.artifacts import Manifest, damaged, find_model, verify_model
 from comity.heads import MAIN_HEAD
+from comity.inference.classical import ClassicalModel
 from comity.inference.encoder import EncoderModel
 from comity.inference.model import EngineOptions, TextModel
 from comity.text import PREPARATION_VERSION
 
 TEXT_MODELS = tuple(MAIN_HEAD)
+_KINDS: dict[str, Callable[[Path, Manifest, EngineOptions], TextModel]] = {
+    "encoder": EncoderModel,
+    "classical": ClassicalModel,
+}
 _WARM_UP = ("Looks good.", "Ceci n'est pas de l'anglais, merci beaucoup. " * 20)
 
 
@@ -24,10 +30,9 @@ def load_text_model(
     try:
         if manifest.config["preparation_version"] > PREPARATION_VERSION:
             raise damaged(folder, "its text preparation needs a newer release of Comity")
-        if manifest.kind == "encoder":
-            model: TextModel = EncoderModel(folder, manifest, options)
-        else:
+        if manifest.kind not in _KINDS:
             raise damaged(folder, f"this release cannot run a model of kind {manifest.kind!r}")
+        model = _KINDS[manifest.kind](folder, manifest, options)
         model.read(_WARM_UP)
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise damaged(folder, f"its manifest does not fit its files: {error!r}") from error
