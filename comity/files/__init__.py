@@ -8,7 +8,7 @@ from comity.files.columns import TEXT, Role
 from comity.files.json_stream import read_json_values
 from comity.files.logins import read_logins
 from comity.files.mail import Mail, read_mail
-from comity.files.output import CsvWriter, open_output, printable, safe_cell
+from comity.files.output import CsvWriter, open_output, original_cell, printable, safe_cell
 from comity.files.records import Record
 from comity.files.source import Source, open_source, read_text
 from comity.files.table import Table, open_table, read_texts
@@ -24,6 +24,7 @@ __all__ = [
     "open_output",
     "open_source",
     "open_table",
+    "original_cell",
     "printable",
     "read_json_values",
     "read_logins",

@@ -8,7 +8,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -24,6 +24,11 @@ def safe_cell(value: Any) -> str:
     """A value as a CSV cell, with an apostrophe in front if a spreadsheet would evaluate it."""
     text = as_text(value)
     return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def original_cell(cell: str) -> str:
+    """A cell that is read back, without the apostrophe that `safe_cell` put in front."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def printable(text: str) -> str:
@@ -67,28 +72,42 @@ def open_output(path: str | Path | None, inputs: Iterable[str | Path] = ()) -> I
     if to_stdout:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-        yield sys.stdout
-        sys.stdout.flush()
+        with _naming_failure(name):
+            yield sys.stdout
+            sys.stdout.flush()
         return
 
-    target = Path(name)
-    # A device or a pipe must be written to, not replaced.
-    in_place = target.exists() and not target.is_file()
-    target = target if in_place else Path(os.path.realpath(target))
-    draft = target if in_place else target.with_name(f".comity-{secrets.token_hex(6)}.part")
-    try:
-        with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-            if not in_place and target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-        if not in_place:
+    with _naming_failure(name):
+        target = Path(name)
+        if target.exists() and not target.is_file():
+            # A device or a pipe is written to, not replaced.
+            with _open_for_text(target) as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(target))
+        draft = target.with_name(f".comity-{secrets.token_hex(6)}.part")
+        try:
+            with _open_for_text(draft) as stream:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield stream
             draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _open_for_text(path: Path) -> TextIO:
+    return path.open("w", encoding="utf-8", errors="backslashreplace", newline="")
+
+
+@contextmanager
+def _naming_failure(name: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise BadInput(f"cannot write {name}: {error.strerror}") from error
-    finally:
-        if not in_place:
-            with suppress(OSError):
-                draft.unlink()
 
 
 def _identity(file: str | Path | TextIO) -> tuple[int, int] | None:

@@ -13,7 +13,7 @@ from comity.files.delimited import find_delimited
 from comity.files.grid import SAMPLE_ROWS, Layout, named_columns, twin_of
 from comity.files.json_rows import json_records
 from comity.files.mail import read_mail
-from comity.files.records import Record, as_text
+from comity.files.records import Record, as_text, well_formed
 from comity.files.source import Input, Source, open_source, read_text
 
 _WORD = re.compile(r"(?<!\S)[^\W\d_]+(?:['’]\w+)?[.,!?:]*(?!\S)")
@@ -105,7 +105,7 @@ class Table:
         if problem := self.problem(record, column):
             raise self.source.error(record.place, problem)
         key = _spelling(record, column or self.column)
-        return "" if key is None else as_text(record.cells[key])
+        return "" if key is None else well_formed(as_text(record.cells[key]))
 
     def _main_column(self, role: Role, column: str | None) -> str:
         if not self.columns:

@@ -1,0 +1,88 @@
+"""Reading the values of the command's options."""
+
+import json
+import os
+import re
+from collections.abc import Collection, Sequence
+from pathlib import PurePath
+from typing import cast, get_args
+
+from comity.detectors.plan import DEFAULT_DETECTORS, DETECTORS, THRESHOLD_NAMES
+from comity.errors import BadInput
+from comity.files.source import Format
+
+_LABELS = {
+    label: name
+    for name, detector in DETECTORS.items()
+    for label in (detector.positive, detector.negative)
+}
+_OUTPUT_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_UNWRITTEN_SUFFIXES = (".json", ".tsv", ".xlsx", ".xls", ".gz", ".parquet")
+_INPUT_ALIASES = {"tsv": "csv", "jsonl": "json", "txt": "text", "eml": "mbox"}
+
+
+def failing_labels(values: Sequence[str]) -> list[str]:
+    """The labels of `--fail-on`. A detector's name stands for its first label."""
+    labels = [DETECTORS[name].positive if name in DETECTORS else name for name in _split(values)]
+    if values and not labels:
+        raise BadInput("--fail-on is empty; give labels such as toxic,uncivil")
+    return [_one_of("--fail-on", label, _LABELS) for label in labels]
+
+
+def detectors(values: Sequence[str], failing: Sequence[str]) -> list[str]:
+    """Those of `--detectors` and those that `--fail-on` needs, in the order of a result."""
+    named = {_one_of("--detectors", name, DETECTORS) for name in _split(values)}
+    wanted = {*(named or DEFAULT_DETECTORS), *(_LABELS[label] for label in failing)}
+    return [name for name in DETECTORS if name in wanted]
+
+
+def thresholds(values: Sequence[str]) -> dict[str, float]:
+    """Those of `COMITY_THRESHOLDS`, as the service reads them, overridden by the option's."""
+    variable = os.environ.get("COMITY_THRESHOLDS", "")
+    return _pairs("COMITY_THRESHOLDS", [variable]) | _pairs("--thresholds", values)
+
+
+def output_format(value: str | None, output: str | None) -> str:
+    """The format that was named, or else the one that the output's extension promises."""
+    if value is not None:
+        return _one_of("--format", value.lower(), ("table", "jsonl", "csv"))
+    suffix = PurePath(output or "").suffix.lower()
+    if suffix in _UNWRITTEN_SUFFIXES:
+        raise BadInput(f"{suffix} files cannot be written; end --output in .csv or .jsonl")
+    return _OUTPUT_SUFFIXES.get(suffix, "table")
+
+
+def input_format(value: str | None) -> Format | None:
+    """The format of `--input-format`."""
+    if value is None:
+        return None
+    name = _INPUT_ALIASES.get(value.lower(), value.lower())
+    return cast(Format, _one_of("--input-format", name, get_args(Format)))
+
+
+def _split(values: Sequence[str]) -> list[str]:
+    return re.findall(r"[^,\s]+", ",".join(values).lower().replace("-", "_"))
+
+
+def _one_of(option: str, value: str, allowed: Collection[str]) -> str:
+    if value not in allowed:
+        raise BadInput(f"{option} has no {value!r}; choose from {', '.join(allowed)}")
+    return value
+
+
+def _pairs(option: str, values: Sequence[str]) -> dict[str, float]:
+    found = {}
+    for value in values:
+        try:
+            if value.lstrip().startswith("{"):
+                pairs = json.loads(value).items()
+            else:
+                pairs = (pair.split("=") for pair in value.split(",") if pair.strip())
+            found |= {name.strip().lower(): float(score) for name, score in pairs}
+        except (TypeError, ValueError):
+            raise BadInput(f"{option} is {value!r}; write it as toxicity=0.7,tone=0.4") from None
+    for name, score in found.items():
+        _one_of(option, name, THRESHOLD_NAMES)
+        if not 0 <= score <= 1:
+            raise BadInput(f"{option} gives {name} {score:g}; a threshold is from 0 to 1")
+    return found

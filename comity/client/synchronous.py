@@ -1,0 +1,134 @@
+"""The blocking client."""
+
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import httpx
+
+from comity.bots.accounts import BotsResponse
+from comity.client import jobs
+from comity.client.connection import RETRY_FOR_S, TIMEOUT_S, Attempts, Connection
+from comity.detectors.results import Analysis
+from comity.errors import BadInput, TooLarge
+from comity.threads.results import ThreadsResponse
+
+if TYPE_CHECKING:
+    from comity.serving.gateway import ServedModels
+
+
+class Client:
+    """Calls a running service. It may be shared between threads.
+
+    A job of any size is sent as requests within the service's limits, one after another, and
+    its results keep the caller's order. A request that meets a busy or restarting service is
+    sent again for up to `retry_for_s`. `url`, `api_key` and `ca_file` (a private certificate
+    authority) default to `COMITY_URL`, `COMITY_API_KEY` and `COMITY_CA_FILE`.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        api_key: str | None = None,
+        timeout_s: float = TIMEOUT_S,
+        retry_for_s: float = RETRY_FOR_S,
+        ca_file: str | Path | None = None,
+    ) -> None:
+        self._connection = Connection(url, api_key, timeout_s, retry_for_s, ca_file)
+        self._http = httpx.Client(**self._connection.httpx_options)
+
+    def analyze(
+        self,
+        texts: Iterable[str],
+        detectors: Iterable[str] | None = None,
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        tone_step: bool = True,
+    ) -> Analysis:
+        """Tone, incivility and toxicity, or else the named `detectors`."""
+        return self._run(jobs.texts_job("analyze", texts, thresholds, detectors, tone_step))
+
+    def tone(
+        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+    ) -> Analysis:
+        """Whether each text carries a tone."""
+        return self._run(jobs.texts_job("tone", texts, thresholds))
+
+    def incivility(
+        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+    ) -> Analysis:
+        """The uncivil sentences of each text, with no tone step before."""
+        return self._run(jobs.texts_job("incivility", texts, thresholds))
+
+    def toxicity(
+        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+    ) -> Analysis:
+        """Whether each text is toxic, and where."""
+        return self._run(jobs.texts_job("toxicity", texts, thresholds))
+
+    def bots(
+        self,
+        accounts: Iterable[jobs.AccountLike],
+        *,
+        explain: bool = False,
+        use_login: bool = False,
+        min_events: int | None = None,
+        min_confidence: float | None = None,
+        max_queries: int | None = None,
+    ) -> BotsResponse:
+        """Bot or human. The service asks GitHub about an account without events or features."""
+        options = {
+            "explain": explain,
+            "use_login": use_login,
+            "min_events": min_events,
+            "min_confidence": min_confidence,
+            "max_queries": max_queries,
+        }
+        return self._run(jobs.bots_job(accounts, options))
+
+    def threads(
+        self,
+        threads: Iterable[jobs.ThreadLike],
+        *,
+        bots: Iterable[str] = (),
+        thresholds: Mapping[str, float] | None = None,
+    ) -> ThreadsResponse:
+        """Assess conversations, leaving out the messages of known bots and of `bots`."""
+        return self._run(jobs.threads_job(threads, bots, thresholds))
+
+    def models(self) -> "ServedModels":
+        """The version, device and thresholds of each model in use."""
+        return self._send("GET", "v1/models")
+
+    def close(self) -> None:
+        """Close the connections."""
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _run(self, job: jobs.Job) -> Any:
+        answers = jobs.Answers()
+        for part in job.parts():
+            try:
+                answers.add(self._send("POST", job.path, part.body), part)
+            except (BadInput, TooLarge) as error:
+                raise job.renumbered(error, part) from None
+        return answers.joined()
+
+    def _send(self, method: str, path: str, body: bytes | None = None) -> Any:
+        attempts = Attempts(self._connection)
+        while True:
+            try:
+                response = self._http.request(method, path, content=body)
+            except httpx.RequestError as error:
+                time.sleep(attempts.pause_after_failure(error))
+                continue
+            if response.is_success:
+                return attempts.read(response)
+            time.sleep(attempts.pause_after_refusal(response))
