@@ -1,5 +1,6 @@
 """The request of `/v1/threads`."""
 
+import re
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
@@ -19,6 +20,13 @@ def _blank_as_missing(value: Any) -> Any:
     return None if isinstance(value, str) and not value.strip() else value
 
 
+def _time_or_missing(value: Any) -> Any:
+    # Any number would pass for seconds since 1970: a year, 20260331, a spreadsheet's count of days.
+    if isinstance(value, str | int | float) and re.fullmatch(r"-?\d{1,8}(?:\.\d*)?", str(value)):
+        raise ValueError("write the time as in 2026-03-31T14:05:00Z")
+    return _blank_as_missing(value)
+
+
 Login = Annotated[str | None, BeforeValidator(_blank_as_missing)]
 
 
@@ -34,7 +42,7 @@ class Message(BaseModel):
         BeforeValidator(lambda text: "" if text is None else text, str | None),
     ]
     created_at: Annotated[
-        datetime | None, BeforeValidator(_blank_as_missing), AfterValidator(_in_utc)
+        datetime | None, BeforeValidator(_time_or_missing), AfterValidator(_in_utc)
     ] = None
     bot: bool = False
 
