@@ -163,13 +163,15 @@ class RemoteRunner:
             if session is self._fresh:
                 self._retries.inc(len(calls))
                 await asyncio.sleep(_RETRY_WAIT_S)
+            accepted = False
             try:
                 async with self._post(session, calls) as response:
-                    reached += 1
+                    accepted = True
                     await self._read_outcomes(response, calls)
             except _LOST as error:
-                reached += isinstance(error, TimeoutError)
+                accepted |= isinstance(error, TimeoutError)
                 _log.debug("a hop to the %s runner failed: %s", self.name, _describe(error))
+            reached += accepted
             session = self._fresh
 
     def _post(self, session: aiohttp.ClientSession, calls: list[_Call]) -> Any:
