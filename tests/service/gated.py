@@ -1,0 +1,68 @@
+"""A text model whose batches a test can watch and hold, to see how a queue orders its work."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from comity.inference.model import Job, Piece, TextModel
+from comity.serving.metrics import Metrics, QueueMetrics
+from comity.serving.slots import Slots
+from comity.serving.text_runner import TextRunner
+from tests.servers import wait_until
+
+
+class GatedModel(TextModel):
+    """Each line is a piece, and a text's reading is its lines. It fails on the line `poison`."""
+
+    max_batch_tokens = 32
+
+    def __init__(self, name="toxicity"):
+        self.info = {"name": name, "version": f"{name}-1", "device": "cpu", "thresholds": {}}
+        self.gate = threading.Event()
+        self.gate.set()
+        self.batches = []
+
+    def begin(self, text):
+        return Job(None, [Piece(len(line) // 4 + 4, line) for line in text.splitlines()])
+
+    def run(self, pieces):
+        lines = [piece.content for piece in pieces]
+        self.batches.append(lines)
+        assert self.gate.wait(120)
+        if "poison" in lines:
+            raise ValueError(f"cannot read {lines}")
+        return lines
+
+    def finish(self, job, outputs, *, vector=False):
+        return list(outputs)
+
+    @property
+    def lines(self):
+        return [line for batch in self.batches for line in batch]
+
+    async def hold(self, runner):
+        """Occupy one slot until the gate is opened."""
+        self.gate.clear()
+        before = len(self.batches)
+        future = runner.submit(["held"])
+        await until(lambda: len(self.batches) > before)
+        return future
+
+
+async def until(condition):
+    await asyncio.to_thread(wait_until, condition)
+
+
+@contextmanager
+def runners_of(*models, slots=1, max_queue_tokens=100_000):
+    metrics, shared = Metrics(), Slots(slots)
+    queues = QueueMetrics(metrics)
+    with ThreadPoolExecutor(1) as aside:
+        try:
+            yield *(TextRunner(m, shared, aside, queues, max_queue_tokens) for m in models), metrics
+        finally:
+            for model in models:
+                if isinstance(model, GatedModel):
+                    model.gate.set()
+            shared.close()

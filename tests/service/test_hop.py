@@ -1,0 +1,143 @@
+"""The gateway's client against a runner's application, over a real socket in one event loop."""
+
+import asyncio
+import pickle
+import socket
+from contextlib import asynccontextmanager
+
+import aiohttp
+import httpx
+import pytest
+import uvicorn
+
+from comity.errors import ComityError, Overloaded, Unavailable
+from comity.http.runner_app import RunnerApp
+from comity.serving import hop, remote
+from comity.serving.metrics import RequestMetrics
+from comity.serving.tracing import Tracing
+from tests.service.gated import GatedModel, runners_of, until
+
+pytestmark = pytest.mark.anyio
+
+
+class Replica:
+    """`faults` says what happens to the next hops: `die` and `hang` come after the first line."""
+
+    def __init__(self, model, runner, metrics):
+        self.model, self.runner, self.metrics = model, runner, metrics
+        self.app = RunnerApp(runner, metrics, Tracing("test"))
+        self.faults, self.hops = [], []
+
+    async def __call__(self, scope, receive, send):
+        fault = None
+        if scope["path"] == hop.CALLS_PATH:
+            self.hops.append(scope["client"])
+            fault = self.faults.pop(0) if self.faults else None
+        if fault is None:
+            await self.app(scope, receive, send)
+            return
+        await send({"type": "http.response.start", "status": 503 if fault == "refuse" else 200})
+        await send({"type": "http.response.body", "body": b"\n", "more_body": fault != "refuse"})
+        while fault == "hang" and (await receive())["type"] != "http.disconnect":
+            pass
+
+
+@asynccontextmanager
+async def connected(name="toxicity", **options):
+    model = GatedModel()
+    with runners_of(model, **options) as (runner, metrics), socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        listener.listen()
+        replica = Replica(model, runner, metrics)
+        replica.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        config = uvicorn.Config(replica, interface="asgi3", lifespan="off", log_config=None)
+        server = uvicorn.Server(config)
+        serving = asyncio.create_task(server.serve([listener]))
+        retries = RequestMetrics(metrics).hop_retries
+        try:
+            async with remote.RemoteRunner(name, replica.url, Tracing("test"), retries) as client:
+                yield client, replica
+        finally:
+            model.gate.set()
+            server.should_exit = True
+            await serving
+
+
+async def test_concurrent_calls_share_hops_and_keep_their_own_results():
+    async with connected() as (client, replica):
+        answers = await asyncio.gather(*(client.submit([f"text {n}"]) for n in range(100)))
+    assert [answer.results for answer in answers] == [[[f"text {n}"]] for n in range(100)]
+    assert answers[0].info == replica.model.info
+    assert len(replica.hops) == 2
+
+
+async def test_a_failure_or_refusal_in_a_hop_is_only_that_calls():
+    async with connected(max_queue_tokens=100) as (client, replica):
+        await replica.model.hold(client)
+        futures = [client.submit([text]) for text in ["poison", *["fine"] * 30]]
+        with pytest.raises(Overloaded):
+            await futures[-1]
+        replica.model.gate.set()
+        poisoned, fine, *_ = await asyncio.gather(*futures, return_exceptions=True)
+    assert isinstance(poisoned, ComityError)
+    assert (poisoned.status, poisoned.code) == (500, "inference_failed")
+    assert fine.results == [["fine"]]
+
+
+async def test_a_cancelled_call_is_dropped_by_the_runner():
+    def value(name):
+        return replica.metrics.registry.get_sample_value(name, {"runner": "toxicity"})
+
+    async with connected() as (client, replica):
+        held = await replica.model.hold(client)
+        future = client.submit(["gone"] * 1000)
+        await until(lambda: value("comity_queue_tokens") > 1000)
+        future.cancel()
+        await until(lambda: value("comity_abandoned_total"))
+        replica.model.gate.set()
+        await held
+    assert replica.model.lines == ["held"]
+
+
+async def test_a_call_survives_replicas_that_refuse_die_or_hang(monkeypatch):
+    monkeypatch.setattr(remote, "_HOP_TIMEOUT", aiohttp.ClientTimeout(sock_read=1))
+    async with connected() as (client, replica):
+        replica.faults = ["refuse", "refuse", "die", "hang"]
+        assert (await client.submit(["text"])).results == [["text"]]
+    assert len(set(replica.hops)) == 5
+
+
+async def test_a_call_that_brings_runners_down_is_given_up():
+    async with connected() as (client, replica):
+        replica.faults = ["die"] * 20
+        with pytest.raises(Unavailable):
+            await client.submit(["text"])
+    assert len(replica.hops) == 3
+
+
+async def test_connections_are_reused_but_not_for_ever(monkeypatch):
+    async with connected() as (client, replica):
+        for every_s, connections in ((1e12, 1), (0, 5)):
+            monkeypatch.setattr(remote, "_RETIRE_A_CONNECTION_EVERY_S", every_s)
+            replica.hops.clear()
+            for _ in range(5):
+                await client.submit(["text"])
+                await until(lambda: not client._hops)
+            assert len(set(replica.hops)) == connections
+
+
+async def test_a_url_that_leads_to_another_runner_is_never_used(caplog):
+    async with connected("tone") as (client, _):
+        with pytest.raises(Unavailable):
+            client.submit(["text"])
+    assert "leads to the toxicity runner" in caplog.text
+
+
+async def test_a_runner_reads_only_well_formed_json():
+    body = pickle.dumps({"calls": []})
+    async with connected() as (_, replica), httpx.AsyncClient(base_url=replica.url) as http:
+        for kind, status in (("application/vnd.bentoml+pickle", 415), ("application/json", 400)):
+            response = await http.post(hop.CALLS_PATH, content=body, headers={"content-type": kind})
+            assert response.status_code == status
+        response = await http.post(hop.CALLS_PATH, json={"calls": [{"items": [1]}]})
+    assert "items[0]" in response.text

@@ -1,0 +1,103 @@
+"""The wheel, a git URL and the bento, each away from the checkout and without torch."""
+
+import shutil
+import subprocess
+import sys
+import tomllib
+from contextlib import suppress
+
+import httpx
+import pytest
+import yaml
+
+from tests.servers import PATIENCE_S, free_port, running_service, started_service, wait_until
+from tests.service.bento import CHECKOUT, bento, build_bento  # noqa: F401
+from tests.service.environments import environment_with
+from tests.service.samples import assert_answers_on_both_protocols
+
+DEPENDENCIES = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
+AWAY = {"PYTHONPATH": ""}
+PACKAGED = ("comity", "training", "runners", "models", "service.py", "pyproject.toml", "README.md")
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_installs_and_serves(source, folder, *build_tools):
+    python = environment_with(folder / "venv", [*DEPENDENCIES, *build_tools])
+    options = ("--no-index", "--no-deps", "--no-build-isolation", "--no-compile")
+    run(sys.executable, "-m", "pip", "--python", python, "install", *options, source, cwd=folder)
+    find = "from importlib.util import find_spec as f; print(f('torch'), f('comity').origin)"
+    assert run(python, "-I", "-c", find).startswith(f"None {folder}")
+    command = [python.with_name("comity"), "serve"]
+    with running_service(AWAY, command=command, cwd=folder) as service:
+        assert_answers_on_both_protocols(service.url, service.grpc_address)
+
+
+def test_the_wheel_serves(tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=CHECKOUT)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert_installs_and_serves(wheel, tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+def test_an_install_from_a_git_url_serves(tmp_path):
+    # A repository of the working tree as it is, committed or not.
+    repository = tmp_path / "repository"
+    run("git", "init", "--bare", repository)
+    git = ("git", "--git-dir", repository, "--work-tree", CHECKOUT, "-c", "core.compression=0")
+    run(*git, "add", ".gitignore", *PACKAGED, cwd=CHECKOUT)
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+    run(*git, *identity, "commit", "--no-gpg-sign", "--no-verify", "-m", "Snapshot", cwd=CHECKOUT)
+    assert_installs_and_serves(f"git+{repository.as_uri()}", tmp_path, "hatchling")
+
+
+def requirements_of(built):
+    return (built / "env" / "python" / "requirements.txt").read_text().splitlines()
+
+
+@pytest.fixture(scope="module")
+def bentoml_serve(bento, tmp_path_factory):  # noqa: F811
+    """The image's default command, with only the packages that the image installs."""
+    python = environment_with(tmp_path_factory.mktemp("image"), requirements_of(bento))
+    assert not list(python.parent.parent.glob("lib/*/site-packages/torch"))
+    return [python, "-m", "bentoml", "serve", bento]
+
+
+def test_the_bento_serves(bentoml_serve, tmp_path):
+    port, grpc_port = free_port(), free_port()
+    env = {**AWAY, "COMITY_PORT": port, "COMITY_GRPC_PORT": grpc_port}
+    url = f"http://127.0.0.1:{port}"
+
+    def ready():
+        assert service.process.poll() is None, service.log()
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{url}/readyz?key=k3y").is_success
+
+    with started_service(env, command=bentoml_serve, cwd=tmp_path) as service:
+        wait_until(ready)
+        assert_answers_on_both_protocols(url, f"127.0.0.1:{grpc_port}")
+        assert "k3y" not in service.log()
+
+
+def test_the_bento_stops_on_a_damaged_model(bentoml_serve, tmp_path):
+    (tmp_path / "tone").mkdir()
+    env = {**AWAY, "COMITY_MODELS": tmp_path, "COMITY_PORT": free_port()}
+    with started_service(env, command=bentoml_serve, cwd=tmp_path) as service:
+        assert service.process.wait(PATIENCE_S) != 0
+        assert "model 'tone'" in service.log()
+
+
+def test_the_bentofile_has_the_projects_dependencies():
+    packages = yaml.safe_load((CHECKOUT / "bentofile.yaml").read_text())["python"]["packages"]
+    assert sorted(packages) == sorted(DEPENDENCIES)
+
+
+def test_the_cuda_image_differs_only_by_the_cuda_libraries(bento, tmp_path):  # noqa: F811
+    cuda = build_bento(tmp_path, "--arg", "device=cuda")
+    added = set(requirements_of(cuda)) ^ set(requirements_of(bento))
+    assert added == {"onnxruntime-gpu[cuda,cudnn]"}
+    assert (cuda / "src" / "constraints.txt").is_file()

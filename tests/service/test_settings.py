@@ -1,0 +1,102 @@
+import json
+import logging
+import os
+
+import pytest
+
+from comity.errors import BadInput
+from comity.serving import logs
+from comity.serving.cores import usable_cores
+from comity.serving.settings import Settings, load_settings
+from tests.service.bento import CHECKOUT
+
+
+@pytest.fixture
+def load(monkeypatch):
+    def load(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(f"COMITY_{name}", value)
+        return load_settings()
+
+    return load
+
+
+def test_settings_are_read_as_people_write_them(load):
+    settings = load(
+        API_KEYS=" one, two,\n",
+        THRESHOLDS="toxicity = 0.7, tone=.4",
+        DEVICE="CPU",
+        TONE_URL="http://tone:3000/",
+        BOTS_URL="",
+        MODELS="relative",
+        GATEWAY_PORT="tcp://10.0.0.1:3000",
+    )
+    assert [key.get_secret_value() for key in settings.api_keys] == ["one", "two"]
+    assert "two" not in repr(settings)
+    assert settings.thresholds == {"toxicity": 0.7, "tone": 0.4}
+    assert (settings.device, settings.models.is_absolute()) == ("cpu", True)
+    assert (settings.runner_url("tone"), settings.runner_url("bots")) == ("http://tone:3000", None)
+    assert load(THRESHOLDS='{"tone": 0.2}').thresholds == {"tone": 0.2}
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("PORT", "70000"),
+        ("GRPC_PORT", "3000"),
+        ("DEVICE", "gpu"),
+        ("THREADS", "0"),
+        ("TIMEOUT_S", "nan"),
+        ("THRESHOLDS", "toxic=0.5"),
+        ("THRESHOLDS", "toxicity=70"),
+        ("THRESHOLDS", "{oops"),
+        ("API_KEYS", " , "),
+        ("API_KEYS", "sécret"),
+        ("TONE_URL", "tone:3000"),
+        ("TLS_CERT", "/no/such/file"),
+        ("TLS_KEY", __file__),
+    ],
+)
+def test_a_bad_setting_is_named(load, name, value):
+    with pytest.raises(BadInput, match=f"COMITY_{name}") as raised:
+        load(**{name: value})
+    assert "sécret" not in raised.value.message
+
+
+def test_every_setting_is_documented():
+    page = (CHECKOUT / "docs" / "configuration.md").read_text()
+    assert [name for name in Settings.model_fields if f"`COMITY_{name.upper()}`" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 16),
+        ({"cpu.max": "max 100000"}, 16),
+        ({"cpu.max": "150000 100000"}, 2),
+        ({"cpu.max": "6400000 100000"}, 16),
+        ({"pods/cpu.max": "300000 100000", "pods/mine/cpu.max": "max 100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 16),
+    ],
+)
+def test_a_cpu_quota_limits_the_cores(tmp_path, monkeypatch, files, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    paths = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in {**paths, "proc/self/cgroup": "0::/pods/mine\n"}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert usable_cores(tmp_path) == cores
+
+
+def test_an_unexpected_failure_is_logged_without_the_text_that_it_quotes(caplog):
+    comment = "a private " + "remark"
+    try:
+        int(comment)
+    except ValueError as error:
+        with caplog.at_level(logging.ERROR, "comity"):
+            told = logs.for_caller(error)
+    line = logs._JsonLines().format(caplog.records[0])
+    assert "ValueError" in json.loads(line)["exception"]
+    assert "int(comment)" in line
+    assert comment not in line + told.message

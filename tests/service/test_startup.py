@@ -1,0 +1,54 @@
+import ctypes.util
+import shutil
+import socket
+
+import pytest
+
+from comity.artifacts import bundled_models
+from tests.servers import PATIENCE_S, free_port, started_service
+
+
+def failure(args=(), env=None, **options):
+    """The one line that a service which cannot start leaves behind."""
+    with started_service(env, args, **options) as service:
+        assert service.process.wait(PATIENCE_S) != 0
+        (line,) = service.log().splitlines()
+    return line
+
+
+def only(runner):
+    """Settings with which the gateway starts no other runner."""
+    others = {"tone", "incivility", "toxicity", "bots"} - {runner}
+    return {f"COMITY_{name.upper()}_URL": f"http://127.0.0.1:{free_port()}" for name in others}
+
+
+@pytest.mark.parametrize("args", [[], ["--processes"]], ids=["inside", "child"])
+def test_a_damaged_model_is_named(tmp_path, args):
+    folder = shutil.copytree(bundled_models() / "tone", tmp_path / "own" / "tone")
+    (folder / "tokenizer.json").write_text("{}")
+    line = failure(["--models", "own", *args], only("tone"), cwd=tmp_path)
+    assert line.startswith("error: model 'tone' in")
+    assert "tokenizer.json does not match its checksum" in line
+
+
+@pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="this machine has CUDA")
+def test_cuda_never_falls_back_to_the_cpu():
+    assert "device 'cuda' cannot be used" in failure(["--runner", "tone", "--device", "cuda"])
+
+
+@pytest.mark.parametrize("flag", ["--port", "--grpc-port"])
+def test_a_port_in_use_is_named(flag):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        line = failure([flag, port])
+    assert f":{port}: " in line
+    assert f"another {flag}" in line
+
+
+def test_a_bad_setting_is_named():
+    assert "COMITY_THREADS" in failure(env={"COMITY_THREADS": "many"})
+
+
+def test_a_file_that_is_no_certificate_is_refused():
+    env = {"COMITY_TLS_CERT": __file__, "COMITY_TLS_KEY": __file__}
+    assert "must be a PEM certificate" in failure(env=env)
