@@ -1,0 +1,26 @@
+"""Retake the playground's picture: `python -m tests.integrations.screenshot`."""
+
+from pathlib import Path
+
+from tests.browser import headless_chromium, watched_page
+from tests.servers import running_service
+
+PICTURE = Path(__file__).resolve().parents[2] / "docs" / "images" / "playground.png"
+
+
+def main():
+    screen = {"viewport": {"width": 1080, "height": 400}, "device_scale_factor": 1.5}
+    with (
+        running_service() as service,
+        headless_chromium() as chromium,
+        watched_page(chromium, **screen) as page,
+    ):
+        page.goto(service.url + "/playground")
+        page.get_by_role("button", name="Rude").click()
+        page.locator("#score-toxicity").wait_for()
+        page.screenshot(path=PICTURE, full_page=True, animations="disabled")
+    print(PICTURE)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""The parsers, offsets and settings, without a server."""
+
+import json
+from email.parser import Parser
+
+import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+from hypothesis import given
+from hypothesis import strategies as st
+
+from comity.errors import BadInput, TooLarge
+from comity.integrations import mount
+from comity.integrations.perspective.batch import Part, read_batch, write_batch
+from comity.integrations.perspective.scoring import utf16_offsets
+from comity.integrations.settings import load_settings
+from comity.integrations.webhooks.signatures import check_github
+
+MULTIPART = 'multipart/mixed; boundary="=b.1="'
+
+
+@given(st.text())
+def test_utf16_offsets_are_those_of_the_encoding(text):
+    expected = [len(text[:end].encode("utf-16-le")) // 2 for end in range(len(text) + 1)]
+
+    assert utf16_offsets(text) == expected
+
+
+@given(st.lists(st.text(), min_size=1, max_size=4), st.sampled_from(["\n", "\r\n"]))
+def test_a_batch_is_read_with_either_line_ending(texts, newline):
+    bodies = [json.dumps({"text": text}, ensure_ascii=False) for text in texts]
+    lines = ["a preamble"]
+    for number, body in enumerate(bodies):
+        lines += ["--=b.1=", "Content-ID: <a", f" + {number}>", ""]
+        lines += ["POST http://host/a%3Ab?key=k%2B HTTP/1.1", "X-Goog-Api-Key: h", "", body]
+
+    parts = read_batch(MULTIPART, newline.join([*lines, "--=b.1=--"]).encode(), 4)
+
+    assert [part.content_id for part in parts] == [f"<a + {n}>" for n in range(len(texts))]
+    for call, body in zip((part.call() for part in parts), bodies, strict=True):
+        assert (call.path, call.query, call.body) == ("/a:b", {"key": "k+"}, body.encode())
+        assert call.headers == {"x-goog-api-key": "h"}
+
+
+@given(st.text(max_size=30), st.binary())
+def test_any_batch_is_read_or_refused_as_bad_input(parameters, content):
+    try:
+        (part,) = read_batch(
+            f"{MULTIPART}; {parameters}", b"--=b.1=\n" + content + b"\n--=b.1=--", 9
+        )
+        assert part.call().path.startswith("/")
+    except BadInput as error:
+        assert "must" in error.message
+
+
+def test_a_batch_that_is_cut_short_or_too_long_is_refused():
+    with pytest.raises(BadInput, match="closing boundary"):
+        read_batch(MULTIPART, b"--=b.1=\n\nPOST /", 2)
+    with pytest.raises(TooLarge, match="at most 2 parts"):
+        read_batch(MULTIPART, b"--=b.1=\n\nx\n" * 3 + b"--=b.1=--", 2)
+
+
+@given(st.text(), st.text())
+def test_no_id_or_answer_can_add_a_header_or_a_part(content_id, text):
+    content_type, body = write_batch([Part(content_id, b"")], [(200, {"text": text})])
+
+    (part,) = Parser().parsestr(f"Content-Type: {content_type}\r\n\r\n{body}").get_payload()
+
+    assert part.keys() == ["Content-Type", "Content-ID"]
+    assert json.loads(part.get_payload().partition("\r\n\r\n")[2]) == {"text": text}
+
+
+def test_githubs_documented_signature_is_accepted():
+    signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
+
+    check_github("It's a Secret to Everybody", {"x-hub-signature-256": signature}, b"Hello, World!")
+
+
+def test_the_public_url_decides_where_clients_send_comments(monkeypatch):
+    monkeypatch.setenv("COMITY_PUBLIC_URL", "https://tools.example/comity")
+    app = FastAPI()
+    mount(app, gateway=None)
+
+    document = TestClient(app).get("/$discovery/rest").json()
+
+    assert document["rootUrl"] == "https://tools.example/comity/"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("WEBHOOK_CALLBACK_URL", "http://127.0.0.1/hidden", "needs COMITY_WEBHOOK_CALLBACK_SECRET"),
+        ("WEBHOOK_CALLBACK_URL", "hidden", "URL"),
+        ("WEBHOOK_CALLBACK_SECRET", "whsec_hidden!", "base64"),
+        ("GITLAB_SIGNING_TOKEN", "whsec_", "base64"),
+        ("WEBHOOK_DETECTORS", "tone", "incivility, toxicity, discrimination"),
+        ("WEBHOOK_TIMEOUT_S", "0", "greater than 0"),
+        ("GITHUB_LABEL", "heated", "needs COMITY_GITHUB_TOKEN"),
+    ],
+)
+def test_a_bad_setting_is_named_and_not_quoted(monkeypatch, name, value, message):
+    monkeypatch.delenv("COMITY_GITHUB_TOKEN", raising=False)
+    monkeypatch.setenv(f"COMITY_{name}", value)
+
+    with pytest.raises(BadInput, match=f"COMITY_{name}.*{message}") as caught:
+        mount(FastAPI(), gateway=None)
+
+    assert "hidden" not in caught.value.message
+
+
+@pytest.mark.parametrize(("value", "expected"), [("s3cret\n", "s3cret"), (" \n", None), ("", None)])
+def test_secrets_are_trimmed_and_a_blank_one_is_none(monkeypatch, value, expected):
+    monkeypatch.setenv("COMITY_GITHUB_WEBHOOK_SECRET", value)
+
+    secret = load_settings().github_webhook_secret
+
+    assert (None if secret is None else secret.get_secret_value()) == expected
