@@ -20,17 +20,18 @@ class Account(BaseModel):
 
     login: str = Field(min_length=1, max_length=255)
     events: list[dict[str, Any]] | None = Field(
-        default=None, description="Objects from GitHub's Events API, in any order."
+        default=None, fail_fast=True, description="Objects from GitHub's Events API, in any order."
     )
     features: dict[str, _FeatureValue | None] | None = Field(
         default=None, description="All 45 features by name, null where missing."
     )
 
-    @field_validator("features")
+    # Before the values are checked, so that a million bad ones do not make a million errors.
+    @field_validator("features", mode="before")
     @classmethod
-    def _has_every_feature(cls, features: dict[str, Any] | None) -> dict[str, Any] | None:
-        if features is None:
-            return None
+    def _has_every_feature(cls, features: Any) -> Any:
+        if not isinstance(features, dict):
+            return features
         if unknown := sorted(features.keys() - set(FEATURE_NAMES)):
             raise ValueError(f"there is no feature {unknown[0][:40]!a}")
         if absent := [name for name in FEATURE_NAMES if name not in features]:
@@ -65,7 +66,7 @@ class BotOptions(BaseModel):
 class BotsRequest(BotOptions):
     """Accounts to classify."""
 
-    accounts: list[Account]
+    accounts: list[Account] = Field(fail_fast=True)
 
 
 class AccountError(TypedDict):

@@ -24,11 +24,6 @@ LOGIN_FEATURES = (
 )
 
 
-def has_bot_in_name(login: str) -> bool:
-    """The name-based heuristic that the BIMBAS paper takes as its baseline."""
-    return "bot" in login.lower()
-
-
 def login_features(login: str) -> list[float]:
     """The values of `LOGIN_FEATURES`."""
     name = login.removesuffix("[bot]")
@@ -36,7 +31,7 @@ def login_features(login: str) -> list[float]:
     words = [word.lower() for word in _WORD.findall(name)]
     return [
         name != login,
-        has_bot_in_name(login),
+        "bot" in login.lower(),
         lower.rstrip("0123456789-_").endswith("bot"),
         "bot" in words or "robot" in words,
         len(_STEMS.findall(lower)) + sum(word in _WORDS for word in words),

@@ -11,7 +11,7 @@ from comity.errors import BadInput, ComityError
 from comity.github import GitHubClient, GitHubError, NotFound
 
 # Wider than today's rule for new logins, which old and enterprise accounts do not follow.
-_LOGIN = re.compile(r"[\w-][\w.-]*(\[bot\])?", re.ASCII | re.IGNORECASE)
+_LOGIN = re.compile(r"[\w-][\w.-]{0,99}(\[bot\])?", re.ASCII | re.IGNORECASE)
 
 
 async def look_up(

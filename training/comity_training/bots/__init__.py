@@ -1,0 +1,1 @@
+"""Training bot models by the method of the BIMBAS paper."""

@@ -1,0 +1,103 @@
+"""How good a bot model is, and what it relies on."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import binomtest
+
+from comity.bots.inputs import COLUMNS, Table
+from comity.bots.model import THRESHOLD
+from comity_training import metrics
+from comity_training.bots.accounts import LabelledAccounts
+
+Scores = NDArray[np.float64]
+Scorer = Callable[[Table], Scores]
+
+MEASURES: dict[str, metrics.Measure] = {
+    "weighted_f1": metrics.weighted_f1,
+    "bot_precision": metrics.precision,
+    "bot_recall": metrics.recall,
+    "bot_f1": metrics.f1,
+    "human_precision": metrics.of_negative_class(metrics.precision),
+    "human_recall": metrics.of_negative_class(metrics.recall),
+    "human_f1": metrics.of_negative_class(metrics.f1),
+}
+_ACTIVITY_BANDS = ((1, 9), (10, 24), (25, 49), (50, 99), (100, 199), (200, None))
+
+
+def name_heuristic(accounts: LabelledAccounts) -> Scores:
+    """The paper's baseline: "bot" in the name, not counting the suffix that marks an App."""
+    names = (login.lower().removesuffix("[bot]") for login in accounts.logins)
+    return np.array(["bot" in name for name in names], dtype=np.float64)
+
+
+def measure(labels: NDArray[np.int64], scores: Scores) -> dict[str, float]:
+    """`MEASURES` and the area under the ROC curve."""
+    values = {name: how(labels, scores > THRESHOLD) for name, how in MEASURES.items()}
+    return values | {"auc": metrics.auc(labels, scores)}
+
+
+def assess(scores: Scores, accounts: LabelledAccounts) -> dict[str, Any]:
+    """Measures on test accounts, with 95% intervals."""
+    flagged, is_bot = scores > THRESHOLD, accounts.labels == 1
+    named = np.array(["bot" in login.lower() for login in accounts.logins])
+    estimates = {name: metrics.bootstrap(how, is_bot, flagged) for name, how in MEASURES.items()}
+    estimates["auc"] = metrics.bootstrap(metrics.auc, is_bot, scores)
+    activities = accounts.column("NA")
+    return {
+        **{name: estimate._asdict() for name, estimate in estimates.items()},
+        "bots_found": _share(flagged[is_bot]),
+        "humans_flagged": _share(flagged[~is_bot]),
+        "bots_without_bot_in_name_found": _share(flagged[is_bot & ~named]),
+        "humans_with_bot_in_name_flagged": _share(flagged[~is_bot & named]),
+        "errors_by_activities": {
+            f"{low}-{high}" if high else f"{low}+": _share(
+                (flagged != is_bot)[(activities >= low) & (activities <= (high or np.inf))]
+            )
+            for low, high in _ACTIVITY_BANDS
+        },
+    }
+
+
+def permutation_importance(
+    scorer: Scorer, accounts: LabelledAccounts, features: Iterable[str], shuffles: int, seed: int
+) -> dict[str, Scores]:
+    """For each feature, how far weighted F1 falls in each shuffle of its values."""
+    generator = np.random.default_rng(seed)
+
+    def f1(table: Table) -> float:
+        return metrics.weighted_f1(accounts.labels, scorer(table) > THRESHOLD)
+
+    intact = f1(accounts.table)
+    falls = {}
+    for feature in features:
+        table, results = accounts.table.copy(), []
+        for _ in range(shuffles):
+            generator.shuffle(table[:, COLUMNS.index(feature)])
+            results.append(intact - f1(table))
+        falls[feature] = np.array(results)
+    return falls
+
+
+def contrast(accounts: LabelledAccounts, feature: str) -> dict[str, float | None]:
+    """A feature's median in each class, and Cliff's delta: +1 if bots are always above humans."""
+    present = accounts.take(~np.isnan(accounts.column(feature)))
+    values, is_bot = present.column(feature), present.labels == 1
+    if is_bot.all() or not is_bot.any():
+        return dict.fromkeys(("bot_median", "human_median", "cliffs_delta"))
+    return {
+        "bot_median": float(np.median(values[is_bot])),
+        "human_median": float(np.median(values[~is_bot])),
+        "cliffs_delta": 2 * metrics.auc(is_bot, values) - 1,
+    }
+
+
+def _share(outcomes: NDArray[np.bool_]) -> dict[str, float] | None:
+    """With Wilson's interval, which unlike a bootstrap holds for few cases and near zero."""
+    count, total = int(outcomes.sum()), len(outcomes)
+    if not total:
+        return None
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return {"count": count, "of": total, "value": count / total, "low": low, "high": high}

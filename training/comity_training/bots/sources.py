@@ -1,0 +1,37 @@
+"""Which accounts a run trains on, and which it is measured on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from comity.errors import BadInput
+from comity_training.bots.accounts import LabelledAccounts, load_public
+from comity_training.data.split import fold
+
+
+@dataclass(frozen=True)
+class Data:
+    """`public` and `own` say whose labels the training accounts carry, for the model card."""
+
+    train: LabelledAccounts
+    test: LabelledAccounts
+    public: bool
+    own: bool
+
+
+def split_accounts(data_dir: Path | None, own: LabelledAccounts | None) -> Data:
+    """The paper's split, or fold 0 of one's own accounts as the test set.
+
+    Given both, the public training accounts join one's own, apart from any that are in both.
+    """
+    if own is None:
+        if data_dir is None:
+            raise BadInput("give --data with the public accounts, --own with your file, or both")
+        return Data(load_public(data_dir, "train"), load_public(data_dir, "test"), True, False)
+    held_out = np.array([fold(login.lower()) == 0 for login in own.logins], dtype=bool)
+    train = own.take(~held_out)
+    if data_dir is not None:
+        public, mine = load_public(data_dir, "train"), {login.lower() for login in own.logins}
+        train += public.take([login.lower() not in mine for login in public.logins])
+    return Data(train, own.take(held_out), public=data_dir is not None, own=True)

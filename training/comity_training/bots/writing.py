@@ -1,0 +1,36 @@
+"""The model card and the readable report, from a run's results."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from comity_training.metrics import Estimate
+
+
+def render(document: Literal["card", "report"], report: Mapping[str, Any]) -> str:
+    """Markdown."""
+    templates = Environment(
+        loader=PackageLoader("comity_training.bots"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters.update(interval=interval, decimals=_decimals, settings=_settings)
+    return templates.get_template(f"{document}.md.jinja").render(report)
+
+
+def interval(estimate: Mapping[str, float] | None) -> str:
+    """A value with its interval, and for a share its counts."""
+    if estimate is None:
+        return "no such accounts"
+    text = str(Estimate(estimate["value"], estimate["low"], estimate["high"]))
+    return f"{text}; {estimate['count']} of {estimate['of']}" if "of" in estimate else text
+
+
+def _decimals(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def _settings(parameters: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in parameters.items()) or "defaults"
