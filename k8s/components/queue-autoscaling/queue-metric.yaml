@@ -1,0 +1,10 @@
+- op: add
+  path: /spec/metrics/-
+  value:
+    type: Pods
+    pods:
+      metric:
+        name: comity_queue_tokens
+      target:
+        type: AverageValue
+        averageValue: "4096"

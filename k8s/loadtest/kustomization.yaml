@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: comity
+resources:
+  - job.yaml
+images:
+  - name: comity
+    newTag: 0.1.0

@@ -1,0 +1,29 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: comity-gateway
+spec:
+  # With a single GPU the old pod has to go before the new one can start.
+  strategy:
+    rollingUpdate:
+      maxSurge: 0
+      maxUnavailable: 1
+  template:
+    spec:
+      tolerations:
+        - key: nvidia.com/gpu
+          operator: Exists
+          effect: NoSchedule
+      containers:
+        - name: comity
+          image: comity-cuda
+          env:
+            # Unlike `auto`, this stops start-up when CUDA cannot be used.
+            - name: COMITY_DEVICE
+              value: cuda
+            - name: NVIDIA_DRIVER_CAPABILITIES
+              value: compute,utility
+          # The memory is an allowance for the CUDA libraries, not a measurement.
+          resources:
+            requests: {memory: 3Gi}
+            limits: {memory: 6Gi, nvidia.com/gpu: 1}
