@@ -1,0 +1,61 @@
+import sys
+
+import pytest
+
+from comity.detectors.analyzer import Analyzer
+from comity.threads import ThreadAssessor
+from tests.bots.github_stand_in import GitHubStandIn
+from tests.threads.samples import request
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch):
+    monkeypatch.setenv("COMITY_GITHUB_API_URL", "http://127.0.0.1:9")
+    for name in ("COMITY_GITHUB_TOKEN", "COMITY_MODELS", "COMITY_DEVICE"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def github(monkeypatch):
+    with GitHubStandIn() as stand_in:
+        monkeypatch.setenv("COMITY_GITHUB_API_URL", stand_in.url)
+        yield stand_in
+
+
+@pytest.fixture(scope="package")
+def analyzer():
+    return Analyzer(device="cpu", threads=1)
+
+
+@pytest.fixture(scope="package")
+def assess(analyzer):
+    """The results for some threads, from the bundled models."""
+    assessor = ThreadAssessor()
+
+    def results(*threads, **fields):
+        return assessor.assess_locally(request(*threads, **fields), analyzer)["results"]
+
+    return results
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, analyzer):
+    """Run a console script's `main` in this process; gives its exit code, output and errors."""
+    # Loading the bundled models once is most of the time that this saves.
+    monkeypatch.setattr(Analyzer, "model", _sharing(Analyzer.model, analyzer))
+
+    def run(main, *arguments):
+        monkeypatch.setattr(sys, "argv", ["comity", "threads", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return (ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+def _sharing(load, shared):
+    def model(self, name):
+        replaced = self._folder is not None and (self._folder / name).exists()
+        return load(self if replaced else shared, name)
+
+    return model

@@ -1,0 +1,70 @@
+"""`comity threads`."""
+
+import csv
+import json
+
+import pytest
+
+from comity.cli import main
+from tests.threads.samples import CALM, HEATED, said
+
+
+@pytest.fixture
+def threads(tmp_path):
+    path = tmp_path / "threads.json"
+    heated = HEATED | {"title": "=1+1 [red]\x1b[2J"}
+    path.write_text(json.dumps({"threads": [CALM, heated]}))
+    return path
+
+
+def test_the_table_leads_with_the_troubled_thread_and_titles_stay_text(command, threads):
+    code, out, _ = command(main, threads)
+    heated, calm = out.splitlines()[2:]
+    assert code == 0
+    assert (
+        heated.startswith(r"heated =1+1 [red]\x1b[2J") and "1 of 4" in heated and " no " in heated
+    )
+    assert calm.startswith("calm") and "unlikely" in calm
+
+
+def test_results_and_report_are_written_before_the_exit_code_says_trouble(command, threads):
+    output, report = threads.with_name("out.csv"), threads.with_name("report.html")
+    options = ("--output", output, "--report", report, "--fail-on", "not_inclusive")
+    assert command(main, threads, *options)[0] == 1
+    calm, heated = csv.DictReader(output.read_text("utf-8").splitlines())
+    assert (calm["inclusive_label"], heated["inclusive_label"]) == ("inclusive", "not_inclusive")
+    assert heated["title"].startswith("'=")
+    assert "threads.json" in report.read_text("utf-8")
+    assert str(threads.parent) not in report.read_text("utf-8")
+    assert command(main, threads, *options, "--bot", "bo")[0] == 0
+
+
+def test_a_thread_too_large_for_the_service_does_not_cost_the_others(command, tmp_path, service):
+    path = tmp_path / "threads.jsonl"
+    large = said(*[("ana", "Hi.")] * 1001, id="large")
+    path.write_text("\n".join(map(json.dumps, [CALM, large, HEATED])))
+    code, out, errors = command(main, path, "--url", service.url, "--format", "jsonl")
+    results = [json.loads(line) for line in out.splitlines()]
+    assert [(r["id"], r["inclusive"]["label"]) for r in results] == [
+        ("calm", "inclusive"),
+        ("heated", "not_inclusive"),
+    ]
+    assert code == 3
+    assert "thread large is left out" in errors
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--threshold", "escalation=2"), "from 0 to 1"),
+        (("--threshold", "rude=0.5"), "unknown name"),
+        (("--fail-on", "toxic"), "--fail-on takes"),
+        (("--report", "{input}"), "is also the input"),
+        (("--report", "{input}.d/report.html"), "cannot write"),
+    ],
+)
+def test_a_bad_option_is_named_and_the_input_survives(command, threads, options, cause):
+    before = threads.read_bytes()
+    code, _, errors = command(main, threads, *(o.format(input=threads) for o in options))
+    assert (code, threads.read_bytes()) == (2, before)
+    assert cause in errors

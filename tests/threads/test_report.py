@@ -1,0 +1,91 @@
+"""The HTML report. Playwright cannot share a module with `asyncio.run`."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from comity.threads.attention import Assessed
+from comity.threads.report import render_report
+from comity.threads.report.excerpts import excerpt
+from comity.threads.report.trend import trend_of
+from comity.threads.sources.discussion import Discussion
+from tests.threads.samples import CALM, INSULT, OPENING, analysis, said
+
+MARKUP = "<img src=x onerror=alert(1)></blockquote><script>alert(2)</script>"
+
+
+def discussion(thread, url=""):
+    links = [url] * len(thread["messages"])
+    return Discussion.model_validate({**thread, "url": url, "links": links, "judgements": {}})
+
+
+def show(page, tmp_path, threads):
+    path = tmp_path / "report.html"
+    path.write_text(render_report(threads, {"threads": "threads-1"}, [MARKUP]), "utf-8")
+    page.goto(path.as_uri())
+
+
+def test_the_report_ranks_threads_marks_sentences_and_keeps_markup_as_text(page, tmp_path, assess):
+    heated = said(
+        ("first-login", OPENING, "2026-01-05"),
+        ("second-login", f"🎉 {INSULT} {MARKUP}", "2026-01-07"),
+        id="heated",
+        title=f"{MARKUP}\ud83d",
+    )
+    threads = [
+        discussion(CALM, "https://forge.example/1"),
+        discussion(heated, "javascript:alert(3)"),
+    ]
+    show(page, tmp_path, list(map(Assessed, threads, assess(CALM, heated))))
+
+    (card,) = page.locator("article").all()
+    assert MARKUP in card.locator("h3").inner_text()
+    assert card.locator("blockquote").inner_text() == f"🎉 {INSULT} {MARKUP}"
+    assert "fucking idiot" in "".join(card.locator("mark").all_inner_texts())
+    assert card.locator(".lane").nth(1).locator(".flagged").count() == 1
+    assert page.locator("img, script").count() == 0
+    assert [a.get_attribute("href") for a in page.locator("a").all()] == ["https://forge.example/1"]
+    assert "-login" not in page.content()
+    heights = [bar.bounding_box()["height"] for bar in page.locator(".shares i").all()]
+    assert heights[:2] == [0, 0] and heights[2] > 100
+    assert page.locator("#all td:first-child").all_inner_texts()[1] == "Thread calm"
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_report_on_nothing_says_so(page, tmp_path):
+    show(page, tmp_path, [])
+    assert "no trend" in page.locator("#trend").inner_text()
+    assert "None" in page.locator("#attention").inner_text()
+
+
+@given(st.text("ab 🎉\n", min_size=1, max_size=400), st.data())
+def test_an_excerpt_marks_exactly_the_span(text, data):
+    start = data.draw(st.integers(0, len(text) - 1))
+    end = data.draw(st.integers(start + 1, len(text)))
+    found = analysis()
+    found["toxicity"]["spans"] = [{"start": start, "end": end}]
+    runs = excerpt(text, found)
+    assert [run.text for run in runs if run.mark == "toxic"] == [text[start:end]]
+    assert "".join(run.text for run in runs if run.mark != "gap") in text
+
+
+@pytest.mark.parametrize(
+    ("days", "unit", "first", "periods"),
+    [
+        (0, "hour", "7 Jan 00:00", 1),
+        (10, "day", "7 Jan 2026", 11),
+        (70, "week", "5 Jan 2026", 11),
+        (365, "month", "Jan 2026", 13),
+        (1826, "quarter", "Q1 2026", 21),
+        (500_000, "year", "2026", 2),
+    ],
+)
+def test_the_trend_uses_the_shortest_unit_that_fits(days, unit, first, periods):
+    start = datetime(2026, 1, 7, tzinfo=UTC)
+    trend = trend_of([(start + timedelta(days), True), (start, False)])
+    assert (trend.unit, trend.periods[0].label, len(trend.periods)) == (unit, first, periods)
+    assert sum(period.messages for period in trend.periods) == 2
+    assert trend.periods[-1].flagged == 1

@@ -1,0 +1,261 @@
+"""Reading threads from files, and from a stand-in for GitHub."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from comity.errors import BadInput
+from comity.github import GitHubError
+from comity.threads.conversation import arrange
+from comity.threads.sources.discussion import Drafts
+from comity.threads.sources.fetching import Reference
+from comity.threads.sources.github import CONTAINERS, GitHubReader
+from comity.threads.sources.reading import read_threads
+from tests.bots.github_stand_in import Reply
+from tests.threads.samples import said
+
+WEB = "https://forge.example/o/r"
+API = "https://api.forge.example/repos/o/r"
+EXPECTED = [("author", "Retry\n\nopening"), ("reviewer", "review"), ("author", "reply")]
+
+
+def at(hour):
+    return f"2026-01-01T{hour:02}:00:00Z"
+
+
+def rest(login, body, hour, **fields):
+    account = {"login": login, "type": "Bot" if login == "helper" else "User"}
+    return {"user": account, "body": body, "created_at": at(hour), **fields}
+
+
+def graph(login, body, hour, **fields):
+    return {"author": {"login": login}, "body": body, "createdAt": at(hour), **fields}
+
+
+def pull(number=7):
+    fields = {"number": number, "title": "Retry", "html_url": f"{WEB}/pull/{number}"}
+    return rest("ana", "opening", 1, **fields, comments=2, pull_request={"url": f"{API}/pulls/7"})
+
+
+REPLY = rest("ana", "reply", 3, html_url=f"{WEB}/pull/7#issuecomment-2")
+REVIEW = rest("bo", "review", 2, pull_request_url=f"{API}/pulls/7", url=f"{API}/pulls/comments/9")
+BOT = rest("helper", "coverage fell", 4, issue_url=f"{API}/issues/7")
+OWN = said(("ana", "Retry\n\nopening"), ("bo", "review"), ("ana", "reply"))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def threads_in(*contents, suffix=".json", **options):
+        paths = [tmp_path / f"{index}{suffix}" for index in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        return read_threads([str(path) for path in paths], **options)
+
+    return threads_in
+
+
+def spoken(thread):
+    return [(turn.role, turn.text) for turn in arrange(thread).spoken]
+
+
+SHAPES = {
+    "request": [{"threads": [OWN]}],
+    "request with bots": [
+        {
+            "threads": [{"messages": [*OWN["messages"], {"author": "CI", "text": "x"}]}],
+            "bots": ["ci"],
+        }
+    ],
+    "list of threads": [[OWN]],
+    "list of messages": [OWN["messages"]],
+    "other spellings": [
+        {"Messages": [{"User": m["author"], "Body": m["text"]} for m in OWN["messages"]]}
+    ],
+    "gh pr view": [
+        graph(
+            "ana",
+            "opening",
+            1,
+            title="Retry",
+            comments=[graph("ana", "reply", 3, url=f"{WEB}/pull/7#c"), graph("codecov", "x", 4)],
+            reviews=[
+                {"author": {"login": "bo"}, "body": "review", "submittedAt": at(2)},
+                {"author": {"login": "cy"}, "body": "", "state": "APPROVED"},
+                {"author": {"login": "cy"}, "body": "draft", "state": "PENDING"},
+            ],
+        )
+    ],
+    "rest, in three files": [[REPLY, BOT], [REVIEW], [pull()]],
+    "rest, pages with a repeat": [json.dumps([pull(), REPLY]) + json.dumps([REPLY, REVIEW])],
+    "graphql": [
+        {
+            "data": {
+                "repository": {
+                    "discussion": graph(
+                        "ana",
+                        "opening",
+                        1,
+                        title="Retry",
+                        comments={
+                            "edges": [
+                                {
+                                    "node": graph(
+                                        "bo",
+                                        "review",
+                                        2,
+                                        replies={"nodes": [graph("ana", "reply", 3)]},
+                                    )
+                                }
+                            ]
+                        },
+                    )
+                }
+            }
+        }
+    ],
+    "events": [
+        [
+            {"type": "PushEvent", "payload": {"ref": "main"}},
+            {"payload": {"issue": pull(), "comment": REPLY}},
+            {"payload": {"pull_request": pull(), "comment": REVIEW}},
+        ]
+    ],
+    "migration archive": [
+        [pull() | {"user": "https://forge.example/ana"}],
+        [
+            rest("", body, hour, issue=f"{WEB}/issues/7") | {"user": f"https://forge.example/{who}"}
+            for who, body, hour in (("bo", "review", 2), ("ana", "reply", 3))
+        ],
+    ],
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_json_shape_gives_the_same_conversation(read, shape):
+    (thread,) = read(*SHAPES[shape])
+    assert spoken(thread) == EXPECTED
+
+
+def test_threads_of_one_export_stay_apart(read):
+    other = rest("cy", "elsewhere", 2, issue_url=f"{API}/issues/8")
+    first, second = read([pull(), pull(8) | {"body": None, "user": None}, other, REPLY])
+    assert (first.id, first.title, first.url) == ("o/r#7", "Retry", f"{WEB}/pull/7")
+    assert spoken(second) == [("author", "Retry"), ("reviewer", "elsewhere")]
+    rows = [
+        {"issue_id": 1, "body": "a"},
+        {"issue_id": 2, "body": "b"},
+        {"issue_id": 1, "body": "c"},
+    ]
+    assert [[m.text for m in thread.messages] for thread in read(rows)] == [["a", "c"], ["b"]]
+
+
+def test_a_table_is_read_as_a_spreadsheet_saves_it(read):
+    sheet = "Export\n\nThread ID;User;Comment\n1;ana;NA\n;bo;'@ana why?\n\n2;bo;'tis fine\n"
+    first, second = read(sheet, suffix=".csv")
+    assert spoken(first) == [("author", "NA"), ("reviewer", "@ana why?")]
+    assert spoken(second) == [("author", "'tis fine")]
+
+
+@pytest.mark.parametrize(
+    ("content", "suffix", "cause"),
+    [
+        ({"threads": [OWN, {"posts": []}]}, ".json", "thread 2: it needs a list named 'messages'"),
+        ({"messages": [{"author": "ana"}]}, ".json", "thread 1, message 1: text: Field required"),
+        ({"data": {"repository": {"name": "r"}}}, ".json", "holds no title or body"),
+        ("thread,date,text\n1,01/02/2026,hi\n", ".csv", "line 2: the time '01/02/2026'"),
+        ("thread,date,text\n1,46023,hi\n", ".csv", "line 2: the time '46023'"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_the_place_and_the_cause(read, content, suffix, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(content, suffix=suffix)
+
+
+KEYS = st.sampled_from([*CONTAINERS, "body", "title", "number", "user", "url", "created_at"])
+JSON = st.recursive(
+    st.none() | st.integers() | st.sampled_from(["", "x", f"{WEB}/pull/7#c", at(1)]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@given(JSON)
+def test_any_json_is_read_or_refused(value):
+    drafts = Drafts()
+    try:
+        GitHubReader(drafts, "export").read(value)
+    except BadInput as error:
+        assert error.message.startswith("export, message ")
+    assert all(len(thread.links) == len(thread.messages) for thread in drafts.finish())
+
+
+def mail(sender, subject, body, hour, **headers):
+    lines = [f"From: {sender}", f"Subject: {subject}", f"Date: Thu, 1 Jan 2026 {hour}:00:00 +0000"]
+    lines += [f"{name.replace('_', '-')}: {value}" for name, value in headers.items()]
+    return "From x Thu Jan  1 00:00:00 2026\n" + "\n".join(lines) + f"\n\n{body}\n\n"
+
+
+def test_mail_is_threaded_by_references_and_then_by_subject(read):
+    mailbox = (
+        mail("bo@x.org", "Re: Retry", "review", 11, Message_ID="<2@x>", In_Reply_To="<1@x> (Ana)")
+        + mail("Ana <ana@x.org>", "Retry", "opening", 10, Message_ID="<1@x>")
+        + mail("Cy via List <list@x.org>", "Other", "news", 10, Message_ID="<3@x>")
+        + mail("ana at x.org (Ana B.)", "RE: [list] retry", "reply", 12)
+        + mail("Di via List <list@x.org>", "Renamed", "late", 13, References="<3@x> <lost@x>")
+    )
+    retry, other = read(mailbox, suffix=".mbox")
+    assert (retry.id, retry.title, spoken(retry)) == ("1@x", "Retry", EXPECTED)
+    assert spoken(other) == [("author", "Other\n\nnews"), ("reviewer", "late")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("o/r", Reference("o/r")),
+        ("o/r.js#12", Reference("o/r.js", 12)),
+        (f"{WEB}/pull/7/files#diff", Reference("o/r", 7)),
+        (f"{WEB}.git", Reference("o/r")),
+        ("o/..", None),
+        ("./r", None),
+        ("a/b/c", None),
+    ],
+)
+def test_references_to_github(text, expected):
+    assert Reference.parse(text) == expected
+
+
+def serve_pull(github, number=7):
+    github.serve(f"/repos/o/r/issues/{number}", pull(number))
+    github.serve(f"/repos/o/r/issues/{number}/comments", [REPLY, BOT])
+    github.serve(f"/repos/o/r/pulls/{number}/reviews", [{"user": None, "body": ""}])
+    github.serve(f"/repos/o/r/pulls/{number}/comments", [REVIEW])
+
+
+def test_a_pull_request_is_fetched_with_every_page_of_its_reviews_and_comments(github):
+    github.page_size = 1
+    serve_pull(github)
+    (thread,) = read_threads(["o/r#7"])
+    assert (spoken(thread), len(thread.messages)) == (EXPECTED, 4)
+
+
+def test_recent_threads_stop_at_the_limit_and_survive_a_failure(github):
+    github.serve("/repos/o/r/issues", [pull(9), pull(8), pull(7), pull(6)])
+    for number in (9, 8, 7):
+        serve_pull(github, number)
+    github.interrupt("/repos/o/r/pulls/8/comments", Reply(403, {"message": "no"}), times=2)
+    failures = []
+    threads = read_threads(["o/r"], limit=3, on_failure=failures.append)
+    assert [thread.id for thread in threads] == ["o/r#9", "o/r#7"]
+    assert "1 of 3 threads of o/r are left out" in failures[0].message
+    with pytest.raises(GitHubError, match="403"):
+        read_threads(["o/r"], limit=3)
+
+
+def test_a_missing_file_is_not_asked_of_github(github):
+    with pytest.raises(BadInput, match=r"cannot read exports/issues\.json"):
+        read_threads(["exports/issues.json"])
+    assert not github.requests
+    with pytest.raises(BadInput, match="o/gone is not a file, and GitHub has no such"):
+        read_threads(["o/gone"])
