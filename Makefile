@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
+SOURCE := comity training/comity_training runners service.py benchmarks
+
+.PHONY: serve test lint benchmark
+
+serve: .venv/.serving
+	$(BIN)/comity serve $(ARGS)
+
+# Tests that need a missing program (Chromium, npm, micromamba) skip and say so.
+test: .venv/.developing .tools/.installed
+	PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.tools/k8s/bin" \
+	COMITY_WEBHOOK_EXAMPLES="$(CURDIR)/.tools/node_modules/@octokit/webhooks-examples" \
+	$(BIN)/pytest -q -rs $(ARGS)
+
+lint: .venv/.developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy $(SOURCE)
+	$(BIN)/lint-imports
+
+benchmark: .venv/.developing
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.serving: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+.venv/.developing: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e ".[train,dev]"
+	touch $@ .venv/.serving
+
+.tools/.installed: Makefile
+	mkdir -p .tools
+	if command -v npm >/dev/null; then \
+	  npm install --silent --ignore-scripts --no-save --prefix .tools @octokit/webhooks-examples@7.6.1; fi
+	if command -v micromamba >/dev/null; then \
+	  micromamba create -q -y -p "$(CURDIR)/.tools/k8s" -c conda-forge kubernetes-server etcd kustomize; fi
+	touch $@
