@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, PositiveInt, field_validator
 
 from comity_training.classical.families import Balancing, Family
-from comity_training.classical.recipe_files import Table, read_recipe, validated
 from comity_training.data.public import SETS
+from comity_training.recipe_files import Table, read_recipe, validated
 
 
 class ClassicalRecipe(Table):

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from comity.errors import BadInput
 from comity_training.classical.families import Balancing, Family
-from comity_training.classical.recipe_files import Table, read_recipe, validated
+from comity_training.recipe_files import Table, read_recipe, validated
 
 NETWORKS = ("dpcnn", "lstm", "bilstm", "gru")
 Model = Literal[Family, "dpcnn", "lstm", "bilstm", "gru", "bert"]

@@ -1,4 +1,4 @@
-"""Finding and reading the TOML recipes of the papers and of the classical models."""
+"""Finding and reading TOML recipes."""
 
 import tomllib
 from collections.abc import Mapping
@@ -20,8 +20,8 @@ class Table(BaseModel):
 T = TypeVar("T", bound=Table)
 
 
-def read_recipe(name_or_path: str, folder: str) -> dict[str, Any]:
-    """The content of a .toml file, or of the recipe of that name in a bundled folder."""
+def read_recipe(name_or_path: str, folder: str = "") -> dict[str, Any]:
+    """The content of a .toml file, or of the bundled recipe of that name in recipes/`folder`."""
     bundled = Path(str(resources.files("comity_training") / "recipes" / folder))
     is_path = name_or_path.endswith(".toml")
     path = Path(name_or_path) if is_path else bundled / f"{name_or_path}.toml"
