@@ -1,5 +1,6 @@
 """The parsers, offsets and settings, without a server."""
 
+import asyncio
 import json
 from email.parser import Parser
 
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from comity.errors import BadInput, TooLarge
 from comity.integrations import mount
 from comity.integrations.perspective.batch import Part, read_batch, write_batch
-from comity.integrations.perspective.scoring import utf16_offsets
+from comity.integrations.perspective.scoring import analyze_comment, utf16_offsets
 from comity.integrations.settings import load_settings
 from comity.integrations.webhooks.signatures import check_github
 
@@ -84,6 +85,20 @@ def test_the_public_url_decides_where_clients_send_comments(monkeypatch):
     document = TestClient(app).get("/$discovery/rest").json()
 
     assert document["rootUrl"] == "https://tools.example/comity/"
+
+
+def test_an_attribute_that_the_served_model_lacks_is_refused_or_dropped():
+    class OwnModels:
+        async def info(self, model):
+            return {"thresholds": {"toxic": 0.5, "uncivil": 0.5}}
+
+    def ask(**fields):
+        body = {"comment": {"text": "Hi"}, "requestedAttributes": {"IDENTITY_ATTACK": {}}}
+        return asyncio.run(analyze_comment(OwnModels(), body | fields))
+
+    with pytest.raises(BadInput, match=r"IDENTITY_ATTACK\. This service scores TOXICITY, INCIV"):
+        ask()
+    assert ask(dropUnsupportedAttributes=True).attribute_scores == {}
 
 
 @pytest.mark.parametrize(

@@ -256,4 +256,6 @@ def test_discovery_names_the_address_that_the_caller_used(guarded):
     document = httpx.get(url, headers={"Host": "comity.internal:8080"}, timeout=60).json()
 
     assert document["rootUrl"] == "http://comity.internal:8080/"
+    proxied = httpx.get(url, headers={"Host": "c.test", "X-Forwarded-Proto": "https"}, timeout=60)
+    assert proxied.json()["rootUrl"] == "https://c.test/"
     assert httpx.get(url, params={"version": "v2"}, timeout=60).status_code == 404

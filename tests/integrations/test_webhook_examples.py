@@ -10,6 +10,7 @@ import pytest
 
 from tests.integrations.callers import ABUSIVE, deliver
 
+INSTALLED = Path(__file__).resolve().parents[2] / ".tools/node_modules/@octokit/webhooks-examples"
 WRITTEN = {
     "commit_comment": "comment",
     "discussion": "discussion",
@@ -25,10 +26,10 @@ WRITING = {"opened", "created", "submitted", "edited"}
 
 @pytest.fixture(scope="module")
 def examples():
-    folder = os.environ.get("COMITY_WEBHOOK_EXAMPLES")
-    if not folder:
-        pytest.skip("COMITY_WEBHOOK_EXAMPLES does not name @octokit/webhooks-examples' folder")
-    events = json.loads((Path(folder) / "api.github.com" / "index.json").read_bytes())
+    index = Path(os.environ.get("COMITY_WEBHOOK_EXAMPLES", INSTALLED), "api.github.com/index.json")
+    if not index.is_file():
+        pytest.skip("@octokit/webhooks-examples is absent; `make test` installs it with npm")
+    events = json.loads(index.read_bytes())
     return [(event["name"], payload) for event in events for payload in event["examples"]]
 
 

@@ -212,6 +212,26 @@ def test_a_form_gives_the_same_results_as_json(guarded):
     assert verdicts[0]["flagged"] and verdicts[0]["results"] == verdicts[1]["results"]
 
 
+def test_a_post_over_the_limit_for_a_text_is_read_to_its_end(guarded):
+    log = "```\n" + f"{ABUSIVE * 20}\n" * 300 + "```"
+    text = f"🙂 {CALM}\r\n\r\n{log}\n\n{ABUSIVE}"
+    assert len(text) > 262_144
+
+    response = deliver_note(guarded, gitlab_note(text))
+
+    result = response.raise_for_status().json()["verdict"]["results"]["body"]
+    last = result["incivility"]["sentences"][-1]
+    assert (last["label"], last["start"], last["end"]) == (
+        "uncivil",
+        len(text) - len(ABUSIVE),
+        len(text),
+    )
+    assert len(result["incivility"]["sentences"]) == 2
+    assert "fucking" in " ".join(text[s["start"] : s["end"]] for s in result["toxicity"]["spans"])
+    only_log = deliver_note(guarded, gitlab_note(log)).json()["verdict"]
+    assert (only_log["flagged"], only_log["results"]["body"]["warnings"]) == (False, ["no_prose"])
+
+
 def test_wrong_signatures_are_refused(guarded, receiver):
     body = json.dumps(issue_comment(ABUSIVE)).encode()
     note = gitlab_note(ABUSIVE)
@@ -247,9 +267,8 @@ def test_without_a_secret_every_delivery_is_refused(service):
         ({**issue_comment(CALM), "comment": None}, 400, "comment is missing"),
         (issue_comment(["a list"]), 400, "comment.body"),
         ({**issue_comment(CALM), "repository": {"full_name": "acme/.."}}, 400, "full_name"),
-        (issue_comment("a" * 262_145), 413, "the body has 262,145 bytes"),
     ],
-    ids=["not json", "no comment", "wrong type", "bad name", "too long"],
+    ids=["not json", "no comment", "wrong type", "bad name"],
 )
 def test_a_signed_delivery_that_cannot_be_read_says_why(guarded, payload, status, message):
     response = deliver(guarded, "issue_comment", payload)

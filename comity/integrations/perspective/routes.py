@@ -57,9 +57,16 @@ def perspective_routes(gateway: Gateway, public_url: str | None) -> APIRouter:
     async def discovery(request: Request) -> Response:
         if request.query_params.get("version", VERSION) != VERSION:
             return _refuse(NotFound(f"The only version of this API is {VERSION}"))
-        return JSONResponse(discovery_document(public_url or str(request.base_url)))
+        return JSONResponse(discovery_document(public_url or _own_url(request)))
 
     return router
+
+
+def _own_url(request: Request) -> str:
+    # Clients send their key to this address, so a proxy's TLS must not be dropped from it.
+    first_hop = request.headers.get("x-forwarded-proto", "").partition(",")[0].strip()
+    url = request.base_url
+    return str(url.replace(scheme="https") if first_hop == "https" else url)
 
 
 async def _call(gateway: Gateway, path: str, body: bytes) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from comity.detectors.plan import DETECTORS
 from comity.errors import BadInput
 from comity.integrations.perspective.errors import Refusal
 from comity.integrations.perspective.messages import (
@@ -43,7 +44,7 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
     """`comments:analyze`."""
     request = validate(AnalyzeCommentRequest, body)
     _check_comment(request)
-    attributes = _offered_attributes(request)
+    attributes = await _offered_attributes(gateway, request)
     text = request.comment.text
     languages = list(filter(_ENGLISH.fullmatch, request.languages))
     response = AnalyzeCommentResponse(
@@ -101,16 +102,27 @@ def _check_comment(request: CommentRequest) -> None:
         raise BadInput("Context can have either entries or article_and_parent_comment, not both")
 
 
-def _offered_attributes(request: AnalyzeCommentRequest) -> list[str]:
-    if not request.requested_attributes:
+async def _offered_attributes(gateway: Gateway, request: AnalyzeCommentRequest) -> list[str]:
+    requested = request.requested_attributes
+    if not requested:
         raise Refusal("NO_REQUESTED_ATTRIBUTES", "Missing requested_attributes")
-    others = [name for name in request.requested_attributes if name not in ATTRIBUTES]
-    if others and not request.drop_unsupported_attributes:
+    offered = [name for name in requested if await _is_offered(gateway, name)]
+    if len(offered) < len(requested) and not request.drop_unsupported_attributes:
+        others = [name for name in requested if name not in offered]
+        choices = [name for name in ATTRIBUTES if await _is_offered(gateway, name)]
         raise BadInput(
             f"Unknown requested attribute: {', '.join(others)[:_MAX_ECHO]}. "
-            f"This service scores {', '.join(ATTRIBUTES)}."
+            f"This service scores {', '.join(choices)}."
         )
-    return [name for name in request.requested_attributes if name in ATTRIBUTES]
+    return offered
+
+
+async def _is_offered(gateway: Gateway, attribute: str) -> bool:
+    """An operator's own model may not have been trained for every detector."""
+    if attribute not in ATTRIBUTES:
+        return False
+    detector = DETECTORS[ATTRIBUTES[attribute]]
+    return detector.head in (await gateway.info(detector.model))["thresholds"]
 
 
 def _without_scores(

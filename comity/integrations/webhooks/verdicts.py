@@ -4,9 +4,9 @@ from typing_extensions import TypedDict
 
 from comity.detectors.results import TextResult
 from comity.integrations.settings import FLAGGING_LABELS, IntegrationSettings
+from comity.integrations.webhooks.long_posts import analyze_post
 from comity.integrations.webhooks.posts import Post, SkipReason, Source
 from comity.serving.gateway import Gateway
-from comity.serving.limits import text_bytes
 
 
 class Verdict(TypedDict):
@@ -36,20 +36,20 @@ async def judge(
     gateway: Gateway, settings: IntegrationSettings, post: Post, verdict_id: str
 ) -> Verdict:
     """The title and the body are scored apart, and either can flag the post."""
+    results = {}
     for field, text in post.written.items():
-        text_bytes(f"the {field}", text)
-    analysis = await gateway.analyze(list(post.written.values()), settings.webhook_detectors)
-    results = analysis["results"]
+        analysis = await analyze_post(gateway, text, settings.webhook_detectors)
+        (results[field],) = analysis["results"]
     labels = [
         label
         for detector, label in FLAGGING_LABELS.items()
-        if any(result.get(detector, {}).get("label") == label for result in results)
+        if any(result.get(detector, {}).get("label") == label for result in results.values())
     ]
     return {
         "id": verdict_id,
         "flagged": bool(labels),
         "labels": labels,
         "source": post.source,
-        "results": dict(zip(post.written, results, strict=True)),
+        "results": results,
         "models": analysis["models"],
     }

@@ -1,0 +1,83 @@
+"""Scoring a post that is over the limit for one text.
+
+A platform cannot be asked to send less. Refusing would let a pasted log hide the abuse beside it,
+and GitLab switches a webhook off after a few refusals.
+"""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, cast
+
+from comity.detectors.results import Analysis, TextResult
+from comity.serving.gateway import Gateway
+from comity.serving.limits import MAX_TEXT_BYTES
+from comity.text import prepare
+from comity.text.masking import Span
+
+_JOINT = "\n\n"
+
+
+class Piece:
+    """Sentences of a post, without the code, logs and quotes that stood between them."""
+
+    def __init__(self, prose: str, sentences: Sequence[Span]) -> None:
+        texts = [prose[start:end].replace("\n", " ") for start, end in sentences]
+        self.text = _JOINT.join(texts)
+        self._starts = list(accumulate((len(text) + len(_JOINT) for text in texts), initial=0))
+        self._sentences = sentences
+
+    def in_post(self, start: int, end: int) -> Span:
+        """Where a span of `text` is in the post."""
+        return self._position(start), self._position(end - 1) + 1
+
+    def _position(self, offset: int) -> int:
+        index = bisect_right(self._starts, offset) - 1
+        start, end = self._sentences[index]
+        return min(start + offset - self._starts[index], end - 1)
+
+
+def cut(post: str, max_characters: int) -> Iterator[Piece]:
+    """At least one piece. The post is prepared whole, so a cut never turns code into prose."""
+    prose = prepare(post)
+    sentences: list[Span] = []
+    size = 0
+    for start, end in prose.sentences:
+        if sentences and size + end - start > max_characters:
+            yield Piece(prose.text, sentences)
+            sentences, size = [], 0
+        sentences.append((start, end))
+        size += end - start + len(_JOINT)
+    yield Piece(prose.text, sentences)
+
+
+async def analyze_post(gateway: Gateway, post: str, detectors: Sequence[str]) -> Analysis:
+    """One result for a text of any length. As in any long text, the worst part decides."""
+    if len(post.encode()) <= MAX_TEXT_BYTES:
+        return await gateway.analyze([post], detectors)
+    results = []
+    # A character takes up to four bytes.
+    for piece in await asyncio.to_thread(list, cut(post, MAX_TEXT_BYTES // 4)):
+        analysis = await gateway.analyze([piece.text], detectors)
+        results.append(_moved(cast(dict[str, Any], analysis["results"][0]), piece))
+    return {"results": [_merged(results, detectors)], "models": analysis["models"]}
+
+
+def _moved(result: dict[str, Any], piece: Piece) -> dict[str, Any]:
+    sentences = result.get("incivility", {}).get("sentences", [])
+    for span in (*sentences, *result.get("toxicity", {}).get("spans", [])):
+        span["start"], span["end"] = piece.in_post(span["start"], span["end"])
+    return result
+
+
+def _merged(results: list[dict[str, Any]], detectors: Sequence[str]) -> TextResult:
+    merged: dict[str, Any] = {}
+    for name in detectors:
+        verdicts = [result[name] for result in results]
+        merged[name] = dict(max(verdicts, key=lambda verdict: verdict["score"]))
+        for key in merged[name].keys() & {"sentences", "spans"}:
+            merged[name][key] = [span for verdict in verdicts for span in verdict[key]]
+    first, *others = (result["warnings"] for result in results)
+    merged["warnings"] = [name for name in first if all(name in other for other in others)]
+    return cast(TextResult, merged)

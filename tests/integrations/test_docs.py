@@ -1,0 +1,63 @@
+"""The examples in the docs pages, run against the service."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import httpx
+import pytest
+
+from comity.integrations.perspective.scoring import ATTRIBUTES
+from comity.integrations.settings import IntegrationSettings
+from tests.integrations.callers import ABUSIVE, CALLBACK_SECRET, KEY, deliver, issue_comment
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+def example(page, language, server):
+    code = re.search(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(), re.S | re.M)[1]
+    return re.sub(r"\$?\bKEY\b", KEY, code).replace("http://127.0.0.1:3000", server.url)
+
+
+@pytest.mark.parametrize("page", ["perspective.md", "openai.md"])
+def test_the_python_example_prints_a_score(guarded, page, capsys):
+    names = {}
+
+    exec(example(page, "python", guarded), names)
+
+    names["client"].close()
+    assert 0 < float(capsys.readouterr().out.split()[-1]) <= 1
+
+
+def test_the_curl_example_gets_a_score(guarded):
+    _, url, _, body = shlex.split(example("perspective.md", "sh", guarded).replace("\\\n", ""))
+    as_curl_sends = {"Content-Type": "application/x-www-form-urlencoded"}
+
+    response = httpx.post(url, content=body, headers=as_curl_sends, timeout=180)
+
+    assert list(response.json()["attributeScores"]) == ["TOXICITY"]
+
+
+def test_a_real_callback_is_verified_and_shaped_as_shown(guarded, receiver):
+    deliver(guarded, "issue_comment", issue_comment(ABUSIVE))
+    (callback,) = receiver.requests
+    names = {
+        "secret": CALLBACK_SECRET,
+        "request_body": json.dumps(callback.body),
+        "request_headers": callback.headers,
+    }
+
+    exec(example("webhooks.md", "python", guarded), names)
+
+    shown = json.loads(example("webhooks.md", "json", guarded).replace("{…}", "{}"))
+    verdict = names["verdict"]
+    assert list(shown) == list(verdict) and list(shown["source"]) == list(verdict["source"])
+    assert shown["results"]["body"].keys() == verdict["results"]["body"].keys()
+
+
+def test_every_setting_and_attribute_is_documented():
+    pages = (DOCS / "webhooks.md").read_text() + (DOCS / "perspective.md").read_text()
+    settings = [f"COMITY_{name.upper()}" for name in IntegrationSettings.model_fields]
+
+    assert [name for name in (*settings, *ATTRIBUTES) if f"`{name}`" not in pages] == []
