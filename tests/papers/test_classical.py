@@ -46,6 +46,12 @@ def test_every_family_exports_a_model_that_reads_each_text_alike_in_any_batch(tm
     assert results == [analyzer.analyze([text], ["toxicity"])["results"][0] for text in texts]
 
 
+def test_unknown_words_have_no_rude_neighbours_in_a_file_sorted_by_label(tmp_path):
+    export(tmp_path, sorted(ROWS, key=lambda row: -row.label), model="knn")
+    (result,) = Analyzer(tmp_path).analyze(["Wholly unknown words"], ["toxicity"])["results"]
+    assert result["toxicity"]["label"] == "not_toxic"
+
+
 def test_fold_zero_has_no_part_in_the_model(tmp_path):
     spoiled = [
         row if fold(row.key) else replace(row, text=f"Secret {row.text}", label=1 - row.label)

@@ -209,7 +209,9 @@ def test_a_stopped_run_resumes_to_the_same_result_without_repeating_work(
         ({"settings_from": "later"}, "must name an earlier experiment"),
         ({"folds": 30}, "30 folds need that many threads"),
         ({"min_count": 1000}, "no word is left"),
-        ({"grids": {"logistic_regression": {"depth": [1]}}}, "Invalid parameter 'depth'"),
+        ({"grids": {"logistic_regression": {"depth": [1]}}}, "grids: .* has no 'depth', only C"),
+        ({"grids": {"logistic_regression": {"C": [-1]}}}, "cannot be fitted with {'C': -1}"),
+        ({"models": ["gru"], "eda": {"copies": [1, 2]}}, "gru has no search"),
         ({"models": ["gru"], "vectors": ["glov"]}, "'glov' is not word2vec"),
     ],
 )
@@ -219,12 +221,8 @@ def test_a_bad_recipe_is_refused_with_its_cause(run_experiments, change, message
 
 
 @pytest.mark.parametrize("recipe", ["incivility", "incivility-cut", "toxicr", "toxicr-cut"])
-def test_each_bundled_recipe_has_a_plan_and_real_parameters(recipe):
-    experiments = load_experiments(recipe)
-    assert len(tiny.invoke(paper, recipe, "--plan").splitlines()) == len(experiments)
-    for experiment in experiments:
-        for family, grid in experiment.grids.items():
-            assert set(grid) <= set(families.FAMILIES[family]().get_params())
+def test_each_bundled_recipe_has_a_plan(recipe):
+    assert len(tiny.invoke(paper, recipe, "--plan").splitlines()) == len(load_experiments(recipe))
 
 
 def test_the_published_sentences_have_the_papers_counts_and_their_context(shared):

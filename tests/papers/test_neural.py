@@ -118,6 +118,14 @@ def test_bert_is_tuned_and_its_settings_serve_the_later_experiments(run_experime
         assert outcome.folds[0].nmcc > 0.8
 
 
+def test_a_model_that_will_not_do_is_refused_before_any_work(run_experiments, tiny_bert, tmp_path):
+    with pytest.raises(BadInput, match="cannot load the model"):
+        run_experiments({**SENTENCES, "bert": {"base_model": str(tmp_path)}})
+    with pytest.raises(BadInput, match=r"frozen_layers: .* has only 2"):
+        run_experiments({**SENTENCES, "bert": {**tiny_bert, "frozen_layers": 3}})
+    assert not (tmp_path / "journal").exists()
+
+
 def test_toxicrs_bert_learns_with_early_stopping(run_experiments, tiny_bert):
     table = {**TOXICR, "models": ["bert"], "bert": {**tiny_bert, "patience": 2}}
     steps = [["remove_keywords"], ["remove_keywords", "count_profanity"]]

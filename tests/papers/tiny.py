@@ -9,7 +9,8 @@ import tomlkit
 import typer
 from typer.testing import CliRunner
 
-PLAIN = "patch driver buffer kernel test branch commit build cache thread lock queue fix".split()
+_SUBJECTS = "patch driver buffer kernel test branch commit build cache thread lock queue fix"
+PLAIN = _SUBJECTS.split()
 RUDE = ["stupid", "garbage", "idiot"]
 KIND = ["lovely", "sorry", "grateful"]
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from imblearn.under_sampling import RandomUnderSampler
 from numpy.typing import ArrayLike, NDArray
+from pydantic import AfterValidator, Field
 from scipy import sparse
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -32,21 +33,20 @@ Balancing = Literal["none", "oversampling", "undersampling", "smote"]
 
 
 class OrderedNeighbours(KNeighborsClassifier):
-    """Nearest neighbours in which the earlier of two equally distant rows wins.
+    """Nearest neighbours in which the negative one of two equally distant rows wins.
 
-    Short texts tie all the time, and scikit-learn leaves the winner unspecified. One more
-    column, too small to change any other order, decides.
+    A text is equally far from all rows that it shares no word with, and scikit-learn leaves the
+    winner unspecified. One more column, too small to change any other order, decides.
     """
 
     def fit(self, matrix: Any, labels: ArrayLike) -> Self:
-        order = np.sqrt(np.arange(matrix.shape[0]) * 1e-12)[:, None]
-        self.rows_ = sparse.hstack([matrix, order], format="csr")
         self.labels_ = np.asarray(labels)
+        self.rows_ = sparse.hstack([matrix, self.labels_[:, None] * 1e-5], format="csr")
         return super().fit(self.rows_, labels)
 
     def predict_proba(self, matrix: Any) -> Any:
-        first = sparse.csr_matrix((matrix.shape[0], 1))
-        return super().predict_proba(sparse.hstack([matrix, first], format="csr"))
+        negative = sparse.csr_matrix((matrix.shape[0], 1))
+        return super().predict_proba(sparse.hstack([matrix, negative], format="csr"))
 
 
 FAMILIES: dict[str, Callable[[], Any]] = {
@@ -59,6 +59,21 @@ FAMILIES: dict[str, Callable[[], Any]] = {
     "linear_svm": LinearSVC,
     "gradient_boosting": GradientBoostingClassifier,
 }
+
+
+def _known_parameters(grids: dict[str, Any]) -> dict[str, Any]:
+    for family, grid in grids.items():
+        known = FAMILIES[family]().get_params()
+        if unknown := set(grid) - set(known):
+            raise ValueError(f"{family} has no {min(unknown)!r}, only {', '.join(known)}")
+    return grids
+
+
+Grids = Annotated[
+    dict[Family, dict[str, Annotated[list[Any], Field(min_length=1)]]],
+    AfterValidator(_known_parameters),
+]
+"""In a recipe: for each family, the values to try for some of its parameters."""
 
 
 def fit_family(

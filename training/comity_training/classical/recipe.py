@@ -3,11 +3,11 @@
 # Pydantic copies the defaults of its fields.
 # ruff: noqa: RUF012
 
-from typing import Annotated, Any, Literal
+from typing import Literal
 
 from pydantic import Field, PositiveInt, field_validator
 
-from comity_training.classical.families import Balancing, Family
+from comity_training.classical.families import Balancing, Family, Grids
 from comity_training.data.public import SETS
 from comity_training.recipe_files import Table, read_recipe, validated
 
@@ -18,7 +18,7 @@ class ClassicalRecipe(Table):
     detector: Literal["tone", "incivility", "toxicity"]
     sets: list[str] = []
     model: Family = "logistic_regression"
-    grids: dict[Family, dict[str, Annotated[list[Any], Field(min_length=1)]]] = {}
+    grids: Grids = {}
     balancing: Balancing = "none"
     ngrams: int = Field(2, ge=1, le=5)
     min_count: PositiveInt = 2

@@ -18,11 +18,20 @@ from comity_training.papers import descent
 from comity_training.papers.corpus import Sample
 from comity_training.papers.descent import Encoded
 from comity_training.papers.eda import eda_settings
-from comity_training.papers.recipe import BertSearch
+from comity_training.papers.recipe import Bert, BertSearch
 from comity_training.papers.task import Choice, Settings, Task, labels_of
 
 # About 15% of all rows, as in the paper's 70:15:15.
 _VALIDATION_ONE_IN = 6
+
+
+def check_model(bert: Bert) -> None:
+    """Refuse a model that cannot be found, or whose layers cannot be frozen as asked."""
+    config = _pretrained(transformers.AutoConfig, bert.base_model)
+    if bert.frozen_layers and config.model_type not in ("bert", "roberta"):
+        raise BadInput(f"frozen_layers needs a BERT or RoBERTa, and {bert.base_model} is neither")
+    if bert.frozen_layers and bert.frozen_layers > config.num_hidden_layers:
+        raise BadInput(f"frozen_layers: {bert.base_model} has only {config.num_hidden_layers}")
 
 
 def choose(task: Task) -> Choice:
@@ -75,7 +84,7 @@ class _Reader:
         self._frozen: Any = None
         if frozen_layers:
             self._frozen = _pretrained(transformers.AutoModel, base_model)
-            _keep_layers(self._frozen, slice(frozen_layers), base_model)
+            del self._frozen.encoder.layer[frozen_layers:]
             self._frozen.to(best_device()).eval()
 
     @torch.no_grad()
@@ -116,7 +125,7 @@ class _Classifier(nn.Module):
             transformers.AutoModelForSequenceClassification, base_model, num_labels=2
         )
         if frozen_layers:
-            _keep_layers(self.model.base_model, slice(frozen_layers, None), base_model)
+            del self.model.base_model.encoder.layer[:frozen_layers]
             self.model.base_model.embeddings = _AlreadyEmbedded()
 
     def forward(self, tokens: Tensor, mask: Tensor, segments: Tensor | None = None) -> Tensor:
@@ -138,12 +147,6 @@ def _pretrained(kind: Any, base_model: str, **options: Any) -> Any:
         return kind.from_pretrained(base_model, **options)
     except (OSError, ValueError) as error:
         raise BadInput(f"cannot load the model {base_model!r}: {error}") from error
-
-
-def _keep_layers(model: Any, layers: slice, base_model: str) -> None:
-    if model.config.model_type not in ("bert", "roberta"):
-        raise BadInput(f"frozen_layers needs a BERT or RoBERTa, and {base_model} is neither")
-    model.encoder.layer = model.encoder.layer[layers]
 
 
 def _fresh(task: Task) -> _Classifier:

@@ -23,10 +23,8 @@ _UNKNOWN = 0
 
 def choose(task: Task) -> Choice:
     """ToxiCR searches for nothing but the epoch to stop at."""
-    first, *others = eda_settings(task.condition.experiment.eda)
-    if others:
-        raise BadInput(f"{task.condition.model} has no search; give each key of eda one value")
-    return Choice({"eda": first})
+    (eda,) = eda_settings(task.condition.experiment.eda)
+    return Choice({"eda": eda})
 
 
 def margins(task: Task, settings: Settings, test: Sequence[Sample]) -> NDArray[Any]:

@@ -4,13 +4,14 @@
 # ruff: noqa: RUF012
 
 from dataclasses import dataclass
+from importlib.metadata import version
 from itertools import product
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from comity.errors import BadInput
-from comity_training.classical.families import Balancing, Family
+from comity_training.classical.families import Balancing, Family, Grids
 from comity_training.recipe_files import Table, read_recipe, validated
 
 NETWORKS = ("dpcnn", "lstm", "bilstm", "gru")
@@ -104,7 +105,7 @@ class Experiment(Table):
     cross_platform: bool = False
     settings_from: str | None = None
     eda: EdaGrid | None = None
-    grids: dict[Family, dict[str, Choices[Any]]] = {}
+    grids: Grids = {}
     network: Network = Network()
     bert: Bert = Bert()
 
@@ -114,6 +115,9 @@ class Experiment(Table):
             raise ValueError("SMOTE needs vectors, so it is for the classical models only")
         if self.paper != "toxicr" and any(self.optional_steps):
             raise ValueError("optional_steps are ToxiCR's")
+        searches_eda = self.eda and any(len(values) > 1 for _, values in self.eda)
+        if searches_eda and (networks := set(NETWORKS) & set(self.models)):
+            raise ValueError(f"{min(networks)} has no search; give each key of eda one value")
         return self
 
     @property
@@ -172,7 +176,15 @@ class Condition:
         else:
             keys |= {"inner_folds", "ngrams", "min_count", "conversational"}
         grid = experiment.model_dump()["grids"].get(self.model)
-        return [experiment.model_dump(include=keys), grid, self.set, self.protocol, self.method]
+        code = version("comity")
+        return [
+            code,
+            experiment.model_dump(include=keys),
+            grid,
+            self.set,
+            self.protocol,
+            self.method,
+        ]
 
 
 def load_experiments(recipe: str) -> list[Experiment]:

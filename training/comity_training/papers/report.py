@@ -11,7 +11,7 @@ import numpy as np
 from comity_training import metrics
 from comity_training.papers.corpus import OTHER_PLATFORM
 from comity_training.papers.plots import plot_scores, plot_tone_features
-from comity_training.papers.running import Outcome
+from comity_training.papers.running import Fold, Outcome
 from comity_training.papers.task import labels_of
 
 _BY_CLASS = {"precision": metrics.precision, "recall": metrics.recall, "f1": metrics.f1}
@@ -50,7 +50,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
     labels = labels_of(samples)
     decisions = np.concatenate([fold.margins for fold in outcome.folds]) > 0
     groups = [sample.group for sample in samples]
-    scores = _scores(outcome)
+    scores = _scores(outcome.folds)
     errors = defaultdict(list)
     for sample, decision in zip(samples, decisions, strict=True):
         for feature in sample.tone_features:
@@ -81,15 +81,15 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
         },
     }
     if outcome.source:
-        result["change"] = {
-            name: scores[name] - before for name, before in _scores(outcome.source).items()
-        }
+        earlier = outcome.source.folds
+        before = _scores(earlier if crossed else earlier[: len(outcome.folds)])
+        result["change"] = {name: scores[name] - before[name] for name in scores}
     return result
 
 
-def _scores(outcome: Outcome) -> dict[str, float]:
-    labels = np.concatenate([labels_of(fold.test) for fold in outcome.folds])
-    decisions = np.concatenate([fold.margins for fold in outcome.folds]) > 0
+def _scores(folds: Sequence[Fold]) -> dict[str, float]:
+    labels = np.concatenate([labels_of(fold.test) for fold in folds])
+    decisions = np.concatenate([fold.margins for fold in folds]) > 0
     return {name: measure(labels, decisions) for name, measure in _MEASURES.items()}
 
 

@@ -71,6 +71,12 @@ class Runner:
                 )
         if experiment.eda:
             installed_wordnet()
+        if "bert" in experiment.models:
+            from comity_training.papers.bert import check_model
+
+            check_model(experiment.bert)
+        if experiment.settings_from:
+            self.check(self._experiments[experiment.settings_from])
 
     def run(self, experiment: Experiment) -> list[Outcome]:
         """An outcome for each condition. The experiment that it takes settings from runs first."""
@@ -97,7 +103,9 @@ class Runner:
             other = self._samples(OTHER_PLATFORM[condition.set], condition)
         content = [[s.text, s.label, s.group, s.features, s.previous] for s in (*samples, *other)]
         inherited = [fold.choice for fold in source.folds] if source else None
-        journal = self._journal.within([condition.identity(), content, inherited])
+        journal = self._journal.within(
+            [condition.identity(), content, inherited, _stamp(condition.vectors)]
+        )
 
         folds = []
         rounds = [(samples, other)] if other else _cross_validation(condition, samples)
@@ -123,6 +131,14 @@ class Runner:
                 samples = without_twins(samples)
             self._prepared[key] = [_preprocess(sample, condition) for sample in samples]
         return self._prepared[key]
+
+
+def _stamp(vectors: str) -> tuple[int, int] | None:
+    """Tells one file of vectors from another of the same name, without reading gigabytes."""
+    if vectors in _MADE_HERE:
+        return None
+    status = Path(vectors).stat()
+    return status.st_size, status.st_mtime_ns
 
 
 def _preprocess(sample: Sample, condition: Condition) -> Sample:
