@@ -20,11 +20,13 @@ python:
   lock_packages: false
   # The dependencies of pyproject.toml. A test fails when the two differ.
   packages:
+    - aiohttp
     - bentoml>=1.4.40,<1.5
     - fastapi
-    - grpcio
+    - grpcio>=1.86
     - grpcio-health-checking
     - grpcio-reflection
+    - httptools
     - httpx
     - jinja2
     - locust
@@ -33,14 +35,20 @@ python:
     - "onnxruntime-gpu; (sys_platform == 'linux' and platform_machine == 'x86_64') or (sys_platform == 'win32' and platform_machine == 'AMD64')"
     - "onnxruntime; (sys_platform != 'linux' or platform_machine != 'x86_64') and (sys_platform != 'win32' or platform_machine != 'AMD64')"
     - openpyxl
+    - opentelemetry-api
+    - opentelemetry-exporter-otlp-proto-http
+    - opentelemetry-sdk
     - prometheus-client
-    - protobuf
+    - protobuf>=7.35.1
     - py3langid
-    - pydantic
+    - pydantic>=2.12
     - pydantic-settings
     - pyromark
     - rich
     - sentencex>=1
+    - starlette
     - tokenizers
     - typer
     - typing-extensions
+    - uvicorn
+    - "uvloop; sys_platform != 'win32'"

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
 from starlette.types import ASGIApp
@@ -38,8 +38,13 @@ class Running:
             self.grpc.start_draining()
 
 
+def open_service(runner: str | None, settings: Settings) -> AbstractAsyncContextManager[Running]:
+    """The runner of that name, or else the gateway."""
+    return _open_runner(runner, settings) if runner else _open_gateway(settings)
+
+
 @asynccontextmanager
-async def open_gateway(settings: Settings) -> AsyncIterator[Running]:
+async def _open_gateway(settings: Settings) -> AsyncIterator[Running]:
     """The gateway, with every runner that has no URL. Runners stop last, after the draining."""
     async with AsyncExitStack() as stack:
         metrics, tracing = Metrics(), Tracing("comity-gateway")
@@ -70,7 +75,7 @@ async def open_gateway(settings: Settings) -> AsyncIterator[Running]:
 
 
 @asynccontextmanager
-async def open_runner(name: str, settings: Settings) -> AsyncIterator[Running]:
+async def _open_runner(name: str, settings: Settings) -> AsyncIterator[Running]:
     """One runner, for a gateway in another process."""
     async with AsyncExitStack() as stack:
         metrics, tracing = Metrics(), Tracing(f"comity-{name}")
@@ -78,6 +83,8 @@ async def open_runner(name: str, settings: Settings) -> AsyncIterator[Running]:
         runners = await stack.enter_async_context(local_runners([name], settings, metrics))
         app = RunnerApp(runners[name], metrics, tracing)
         _announce(runners[name])
+        if settings.api_keys:
+            _log.warning("a runner checks no API key; let only the gateway reach it")
         yield Running(app, app.traffic)
 
 

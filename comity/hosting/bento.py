@@ -7,14 +7,16 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from typing import Any
 
 import bentoml
+import uvicorn.config
 from starlette.applications import Starlette
 from starlette.types import Receive, Scope, Send
 
-from comity.artifacts import find_model, verify_model
-from comity.hosting.assembly import Running, open_gateway, open_runner
-from comity.hosting.listening import check_tls
+from comity.hosting.assembly import Running, open_service
+from comity.hosting.listening import allow_many_connections
+from comity.hosting.rehearsal import rehearse
+from comity.http.connections import Connection
 from comity.serving.logs import configure_logging
-from comity.serving.settings import RUNNERS, Settings, load_settings
+from comity.serving.settings import load_settings
 
 os.environ["BENTOML_DO_NOT_TRACK"] = "true"
 
@@ -34,7 +36,8 @@ class Hosted:
         settings = load_settings()
         configure_logging(settings)
         self._stack = AsyncExitStack()
-        self.running = await self._stack.enter_async_context(self._open(settings))
+        self.running = await self._stack.enter_async_context(open_service(self.runner, settings))
+        allow_many_connections()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         # Otherwise each full collection walks all the imported modules while requests wait.
         gc.collect()
@@ -47,18 +50,11 @@ class Hosted:
 
     @classmethod
     def check(cls) -> None:
-        """Run once by `bentoml serve`, which would restart a worker that cannot start for ever."""
-        settings = load_settings()
-        check_tls(settings)
-        own = [name for name in RUNNERS if settings.runner_url(name) is None]
-        for name in [cls.runner] if cls.runner else own:
-            verify_model(find_model(name, settings.models))
+        """Run once by `bentoml serve`, before it starts the worker."""
+        rehearse(cls.runner)
 
     # As a decorator it would make the method static.
     bentoml.on_deployment(check.__func__)  # type: ignore[attr-defined]
-
-    def _open(self, settings: Settings) -> AbstractAsyncContextManager[Running]:
-        return open_runner(self.runner, settings) if self.runner else open_gateway(settings)
 
 
 class DirectApp:
@@ -91,6 +87,8 @@ class DirectService(bentoml.Service):
 
     def to_asgi(self, is_main: bool = True) -> DirectApp:
         """The application for BentoML's worker, or for `comity serve`."""
+        # The worker has no option for the protocol, and takes uvicorn's "auto".
+        uvicorn.config.HTTP_PROTOCOLS["auto"] = f"{Connection.__module__}:{Connection.__name__}"
         return DirectApp(super().to_asgi(is_main))
 
 

@@ -1,7 +1,6 @@
 """`comity serve`: one BentoML service in this process, which takes its own signals."""
 
 import asyncio
-import ipaddress
 import logging
 import math
 import os
@@ -18,7 +17,8 @@ import uvicorn
 from comity.artifacts import bundled_models
 from comity.errors import BadInput, ComityError
 from comity.hosting.children import READY
-from comity.hosting.listening import bind, check_tls
+from comity.hosting.listening import bind, check_listening, is_public
+from comity.http.connections import IDLE_S, Connection
 from comity.serving.logs import configure_logging
 from comity.serving.settings import Settings
 
@@ -33,8 +33,6 @@ _SERVICES = {
     "toxicity": "runners.toxicity:Toxicity",
     "bots": "runners.bots:Bots",
 }
-# Longer than the 60 s of most load balancers, which must be the ones to close an idle connection.
-_KEEP_ALIVE_S = 75
 _BACKLOG = 4096
 
 _log = logging.getLogger(__name__)
@@ -42,9 +40,7 @@ _log = logging.getLogger(__name__)
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl+C, then drain. A `ComityError` says why it cannot start."""
-    check_tls(settings)
-    if settings.runner is None:
-        bind(settings.host, settings.grpc_port, "--grpc-port").close()
+    check_listening(settings)
     with bind(settings.host, settings.port, "--port") as listener:
         _run(settings, listener, lambda server: _announce(settings, listener, server.running))
 
@@ -99,12 +95,12 @@ def _run(settings: Settings, listener: socket.socket, on_ready: "_OnReady") -> N
 
 
 def _announce(settings: Settings, listener: socket.socket, running: "Running") -> None:
-    address, port = listener.getsockname()[:2]
+    port = listener.getsockname()[1]
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
     fields = {"url": f"{'https' if settings.tls_cert else 'http'}://{host}:{port}"}
     if running.grpc:
         fields["grpc"] = running.grpc.address
-        if not settings.api_keys and not ipaddress.ip_address(address).is_loopback:
+        if not settings.api_keys and is_public(listener):
             _log.warning("anyone who can reach this host can call it; COMITY_API_KEYS stops that")
     _log.info("ready", extra=fields)
 
@@ -118,13 +114,14 @@ class _Server(uvicorn.Server):
                 running.app,
                 interface="asgi3",
                 lifespan="off",
+                http=Connection,
                 ws="none",
                 log_config=None,
                 access_log=False,
                 proxy_headers=False,
                 server_header=False,
                 backlog=_BACKLOG,
-                timeout_keep_alive=_KEEP_ALIVE_S,
+                timeout_keep_alive=IDLE_S,
                 timeout_graceful_shutdown=math.ceil(settings.drain_timeout_s),
                 ssl_certfile=settings.tls_cert,
                 ssl_keyfile=settings.tls_key,

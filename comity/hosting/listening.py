@@ -1,11 +1,16 @@
 """Ports and certificates, checked before anything slow is loaded."""
 
+import ipaddress
 import os
 import socket
 import ssl
+import sys
+from contextlib import suppress
 
 from comity.errors import BadInput
 from comity.serving.settings import Settings
+
+_OPEN_FILES = 65_536
 
 
 def bind(host: str, port: int, flag: str) -> socket.socket:
@@ -30,8 +35,30 @@ def bind(host: str, port: int, flag: str) -> socket.socket:
     return bound
 
 
-def check_tls(settings: Settings) -> None:
-    """Refuse a certificate and key that are unreadable or do not belong together."""
+def is_public(bound: socket.socket) -> bool:
+    """Whether other hosts can reach a socket."""
+    return not ipaddress.ip_address(bound.getsockname()[0]).is_loopback
+
+
+def allow_many_connections() -> None:
+    """Raise the limit on open files. At the usual 1,024, a flood would get resets and not 429s."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 <= soft < most:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
+def check_listening(settings: Settings) -> None:
+    """Refuse a gRPC port in use, keys that were left empty, and an unusable certificate."""
+    if settings.runner is None:
+        with bind(settings.host, settings.grpc_port, "--grpc-port (COMITY_GRPC_PORT)") as probe:
+            # What a secret made from an unset variable gives. It must not open a public service.
+            if os.environ.get("COMITY_API_KEYS") == "" and is_public(probe):
+                raise BadInput("setting COMITY_API_KEYS is empty; unset it to serve without keys")
     if settings.tls_cert is None:
         return
     try:

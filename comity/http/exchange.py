@@ -7,15 +7,13 @@ from dataclasses import dataclass
 
 from starlette.types import Message, Receive, Scope, Send
 
-from comity.errors import BadInput, ComityError, Overloaded, TooLarge
+from comity.errors import BadInput, ComityError, Overloaded, TooLarge, Unavailable
 from comity.http.bodies import error_body
-from comity.serving.limits import MAX_BODY_BYTES
+from comity.serving.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES_BYTES, SMALL_BODY_BYTES
 from comity.serving.logs import choose_request_id, for_caller, request_id
 from comity.serving.metrics import CALLER_LEFT
 
 _BODY_TIMEOUT_S = 30
-_SMALL_BODY_BYTES = 64 * 1024
-_MAX_LARGE_BODIES_BYTES = 64 * 1024 * 1024
 # Closing on unread bytes resets the connection, and most clients then never see the refusal.
 _LINGER_S = 2
 # Watching costs a task, which quick answers and refusals are spared.
@@ -66,9 +64,13 @@ class Exchange:
         try:
             await handler
         except asyncio.CancelledError:
-            if not (self._left and self._handling and self._handling.uncancel() == 0):
+            if self._left and self._handling and self._handling.uncancel() == 0:
+                self.status = CALLER_LEFT
+            elif not self._traffic.draining:
                 raise
-            self.status = CALLER_LEFT
+            elif not self.status:  # The time for draining is up.
+                stopped = Unavailable("the service stopped before it had the answer; try again")
+                await self.reply(stopped.status, error_body(stopped))
         except Exception as error:
             self._stop_watching()
             refusal = for_caller(error)
@@ -141,10 +143,10 @@ class Exchange:
 
     @property
     def _much_is_unread(self) -> bool:
-        return not self._body_ended and (self._chunked or self._declared > _SMALL_BODY_BYTES)
+        return not self._body_ended and (self._chunked or self._declared > SMALL_BODY_BYTES)
 
     def _make_room(self, size: int) -> None:
-        if size <= _SMALL_BODY_BYTES:
+        if size <= SMALL_BODY_BYTES:
             return
         traffic = self._traffic
         if size > traffic.max_body_bytes:
@@ -153,7 +155,7 @@ class Exchange:
         # Only bytes that have arrived count, so a mere promise of a body takes nobody's room.
         traffic.large_bodies_bytes += self._received - self._charged
         self._charged = self._received
-        if traffic.large_bodies_bytes > _MAX_LARGE_BODIES_BYTES:
+        if traffic.large_bodies_bytes > MAX_LARGE_BODIES_BYTES:
             raise Overloaded("too many large requests are in progress; try again shortly")
 
     async def _discard_body(self) -> None:

@@ -7,6 +7,8 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.struct_pb2 import ListValue, Struct, Value
 
 from comity.errors import BadInput
+from comity.rpc.comity_pb2 import ThreadsRequest
+from comity.serving.limits import check_count, check_messages
 
 
 def parse_request(kind: type[Message], data: bytes) -> dict[str, Any]:
@@ -16,6 +18,12 @@ def parse_request(kind: type[Message], data: bytes) -> dict[str, Any]:
     except DecodeError:
         name = kind.DESCRIPTOR.full_name
         raise BadInput(f"the request is not a {name}, or a string in it is not UTF-8") from None
+    # Counted first: an empty item takes two bytes, so a request can hold millions.
+    for field, value in request.ListFields():
+        if field.is_repeated:
+            check_count(field.name, value)
+    if isinstance(request, ThreadsRequest):
+        check_messages(thread.messages for thread in request.threads)
     content = _fields(request)
     # Protobuf cannot tell an empty list from none.
     if not content.get("detectors"):

@@ -3,19 +3,21 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import grpc
+from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from comity.errors import BadInput, DeadlineExceeded
+from comity.errors import BadInput, DeadlineExceeded, Overloaded
 from comity.rpc import comity_pb2
 from comity.rpc.messages import parse_request
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
-from comity.serving.limits import MAX_BODY_BYTES
+from comity.serving.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES_BYTES, SMALL_BODY_BYTES
 from comity.serving.logs import choose_request_id, for_caller, request_id
 from comity.serving.metrics import CALLER_LEFT
 from comity.serving.operations import OPERATIONS, Operation
@@ -45,6 +47,8 @@ class GrpcServer:
         self.address = ""
         self._gateway = gateway
         self._draining = False
+        self._aside = ThreadPoolExecutor(1, "large-messages")
+        self._large_bytes = 0
         self._server = grpc.aio.server(
             options=[
                 # Otherwise a second service would silently share the port with the first.
@@ -99,6 +103,7 @@ class GrpcServer:
         self._reporting.cancel()
         await self._health.enter_graceful_shutdown()
         await self._server.stop(self._gateway.settings.drain_timeout_s)
+        self._aside.shutdown(wait=False, cancel_futures=True)
 
     async def _report_health(self) -> None:
         states, reported = health_pb2.HealthCheckResponse, None
@@ -109,6 +114,18 @@ class GrpcServer:
                     await self._health.set(name, states.SERVING if ready else states.NOT_SERVING)
                 reported = ready
             await asyncio.sleep(_HEALTH_EVERY_S)
+
+    async def _parse(self, kind: type[Message], data: bytes) -> dict[str, Any]:
+        """Unpacking megabytes of events takes seconds, for which other callers must not wait."""
+        if len(data) <= SMALL_BODY_BYTES:
+            return parse_request(kind, data)
+        if self._large_bytes + len(data) > MAX_LARGE_BODIES_BYTES:
+            raise Overloaded("too many large requests are in progress; try again shortly")
+        self._large_bytes += len(data)
+        try:
+            return await asyncio.wrap_future(self._aside.submit(parse_request, kind, data))
+        finally:
+            self._large_bytes -= len(data)
 
     def _handler(self, operation: Operation) -> Callable[[bytes, _Context], Awaitable[bytes]]:
         gateway, route = self._gateway, operation.path
@@ -127,7 +144,7 @@ class GrpcServer:
             with gateway.tracing.serving(metadata):
                 try:
                     gateway.authenticate(bearer_token(metadata.get("authorization")))
-                    request = validate(operation.request, parse_request(request_kind, data))
+                    request = validate(operation.request, await self._parse(request_kind, data))
                     response = response_kind(**await operation.run(gateway, request))
                     context.set_trailing_metadata(tuple(trailers))
                     status = 200

@@ -55,7 +55,7 @@ class Gateway:
         self.tracing = tracing
         self._metrics = metrics
         self._keys = KeyRing(settings.api_keys)
-        self._assessor = ThreadAssessor(settings.models)
+        self._assessor = ThreadAssessor(settings.models, thresholds=settings.thresholds)
 
     def authenticate(self, key: str | None) -> None:
         """Raise `Unauthenticated` if the service has keys and this is none of them."""
@@ -70,7 +70,7 @@ class Gateway:
         tone_step: bool = True,
     ) -> Analysis:
         """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
-        plan = Plan(detectors, {**self.settings.thresholds, **(thresholds or {})}, tone_step)
+        plan = Plan(detectors, {**self.settings.text_thresholds, **(thresholds or {})}, tone_step)
         limits.check_texts(texts)
         answers = await self._in_time(self._follow(plan, texts))
         analysis = plan.assemble(
@@ -110,12 +110,12 @@ class Gateway:
     async def threads(self, request: ThreadsRequest) -> ThreadsResponse:
         """The answer of `/v1/threads`. Messages count as the request's items."""
         limits.check_count("threads", request.threads)
+        limits.check_messages(thread.messages for thread in request.threads)
         sizes = [
             limits.text_bytes(f"threads[{number}].messages[{index}].text", message.text)
             for number, thread in enumerate(request.threads)
             for index, message in enumerate(thread.messages)
         ]
-        limits.check_count("messages, over all threads,", sizes)
         limits.check_total(sum(sizes))
         return await self._in_time(self._assessor.assess(request, self))
 

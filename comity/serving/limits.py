@@ -1,6 +1,6 @@
 """The limits on a request, the same on every protocol."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Iterable, Sequence, Sized
 
 from comity.errors import BadInput, TooLarge
 
@@ -9,11 +9,22 @@ MAX_TEXT_BYTES = 262_144
 MAX_REQUEST_TEXT_BYTES = 512 * 1024
 MAX_BODY_BYTES = 8 * 1024 * 1024
 
+SMALL_BODY_BYTES = 64 * 1024
+MAX_LARGE_BODIES_BYTES = 8 * MAX_BODY_BYTES
+"""The room that one protocol's requests over `SMALL_BODY_BYTES` share."""
+
 
 def check_count(field: str, items: Sized) -> None:
     """Refuse more than `MAX_ITEMS` of anything."""
     if len(items) > MAX_ITEMS:
         message = f"{field} has {len(items):,} items; the limit is {MAX_ITEMS:,}"
+        raise TooLarge(message, code="too_many_items")
+
+
+def check_messages(threads: Iterable[Sized]) -> None:
+    """Refuse more than `MAX_ITEMS` messages. `threads` gives each thread's messages."""
+    if (count := sum(map(len, threads))) > MAX_ITEMS:
+        message = f"threads has {count:,} messages in all; the limit is {MAX_ITEMS:,}"
         raise TooLarge(message, code="too_many_items")
 
 

@@ -19,6 +19,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from comity.detectors.plan import THRESHOLD_NAMES
 from comity.errors import BadInput
 from comity.inference.model import Device
+from comity.threads import THREAD_SCORES
 
 RunnerName = Literal["tone", "incivility", "toxicity", "bots"]
 RUNNERS: tuple[RunnerName, ...] = get_args(RunnerName)
@@ -68,6 +69,11 @@ class Settings(BaseSettings):
     drain_delay_s: _Seconds = 0
     drain_timeout_s: _Seconds = 25
 
+    @property
+    def text_thresholds(self) -> dict[str, float]:
+        """`thresholds` without those of conversations."""
+        return {name: value for name, value in self.thresholds.items() if name in THRESHOLD_NAMES}
+
     def runner_url(self, name: str) -> str | None:
         """Where a runner is served, if that is not this service's own job."""
         url = getattr(self, f"{name}_url")
@@ -103,8 +109,9 @@ class Settings(BaseSettings):
     @field_validator("thresholds")
     @classmethod
     def _know_thresholds(cls, value: dict[str, float]) -> dict[str, float]:
-        for name in value.keys() - THRESHOLD_NAMES:
-            raise ValueError(f"{name!r} is unknown; use {', '.join(THRESHOLD_NAMES)}")
+        names = (*THRESHOLD_NAMES, *THREAD_SCORES)
+        for name in value.keys() - names:
+            raise ValueError(f"{name!r} is unknown; use {', '.join(names)}")
         return value
 
     @model_validator(mode="after")

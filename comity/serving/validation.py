@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from comity.errors import BadInput
-from comity.serving.limits import MAX_ITEMS, check_count
+from comity.serving.limits import MAX_ITEMS, check_count, check_messages
 
 Request = TypeVar("Request", bound=BaseModel)
 
@@ -17,6 +17,10 @@ def validate(kind: type[Request], content: Any) -> Request:
     """Check parsed JSON against a request's type. The message never quotes a value."""
     if not isinstance(content, dict):
         raise BadInput("the body must be a JSON object")
+    if isinstance(threads := content.get("threads"), list):
+        check_count("threads", threads)
+        found = (thread.get("messages") for thread in threads if isinstance(thread, dict))
+        check_messages(messages for messages in found if isinstance(messages, list))
     _check_breadth(content, ())
     try:
         return kind.model_validate(content)

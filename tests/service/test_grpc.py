@@ -63,6 +63,8 @@ def test_grpc_answers_as_http_does(channel, client, name, body):
     [
         ("Analyze", {"texts": ["a"], "detectors": ["spam"]}),
         ("Tone", {"texts": [""] * 1001}),
+        ("Bots", {"accounts": [{}] * 1001}),
+        ("Threads", {"threads": [{"messages": [{}] * 600}] * 2}),
         ("Toxicity", {"texts": ["a" * 5_000_000]}),
         ("Bots", {"accounts": [{"login": "a", "events": [1]}]}),
         ("Threads", {"threads": [{"messages": [{"text": "a", "created_at": "soon"}]}]}),

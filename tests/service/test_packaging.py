@@ -16,7 +16,7 @@ from tests.service.environments import environment_with
 from tests.service.samples import assert_answers_on_both_protocols
 
 DEPENDENCIES = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
-AWAY = {"PYTHONPATH": ""}
+AWAY = {"PYTHONPATH": "", "COMITY_HOST": "127.0.0.1"}
 PACKAGED = ("comity", "training", "runners", "models", "service.py", "pyproject.toml", "README.md")
 
 

@@ -34,7 +34,7 @@ def secured(authority, tmp_path_factory):
         "COMITY_API_KEYS": ",".join(KEYS),
         "COMITY_TLS_CERT": "cert.pem",
         "COMITY_TLS_KEY": "key.pem",
-        "COMITY_THRESHOLDS": "toxicity=0",
+        "COMITY_THRESHOLDS": "toxicity=0,escalation=0",
         "COMITY_LOG_FORMAT": "json",
         "COMITY_LOG_LEVEL": "debug",
         "COMITY_ACCESS_LOG": "true",
@@ -101,6 +101,9 @@ def test_a_setting_overrides_a_threshold_and_a_request_overrides_that(client):
     assert (label(), label(thresholds={"toxicity": 0.9})) == ("toxic", "not_toxic")
     models = client.get("/v1/models", headers=KEYED).json()["models"]
     assert models["toxicity"]["thresholds"]["toxicity"] == 0
+    threads = {"threads": [{"messages": [{"text": PLAIN}]}]}
+    (result,) = client.post("/v1/threads", json=threads, headers=KEYED).json()["results"]
+    assert result["escalation"]["label"] == "likely"
 
 
 def test_logs_are_json_with_request_ids_and_without_keys_or_comments(secured, client, channel):
