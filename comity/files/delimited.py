@@ -9,7 +9,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from comity.files.columns import Role
 from comity.files.grid import SAMPLE_ROWS, Layout, Line, find_layout, to_records, without_empty
@@ -76,6 +76,8 @@ def find_delimited(source: Source, role: Role, header: bool | None) -> Delimited
         widths = [len(line.cells) for line in sample[max(layout.start - 1, 0) :]]
         if not widths or widths[0] == 1:
             return Delimited(source, _ONE_COLUMN, layout, 0.0)
+        if not layout.rank and _splits_sentences(sample):
+            return Delimited(source, separator, layout, 0.0)
         # A separator at the end of every row but the header adds no cell.
         fitting = sum(
             len(line.cells) >= widths[0] and not "".join(line.cells[widths[0] :]).strip()
@@ -94,6 +96,15 @@ def find_delimited(source: Source, role: Role, header: bool | None) -> Delimited
 
     plausible = filter(is_plausible, map(attempt, _SEPARATORS))
     return max(plausible, key=lambda table: (table.layout.rank, table.fit), default=single)
+
+
+def _splits_sentences(sample: Iterable[Line]) -> bool:
+    """Whether the separator is only punctuation: after a word, and before a space."""
+    return all(
+        before[-1:].isalpha() and after.startswith(" ")
+        for line in sample
+        for before, after in pairwise(line.cells)
+    )
 
 
 def split_rows(

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from comity.files.columns import Role, fold_name
@@ -13,6 +13,8 @@ from comity.files.source import Source
 SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 20
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
+_TOTAL = re.compile(r"(?:Grand )?(?:Totals?|Sum):?", re.I)
+_IDENTIFIER = re.compile(r"\S*\d\S*")
 
 
 class Line(NamedTuple):
@@ -60,7 +62,7 @@ def find_layout(sample: Sequence[Line], role: Role, header: bool | None) -> Layo
     found = None
     for index in candidates:
         filled = sample[index].filled
-        rank = max(map(role.rank, filled))
+        rank = 0 if _is_numbered_row(sample, index) else max(map(role.rank, filled))
         if rank and (len(filled), rank) > best:
             best, found = (len(filled), rank), Layout(index + 1, sample[index].cells, rank)
             if rank == 2 and len(filled) > 1 and _looks_like_header(filled):
@@ -89,10 +91,15 @@ def to_records(
     names = _unique(layout.names)
     named = {index for index, name in enumerate(layout.names) if name.strip()}
     width = len(names)
-    for number, cells, _ in lines:
-        place, problem = f"{unit} {number}", ""
+    for line, following in pairwise(chain(lines, [None])):
+        assert line is not None
+        cells, place, problem = line.cells, f"{unit} {line.number}", ""
+        cut_off: tuple[str, ...] = ()
         if len(named) > 1 and cells == layout.names:
             source.note(f"{place} repeats the header; such rows were skipped", kind="header")
+            continue
+        if following is None and _is_total(line.filled):
+            source.note(f"{place} holds totals and was skipped")
             continue
         width = width or len(cells)
         if not ragged and any(cell.strip() for cell in cells[width:]):
@@ -105,6 +112,8 @@ def to_records(
                 f"{place} has fewer cells than the header; missing cells were read as empty",
                 kind="short",
             )
+            if not _IDENTIFIER.fullmatch(cells[0].strip()):
+                cut_off = tuple(names[len(cells) :])
         names += [f"column {index + 1}" for index in range(len(names), len(cells))]
         cells = cells + [""] * (len(names) - len(cells))
         fields = {
@@ -112,13 +121,19 @@ def to_records(
             for index, (name, cell) in enumerate(zip(names, cells, strict=True))
             if index in named or cell.strip()
         }
-        yield Record(place, fields, problem)
+        yield Record(place, fields, problem, cut_off)
 
 
 def named_columns(layout: Layout) -> list[str]:
     """The columns that the header names, as `to_records` spells them."""
     names = zip(_unique(layout.names), layout.names, strict=True)
     return [name for name, written in names if written.strip()]
+
+
+def in_table_order(columns: Iterable[str], layout: Layout) -> list[str]:
+    """The columns as they stand in the file, whichever row first filled an unnamed one."""
+    places = {name: index for index, name in enumerate(_unique(layout.names))}
+    return sorted(columns, key=lambda name: places.get(name, len(places)))
 
 
 def twin_of(column: str) -> str:
@@ -138,10 +153,26 @@ def _below_titles(sample: Sequence[Line]) -> Iterator[int]:
         widest = max(widest, len(filled))
 
 
+def _is_total(filled: Sequence[str]) -> bool:
+    return (
+        len(filled) > 1
+        and bool(_TOTAL.fullmatch(filled[0]))
+        and all(_NUMBER_OR_DATE.fullmatch(cell) or cell.startswith("=") for cell in filled[1:])
+    )
+
+
+def _is_numbered_row(sample: Sequence[Line], index: int) -> bool:
+    """Whether a row is data although one of its cells, such as "comment", is a column's name."""
+    return any(len(cell.split()) > 2 for cell in sample[index].filled) and all(
+        _NUMBER_OR_DATE.fullmatch(line.cells[0]) for line in sample[index : index + 2]
+    )
+
+
 def _looks_like_header(filled: Sequence[str]) -> bool:
+    most_words = 4 if len(filled) > 1 else 2
     return len(set(map(fold_name, filled))) > len(filled) / 2 and all(
         len(cell) <= 50
-        and len(cell.split()) <= 4
+        and len(cell.split()) <= most_words
         and not cell.endswith(("!", "?"))
         and not _NUMBER_OR_DATE.fullmatch(cell)
         for cell in filled

@@ -11,6 +11,8 @@ from comity.files.source import Source
 _REPLIES = {"comments", "reviews", "reviewthreads", "replies", "notes", "messages"}
 """Lists whose items are rows even when the object around them is a row too."""
 _WRAPPERS = {"texts", "items", "data", "rows", "records", "results", "nodes", "edges", "threads"}
+_ABOUT_THE_EXPORT = {"message", "msg", "description"}
+"""Beside a wrapped list of rows, these are a status or a caption and nobody's comment."""
 _EVENT_SUBJECTS = ("comment", "review", "discussion", "pull_request", "issue", "release")
 """An event about a comment also carries its issue. The first of these is what was written."""
 _IDENTIFIERS = ("html_url", "url", "number", "id")
@@ -49,7 +51,10 @@ class _Finder:
         elif (transposed := self._transposed(value)) is not None:
             yield from transposed
         elif self._has_column(value, nested=False):
-            yield from self._with_replies(value, depth)
+            if self._is_envelope(value):
+                yield from self._children(value, list(self._wrapped_lists(value, 0)), depth)
+            else:
+                yield from self._with_replies(value, depth)
         elif isinstance(value.get("node"), dict):
             yield from self.rows(value["node"], depth + 1)
         elif lists := list(self._wrapped_lists(value, 0)):
@@ -60,11 +65,17 @@ class _Finder:
         elif not isinstance(value, Remainder):
             yield value
 
+    def _is_envelope(self, value: dict[str, Any]) -> bool:
+        rest = {key: cell for key, cell in value.items() if fold_name(key) not in _ABOUT_THE_EXPORT}
+        wrapped = {key: cell for key, cell in rest.items() if fold_name(key) in _WRAPPERS}
+        holds_rows = isinstance(value, Remainder) or any(self._wrapped_lists(wrapped, 0))
+        return holds_rows and not self._has_column(rest, nested=False)
+
     def _with_replies(self, row: dict[str, Any], depth: int) -> Iterator[Any]:
         replies = {
             key: lists
             for key, value in row.items()
-            if fold_name(key) in _REPLIES
+            if fold_name(key) in _REPLIES | _WRAPPERS
             and (lists := [*filter(self._holds_rows, _connections(value))])
         }
         yield {key: value for key, value in row.items() if key not in replies}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
 
 from comity.errors import BadInput
@@ -41,7 +41,8 @@ def json_items(source: Source, opens: Callable[[str], bool] | None = None) -> It
     """Like `read_json_values`, but a broken line is given as a problem and reading goes on.
 
     With `opens`, a large top-level object is not held whole: the items under each key that
-    `opens` accepts come first, then what is left of the object.
+    `opens` accepts come first, then what is left of the object. The objects of any other large
+    list come one at a time, each still under its key.
     """
     scanner = _Scanner(source.blocks())
     while first := scanner.peek():
@@ -57,7 +58,7 @@ def json_items(source: Source, opens: Callable[[str], bool] | None = None) -> It
                 yield _item(line, scanner.value(_LARGE_CHARACTERS if opens else None))
             except _TooLarge:
                 assert opens is not None
-                yield from _whole(source, _large_object(scanner, opens))
+                yield from _whole(source, _large_document(scanner, opens))
             except _Broken as broken:
                 scanner.skip_broken_value()
                 where = f" on line {broken.line}" if line < broken.line < scanner.line else ""
@@ -65,7 +66,10 @@ def json_items(source: Source, opens: Callable[[str], bool] | None = None) -> It
 
 
 def _item(line: int, value: Any) -> Item:
-    if isinstance(value, dict) and "documentation_url" in value and "message" in value:
+    if isinstance(value, dict) and (
+        {"documentation_url", "message"} <= value.keys()
+        or (value.get("errors") and value.keys() <= {"data", "errors", "extensions"})
+    ):
         return Item(line, None, "it is an error message from GitHub, not data; export it again")
     return Item(line, value)
 
@@ -87,10 +91,17 @@ def _array(scanner: "_Scanner", depth: int = 0) -> Iterator[Item]:
             yield _item(scanner.line, scanner.value())
 
 
+def _large_document(scanner: "_Scanner", opens: Callable[[str], bool]) -> Iterator[Item]:
+    line = scanner.line
+    rest = yield from _large_object(scanner, opens, 0)
+    yield _item(line, rest)
+
+
 def _large_object(
-    scanner: "_Scanner", opens: Callable[[str], bool], depth: int = 0
-) -> Iterator[Item]:
-    line, rest, opened = scanner.line, {}, False
+    scanner: "_Scanner", opens: Callable[[str], bool], depth: int
+) -> Generator[Item, None, dict[str, Any]]:
+    """Gives the items of its lists, and returns what is left of it."""
+    rest, opened = {}, False
     for _ in scanner.members("}"):
         key = scanner.value()
         if not isinstance(key, str) or scanner.peek() != ":":
@@ -103,9 +114,14 @@ def _large_object(
         try:
             rest[key] = scanner.value(_LARGE_CHARACTERS if depth < _MAX_OPEN_DEPTH else None)
         except _TooLarge:
-            opened = True
-            yield from _large_object(scanner, opens, depth + 1)
-    yield Item(line, Remainder(rest) if opened else rest)
+            if scanner.peek() == "[":
+                opened = True
+                for item in _array(scanner):
+                    yield item._replace(value=Remainder({key: [item.value]}))
+            else:
+                rest[key] = yield from _large_object(scanner, opens, depth + 1)
+                opened = opened or isinstance(rest[key], Remainder)
+    return Remainder(rest) if opened else rest
 
 
 class Remainder(dict[str, Any]):
@@ -118,7 +134,7 @@ class _Broken(Exception):
 
 
 class _TooLarge(Exception):
-    """An object is longer than the limit. Nothing of it has been consumed."""
+    """An object or a list of objects is over the limit. Nothing of it has been consumed."""
 
 
 class _Scanner:
@@ -203,7 +219,7 @@ class _Scanner:
             except (RecursionError, ValueError):
                 raise _Broken(self.line, "nested too deeply, or a number too long") from None
             held = len(self._text) - self._at
-            if object_limit and held > object_limit and self._ahead(1) == "{":
+            if object_limit and held > object_limit and (self.at(("{",)) or self.at_page()):
                 raise _TooLarge
             more = len(self._ahead(2 * held + 1)) > held
 

@@ -30,7 +30,7 @@ LOGIN = Role(
 )
 _DECORATION = re.compile(r"^(?:[-*] +)?(?:@|(?:https?://)?(?:www\.)?github\.com/)?|/$", re.I)
 _COMMENT = re.compile(r"(?:^|\s)#.*")
-_INVISIBLE = re.compile("[\0\x1a\u200b-\u200f\u2060\ufeff]")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\x1a\u200b-\u200f\u2060\ufeff]")
 
 
 def read_logins(path: Input) -> list[str]:

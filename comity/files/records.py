@@ -19,6 +19,8 @@ class Record:
     """Where a person would look for it: "line 7", "row 7" or "message 7"."""
     fields: dict[str, Any]
     problem: str = ""
+    cut_off: tuple[str, ...] = ()
+    """The columns that it stops short of, if it may be the rest of the row above."""
 
     @cached_property
     def cells(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from comity.errors import BadInput
 from comity.files.columns import TEXT, Role, fold_name, listed
 from comity.files.delimited import find_delimited
-from comity.files.grid import SAMPLE_ROWS, Layout, named_columns, twin_of
+from comity.files.grid import SAMPLE_ROWS, Layout, in_table_order, named_columns, twin_of
 from comity.files.json_rows import json_records
 from comity.files.mail import read_mail
 from comity.files.records import Record, as_text, well_formed
@@ -39,20 +39,21 @@ class Table:
         self.name = source.name
         self._records = records
         self._layout = layout
+        self._role = role
         self._length = 0
         self._sample: list[dict[str, Any]] = []
         columns = dict.fromkeys(named_columns(layout) if layout else ())
-        self._with_strings: set[str] = set()
+        self._kinds: set[tuple[str, type]] = set()
         unreadable = None
         for record in records():
             self._length += 1
             columns.update(dict.fromkeys(record.cells))
-            self._with_strings.update(k for k, v in record.cells.items() if isinstance(v, str))
+            self._kinds.update((name, type(value)) for name, value in record.cells.items())
             if record.problem:
                 unreadable = unreadable or record
             elif len(self._sample) < SAMPLE_ROWS:
                 self._sample.append(record.cells)
-        self.columns = list(columns)
+        self.columns = in_table_order(columns, layout) if layout else list(columns)
         if unreadable and not self._sample:
             raise source.error(unreadable.place, unreadable.problem)
         if not self._length:
@@ -73,8 +74,12 @@ class Table:
             if not found:
                 raise role.undecided(self.name, f"it has no column {column!r}", self.columns)
         else:
+            # GitHub's `comments` is a count, and the `user` of a deleted account is null.
+            kinds = (str,) if role is self._role else (str, bool, int, float)
             found = role.best(
-                name for name in self.columns if role.rank(name) == 2 or name in self._with_strings
+                name
+                for name in self.columns
+                if role.rank(name) == 2 or any((name, kind) in self._kinds for kind in kinds)
             )
             if any("." not in name for name in found):
                 found = [name for name in found if "." not in name]
@@ -91,6 +96,8 @@ class Table:
         column = column or self.column
         if record.problem:
             return record.problem
+        if column == self.column and column in record.cut_off:
+            return f"it ends before its {column!r}; put quotes around a text of several lines"
         key = _spelling(record, column)
         if key is None:
             # A table's unnamed cells are left out when they are empty.

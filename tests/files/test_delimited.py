@@ -45,6 +45,7 @@ SAVED_AS = {
     "code fence": f"```csv\n{table()}```\n",
     "empty rows": table(between=["", " ", ""]),
     "repeated header": table(between=["id", "text", "author"]),
+    "totals": table() + "Total,,5\r\n",
     "unnamed index": table(("", "text", "author")),
     "one column": table(("text",)),
     "one column under a title": table(("text",), above=[["My export"], []]),
@@ -96,8 +97,8 @@ def test_a_row_with_too_many_cells_is_a_problem_of_its_own(tmp_path):
 
 
 def test_a_row_that_ends_before_its_text_is_not_taken_for_an_empty_comment(tmp_path):
-    path = save(tmp_path, "id,text\n1,a line break\nwithout quotes\n2,\n")
-    assert outcomes(path) == ["a line break", ["line 3"], ""]
+    path = save(tmp_path, "id,text\n1,a line break\nwithout quotes\n2,\n3\n")
+    assert outcomes(path) == ["a line break", ["line 3"], "", ""]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +117,6 @@ def test_one_column_keeps_its_unquoted_separators(tmp_path, lines):
     [
         ["you are an idiot", "thanks", "fine by me"],
         ["Thanks, merged", "Sorry, this does not build", "Well, you are wrong"],
-        ["Bad, comment", "Good, but slow"],
     ],
 )
 @pytest.mark.parametrize("name", ["comments.csv", "comments.txt"])

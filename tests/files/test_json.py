@@ -43,6 +43,17 @@ def test_json_lines_are_read_in_any_usual_encoding(tmp_path, encoding, name):
     assert texts_of(tmp_path, content.encode(encoding), name) == TEXTS
 
 
+@pytest.mark.parametrize(
+    "shape", ["search pages", "an envelope with a message", "any wrapper", "GraphQL", "pandas"]
+)
+def test_a_large_export_reads_as_a_small_one(tmp_path, shape):
+    padding = " " * 600_000
+    content = "".join(map(json.dumps, EXPORTS[shape]))
+    for text in TEXTS:
+        content = content.replace(json.dumps(text), json.dumps(text + padding))
+    assert [text.rstrip() for text in texts_of(tmp_path, content, "a.json")] == TEXTS
+
+
 def test_an_issue_s_count_of_comments_is_not_its_text(tmp_path):
     issues = [{"title": "Crash", "comments": 3, "body": None, "labels": [{"description": "A bug"}]}]
     assert json_texts(tmp_path, issues) == [""]
@@ -125,11 +136,11 @@ def test_values_survive_wherever_the_blocks_are_cut(values, size, indent):
 
 @pytest.mark.parametrize("wrapper", ["[%s]", '{"total": 1, "data": {"found": [%s]}, "end": []}'])
 def test_a_large_document_on_one_line_is_not_held_in_memory(tmp_path, wrapper):
-    path = save(tmp_path, wrapper % ",".join([json.dumps({"body": "x" * 20_000})] * 1500), "a.json")
+    path = save(tmp_path, wrapper % ",".join([json.dumps({"body": "x" * 100_000})] * 300), "a.json")
     tracemalloc.start()
     try:
         with open_table(path) as table:
-            assert len(table) == sum(len(table.text(row)) == 20_000 for row in table) == 1500
+            assert len(table) == sum(len(table.text(row)) == 100_000 for row in table) == 300
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 3
     finally:
         tracemalloc.stop()

@@ -13,6 +13,8 @@ LOGINS = ["ann", "NA", "renovate[bot]"]
         ("a.txt", "ann\nNA\nrenovate[bot]"),
         ("a.txt", "ann \r\n\r\nNA\xa0\r\nrenovate[bot]\r\n".encode("utf-16")),
         ("a.txt", "# the team\n@ann  # lead\nhttps://github.com/NA/\n- renovate[bot]\n"),
+        ("a.txt", "\x1b[1;32mann\x1b[0m\nNA\nrenovate[bot]"),
+        ("a.csv", "login,commits\nann,1\nNA,2\nrenovate[bot],1200\nTotal,1203\n"),
         ("a.txt", "ann, NA, renovate[bot]\n"),
         ("a.txt", "Accounts to check\n\nann\nNA\nrenovate[bot]\n"),
         ("a.csv", '\ufeffLogin\n"ann",\nNA,\nrenovate[bot],\n'),

@@ -17,6 +17,7 @@ def labelled(folder, *labels, **options):
     [
         ("1", "0"),
         ("1.0", "0,0"),
+        ("1E+00", "0E+00"),
         ("TRUE", "false"),
         (" Yes", "N"),
         ("toxic", "Not Toxic"),
@@ -51,9 +52,7 @@ def test_columns_can_be_named(tmp_path):
 def test_other_labels_are_split_by_positive(tmp_path, caplog):
     labels = ("Mocking", "None", "insult", "praise")
     assert labelled(tmp_path, *labels, positive="mocking, insult") == [1, 0, 1, 0]
-    assert "count as no: 'None', 'praise'" in caplog.text.replace(
-        "'praise', 'None'", "'None', 'praise'"
-    )
+    assert "count as no: 'praise', 'None'" in caplog.text
     assert labelled(tmp_path, "civil", "uncivil", "other", positive="civil") == [1, 0, 0]
 
 

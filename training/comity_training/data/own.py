@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from comity.detectors.plan import DETECTORS
+from comity.errors import BadInput
 from comity.files import Role, Table, open_table, original_cell
 from comity.files.columns import TEXT, fold_name, listed
 from comity_training.data.rows import Row
@@ -83,7 +84,7 @@ def load_own(
 
 def _read_entries(table: Table, label_column: str | None, group_column: str | None) -> list[_Entry]:
     if not len(table):
-        raise table.source.error("line 1", "there are no labelled texts")
+        raise BadInput(f"{table.name} holds no labelled texts")
     labels = table.find(_LABEL, label_column)
     if labels is None or labels == table.column:
         others = [column for column in table.columns if column != table.column]
@@ -111,7 +112,7 @@ def _read_entries(table: Table, label_column: str | None, group_column: str | No
 
 def _spelling(label: str) -> str:
     """The form under which "1", "1.0" and "Yes", or "Not toxic" and `not_toxic`, are the same."""
-    if re.fullmatch(r"[-+]?\d+(?:[.,]\d+)?", label):
+    if re.fullmatch(r"[-+]?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?", label):
         return f"{float(label.replace(',', '.')):g}"
     return _YES_OR_NO.get(fold_name(label), fold_name(label))
 

@@ -103,8 +103,7 @@ def analyze(
     url: Annotated[
         str | None,
         Option(
-            envvar="COMITY_URL",
-            help="Ask this running service, and load no model.",
+            help="Ask this running service, and load no model. Also COMITY_URL.",
             rich_help_panel=_SCORING,
         ),
     ] = None,
@@ -128,7 +127,7 @@ def analyze(
             models,
             device,
             threads,
-            url,
+            choices.url(url, models),
             api_key,
         ),
         output,

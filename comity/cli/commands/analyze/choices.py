@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Collection, Sequence
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import cast, get_args
 
 from comity.detectors.plan import DEFAULT_DETECTORS, DETECTORS, THRESHOLD_NAMES
@@ -36,10 +36,26 @@ def detectors(values: Sequence[str], failing: Sequence[str]) -> list[str]:
     return [name for name in DETECTORS if name in wanted]
 
 
-def thresholds(values: Sequence[str]) -> dict[str, float]:
-    """Those of `COMITY_THRESHOLDS`, as the service reads them, overridden by the option's."""
-    variable = os.environ.get("COMITY_THRESHOLDS", "")
-    return _pairs("COMITY_THRESHOLDS", [variable]) | _pairs("--thresholds", values)
+def thresholds(values: Sequence[str], names: Collection[str] = THRESHOLD_NAMES) -> dict[str, float]:
+    """The thresholds among `names` in `COMITY_THRESHOLDS`, overridden by the option's."""
+    found = {}
+    if variable := os.environ.get("COMITY_THRESHOLDS"):
+        from comity.threads import THREAD_SCORES
+
+        found = _pairs("COMITY_THRESHOLDS", [variable], (*THRESHOLD_NAMES, *THREAD_SCORES))
+    found |= _pairs("--thresholds", values, names)
+    return {name: score for name, score in found.items() if name in names}
+
+
+def url(value: str | None, models: Path | None) -> str | None:
+    """The service to ask, if any. `--models` is a flag, so it beats `COMITY_URL`."""
+    if value is None:
+        return None if models else os.environ.get("COMITY_URL") or None
+    if not value.strip():
+        raise BadInput("--url is empty; give the service's address, or leave the option out")
+    if models:
+        raise BadInput("give --url or --models, not both: a service uses its own models")
+    return value
 
 
 def output_format(value: str | None, output: str | None) -> str:
@@ -70,7 +86,7 @@ def _one_of(option: str, value: str, allowed: Collection[str]) -> str:
     return value
 
 
-def _pairs(option: str, values: Sequence[str]) -> dict[str, float]:
+def _pairs(option: str, values: Sequence[str], names: Collection[str]) -> dict[str, float]:
     found = {}
     for value in values:
         try:
@@ -82,7 +98,7 @@ def _pairs(option: str, values: Sequence[str]) -> dict[str, float]:
         except (TypeError, ValueError):
             raise BadInput(f"{option} is {value!r}; write it as toxicity=0.7,tone=0.4") from None
     for name, score in found.items():
-        _one_of(option, name, THRESHOLD_NAMES)
+        _one_of(option, name, names)
         if not 0 <= score <= 1:
             raise BadInput(f"{option} gives {name} {score:g}; a threshold is from 0 to 1")
     return found

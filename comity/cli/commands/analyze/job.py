@@ -138,8 +138,6 @@ def _scorer(scoring: Scoring, stack: ExitStack) -> Score:
     if scoring.url is not None:
         from comity.client import Client
 
-        if scoring.models:
-            raise BadInput("give --url or --models, not both: a service uses its own models")
         client = stack.enter_context(Client(scoring.url, api_key=scoring.api_key))
         return partial(client.analyze, **asked)
 
