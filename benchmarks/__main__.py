@@ -1,34 +1,26 @@
 """The benchmark's command line."""
 
-import json
 import platform
-import re
 import resource
 import sys
-from enum import StrEnum
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
+from time import monotonic
 from typing import Annotated, Any
 
+import onnxruntime
 import typer
 
-from benchmarks import corpus, report
+from benchmarks import corpus, machine, report, results, targets
 from benchmarks.bench import ROOT, Bench
+from benchmarks.results import Part
 from comity.artifacts import bundled_models, find_model, verify_model
 from comity.cli.running import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_FLAGGED
 from comity.errors import ComityError
 from comity.serving.limits import MAX_ITEMS, MAX_TEXT_BYTES
-
-
-class Part(StrEnum):
-    text = "text"
-    bots = "bots"
-    overload = "overload"
-    length = "length"
-    soak = "soak"
 
 
 def _folder(text: str) -> Any:
@@ -44,11 +36,11 @@ def benchmark(
         Path | None, _folder("JSON files with `login` and `events`, in place of made-up accounts.")
     ] = None,
     models: Annotated[Path | None, _folder("Models to use in place of the bundled ones.")] = None,
-    seconds: Annotated[float, typer.Option(min=0.1, help="One contender's turn.")] = 5,
+    seconds: Annotated[float, typer.Option(min=0.1, help="One contender's turn.")] = 3,
     rounds: Annotated[int, typer.Option(min=1, help="Turns for each contender.")] = 3,
-    overload_seconds: Annotated[float, typer.Option(min=0.5)] = 10,
+    overload_seconds: Annotated[float, typer.Option(min=0.5, help="One surge.")] = 10,
     soak_seconds: Annotated[float, typer.Option(min=1)] = 600,
-    soak_rate: Annotated[float, typer.Option(min=0.1, help="Requests a second.")] = 10,
+    soak_rate: Annotated[float, typer.Option(min=0.1, help="Requests a second.")] = 50,
     longest_bytes: Annotated[int, typer.Option(min=1000, max=MAX_TEXT_BYTES)] = MAX_TEXT_BYTES,
     longest_thread: Annotated[int, typer.Option(min=10, max=MAX_ITEMS)] = MAX_ITEMS,
     peers: Annotated[
@@ -56,12 +48,12 @@ def benchmark(
         typer.Option(resolve_path=True, help="Where infinity-emb and rabbit-ng are installed."),
     ] = ROOT / ".tools" / "peers",
     output: Annotated[
-        Path, typer.Option(help="The folder for results.json and results.md.")
+        Path, typer.Option(help="The folder for each part's JSON, and results.md.")
     ] = Path("runs/benchmark"),
 ) -> None:
     """Measure Comity and its peers on this machine, which should be idle.
 
-    Exits with 1 when a target is missed, and with 3 when a part could not be measured.
+    Exits with 1 when a target is missed, and with 3 when a part or a peer could not be measured.
     """
     output.mkdir(parents=True, exist_ok=True)
     _allow_many_connections()
@@ -80,36 +72,47 @@ def benchmark(
             longest_bytes=longest_bytes,
             longest_thread=longest_thread,
         )
-        conditions = _conditions(bench, "ToxiCR" if data else "made-up")
-        run: dict[str, Any] = {"conditions": conditions, "parts": {}, "failures": {}}
-        for part in dict.fromkeys(parts or Part):
-            print(f"measuring {part}", file=sys.stderr)
+        conditions = _conditions(
+            bench, "ToxiCR" if data else "made-up", "real" if accounts else "made-up"
+        )
+        chosen = dict.fromkeys(parts or Part)
+        measured = {}
+        for part in chosen:
             try:
-                run["parts"][part] = import_module(f"benchmarks.parts.{part}").measure(bench)
+                measured[part.value] = {"conditions": conditions, **_measure(bench, part)}
             except ComityError as error:
-                run["failures"][part] = error.message
-            (output / "results.json").write_text(json.dumps(run, indent=2) + "\n", "utf-8")
-            (output / "results.md").write_text(report.markdown(run), "utf-8")
-    print(report.markdown(run), end="")
-    if run["failures"]:
+                print(f"error: {part}: {error.message}", file=sys.stderr)
+            else:
+                results.save(output, part, measured[part])
+    if measured:
+        print(report.markdown(measured), end="")
+    if len(measured) < len(chosen) or any(part.get("skipped") for part in measured.values()):
         raise typer.Exit(EXIT_FAILED)
-    if not all(verdict.met for verdict in report.verdicts(run["parts"])):
+    if not all(verdict.met for verdict in targets.verdicts(measured)):
         raise typer.Exit(EXIT_FLAGGED)
 
 
-def _conditions(bench: Bench, source: str) -> dict[str, str]:
-    cpuinfo = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.+)", cpuinfo.read_text()) if cpuinfo.exists() else None
+def _measure(bench: Bench, part: Part) -> dict[str, Any]:
+    print(f"measuring {part}", file=sys.stderr)
+    start, bystanders = monotonic(), machine.Bystanders()
+    figures = import_module(f"benchmarks.parts.{part}").measure(bench)
+    print(f"measured {part} in {monotonic() - start:.0f} s", file=sys.stderr)
+    return {**figures, "other_programs_cores": bystanders.cores()}
+
+
+def _conditions(bench: Bench, texts: str, accounts: str) -> dict[str, str]:
     models = ("tone", "incivility", "toxicity", "bots")
     events = mean(len(account["events"]) for account in bench.accounts)
+    packages = [f"{name} {version(name)}" for name in ("comity", "torch", "transformers")]
     return {
-        "machine": f"{bench.cores} cores of {named[1] if named else platform.machine()}",
-        "software": f"Python {platform.python_version()}, Comity {version('comity')}",
-        "models": ", ".join(verify_model(find_model(n, bench.models)).version for n in models),
-        "texts": f"{len(bench.texts):,} {source} comments, "
+        "Machine": machine.describe(),
+        "Software": f"Python {platform.python_version()}, {', '.join(packages)}, "
+        f"onnxruntime {onnxruntime.__version__}",
+        "Models": ", ".join(verify_model(find_model(n, bench.models)).version for n in models),
+        "Texts": f"{len(bench.texts):,} distinct {texts} comments, "
         f"{mean(map(len, bench.texts)):.0f} characters on average",
-        "accounts": f"{len(bench.accounts)}, {events:.0f} events on average",
-        "turns": f"{bench.rounds} of {bench.seconds:g} s",
+        "Accounts": f"{len(bench.accounts)} {accounts}, {events:.0f} events on average",
+        "Turns": f"{bench.rounds} of {bench.seconds:g} s for each contender",
     }
 
 

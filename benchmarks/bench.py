@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import psutil
+from benchmarks import machine
 
 ROOT = Path(__file__).resolve().parents[1]
 BULK = 50
@@ -31,8 +31,7 @@ class Bench:
 
     @property
     def cores(self) -> int:
-        process = psutil.Process()
-        return len(process.cpu_affinity()) if psutil.LINUX else psutil.cpu_count() or 1
+        return machine.cores()
 
     @property
     def bulk_callers(self) -> int:

@@ -1,14 +1,14 @@
 """Racing workers and servers against each other, in rounds.
 
 Each contender takes a short turn in every round, so that a slow minute of a shared machine
-falls on all of them. Each goes through the same items in the same order.
+falls on all of them. All go through the same list of items, whose every stretch is alike.
 """
 
 import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from itertools import cycle
 from statistics import median
@@ -40,23 +40,19 @@ class Contender(Protocol):
 class Workers:
     """Processes that work side by side, each on its own stretch of the items."""
 
-    def __init__(self, children: Sequence[Child], items: Sequence[Any], batch: int) -> None:
-        self._children, self._batch = children, batch
+    def __init__(
+        self, children: Sequence[Child], items: Sequence[Any], batch: int, **settings: object
+    ) -> None:
+        self._children, self._batch, self._settings = children, batch, settings
         self._batches = batched(items, batch)
         self._places = [n * len(self._batches) // len(children) for n in range(len(children))]
 
     def take_turn(self, seconds: float) -> Turn:
-        share = len(self._batches) // len(self._children)
-        orders = [
-            json.dumps({"seconds": seconds, "batches": (self._batches * 2)[place : place + share]})
-            for place in self._places
-        ]
-        for child, order in zip(self._children, orders, strict=True):
-            try:
-                print(order, file=child.process.stdin, flush=True)
-            except BrokenPipeError:
-                raise child.failure("ended") from None
-        reports = [_report(child) for child in self._children]
+        share = max(1, len(self._batches) // len(self._children))
+        order = {"seconds": seconds, "settings": self._settings}
+        twice = self._batches * 2
+        self._ask([{**order, "batches": twice[place : place + share]} for place in self._places])
+        reports = self._ask(["go"] * len(self._children))
         self._places = [
             (place + report["items"] // self._batch) % len(self._batches)
             for place, report in zip(self._places, reports, strict=True)
@@ -64,8 +60,15 @@ class Workers:
         rate = sum(report["items"] / report["seconds"] for report in reports)
         return Turn(rate, sum(report["items"] for report in reports))
 
+    def _ask(self, messages: Sequence[object]) -> list[Any]:
+        """Send each process its message, and only then wait for the replies."""
+        for child, message in zip(self._children, messages, strict=True):
+            with suppress(BrokenPipeError):  # `_reply` tells of the process's end.
+                print(json.dumps(message), file=child.process.stdin, flush=True)
+        return [_reply(child) for child in self._children]
 
-def _report(child: Child) -> Any:
+
+def _reply(child: Child) -> Any:
     assert child.process.stdout is not None
     if line := child.process.stdout.readline():
         return json.loads(line)
@@ -85,13 +88,21 @@ def workers(
 
 
 class Callers:
-    """Callers that each send `batch` items to a route and wait for the answer."""
+    """Callers that each send `batch` items, and any `extra` fields, and wait for the answer."""
 
     def __init__(
-        self, server: Server, path: str, field: str, items: Sequence[Any], batch: int, callers: int
+        self,
+        server: Server,
+        path: str,
+        field: str,
+        items: Sequence[Any],
+        batch: int,
+        callers: int,
+        **extra: object,
     ) -> None:
         self._server, self._batch, self._callers = server, batch, callers
-        self.requests = cycle([traffic.post(path, {field: part}) for part in batched(items, batch)])
+        parts = batched(items, batch)
+        self.requests = cycle([traffic.post(path, {field: part, **extra}) for part in parts])
 
     def take_turn(self, seconds: float) -> Turn:
         cpu_before = process_time()

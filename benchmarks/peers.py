@@ -7,7 +7,7 @@ from pathlib import Path
 
 from comity.errors import Unavailable
 
-INFINITY = "infinity-emb[server,torch]==0.0.78"
+INFINITY = "infinity-emb[optimum,server,torch]==0.0.78"
 RABBIT = "rabbit-ng==3.0.0"
 
 

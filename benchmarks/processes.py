@@ -1,6 +1,7 @@
 """Starting and stopping the benchmark's servers and workers, and weighing them."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -15,9 +16,7 @@ import httpx
 import psutil
 
 from benchmarks.bench import ROOT, Bench
-from benchmarks.peers import install_infinity
 from benchmarks.traffic import HOST
-from comity.artifacts import find_model
 from comity.errors import Unavailable
 
 _START_TIMEOUT_S = 300
@@ -28,15 +27,14 @@ _NO_TELEMETRY = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
 }
 # Every contender runs on its defaults, whatever the shell has set.
-_IGNORED_VARIABLES = ("COMITY_", "INFINITY_", "OTEL_", "OMP_", "MKL_")
-INFINITY_BATCH = 4
+_IGNORED_VARIABLES = ("COMITY_", "INFINITY_", "OTEL_", "OMP_", "MKL_", "MALLOC_")
 
 
 class Memory(NamedTuple):
-    """A process tree's megabytes. RSS counts shared pages once in each process, PSS once in all."""
+    """A process tree's resident megabytes: now, and at each process's highest since it started."""
 
     rss_mb: float
-    pss_mb: float
+    peak_mb: float
 
 
 @dataclass(frozen=True)
@@ -53,9 +51,16 @@ class Child:
 
     def memory(self) -> Memory:
         root = psutil.Process(self.process.pid)
-        uses = [process.memory_full_info() for process in (root, *root.children(recursive=True))]
-        rss, pss = sum(use.rss for use in uses), sum(getattr(use, "pss", use.rss) for use in uses)
-        return Memory(round(rss / 1e6, 1), round(pss / 1e6, 1))
+        family = [root, *root.children(recursive=True)]
+        rss = sum(process.memory_info().rss for process in family)
+        return Memory(round(rss / 1e6, 1), round(sum(map(_peak_bytes, family)) / 1e6, 1))
+
+
+def _peak_bytes(process: psutil.Process) -> int:
+    """Only Linux keeps the highest figure; elsewhere this is the present one."""
+    status = Path(f"/proc/{process.pid}/status")
+    peak = status.exists() and re.search(r"VmHWM:\s*(\d+) kB", status.read_text())
+    return int(peak[1]) * 1024 if peak else int(process.memory_info().rss)
 
 
 class Server(NamedTuple):
@@ -74,7 +79,7 @@ def started(
         process = subprocess.Popen(
             [str(part) for part in command],
             cwd=ROOT,
-            env=inherited | _NO_TELEMETRY,
+            env=inherited | _NO_TELEMETRY | {"INFINITY_HOME": str(bench.logs)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE if talks else output,
             stderr=output,
@@ -95,32 +100,15 @@ def started(
 @contextmanager
 def comity_service(bench: Bench) -> Iterator[Server]:
     """`comity serve` with its default settings, on the CPU."""
-    port = _free_port()
+    port = free_port()
     command = [sys.executable, "-m", "comity", "serve", "--host", HOST, "--port", port]
     command += ["--grpc-port", 0, "--device", "cpu", "--models", bench.models]
     with started(bench, "service", command) as child:
-        yield _when_ready(child, port, "/readyz")
+        yield when_ready(child, port, "/readyz")
 
 
-@contextmanager
-def infinity_service(bench: Bench) -> Iterator[Server]:
-    """infinity-emb's PyTorch engine, serving a twin of the toxicity model from a local folder."""
-    programs = install_infinity(bench.peers)
-    twin = bench.logs / "twin"
-    model = find_model("toxicity", bench.models)
-    writer = [sys.executable, "-m", "benchmarks.workers.twin", model, twin]
-    with started(bench, "twin", writer) as child:
-        if child.process.wait():
-            raise child.failure("could not be written")
-    port = _free_port()
-    command = [programs / "infinity_emb", "v2", "--model-id", twin, "--host", HOST, "--port", port]
-    command += ["--engine", "torch", "--device", "cpu", "--dtype", "float32"]
-    command += ["--batch-size", INFINITY_BATCH, "--no-model-warmup", "--log-level", "warning"]
-    with started(bench, "infinity", command) as child:
-        yield _when_ready(child, port, "/health")
-
-
-def _when_ready(child: Child, port: int, path: str) -> Server:
+def when_ready(child: Child, port: int, path: str) -> Server:
+    """Wait until `path` answers."""
     deadline = time.monotonic() + _START_TIMEOUT_S
     with httpx.Client(trust_env=False) as client:
         while child.process.poll() is None and time.monotonic() < deadline:
@@ -131,6 +119,6 @@ def _when_ready(child: Child, port: int, path: str) -> Server:
     raise child.failure("did not start")
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server((HOST, 0)) as listener:
         return int(listener.getsockname()[1])

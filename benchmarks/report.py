@@ -1,155 +1,69 @@
-"""A run's figures as Markdown: each target with its verdict, then the figures behind them."""
+"""The parts' figures as Markdown: each target with its verdict, then the figures behind them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
-Figures = Mapping[str, Any]
+from benchmarks.targets import SIZES, Figures, steepest, verdicts
 
 _NAMES = {
-    "bert": "BERT-base, one pipeline on all cores",
-    "bert_each_core": "BERT-base, a pipeline process on each core",
-    "three_berts": "Three BERT-base pipelines on all cores",
+    "bert_one_process": "BERT-base, one process on all cores",
+    "bert_each_core": "BERT-base, a process on each core",
+    "bert_bfloat16": "BERT-base in bfloat16, a process on each core",
+    "three_berts_one_process": "Three BERT-base pipelines, one process on all cores",
+    "three_berts_each_core": "Three BERT-base pipelines, a process on each core",
     "infinity_bulk": "infinity-emb, 50 a request",
     "infinity_single": "infinity-emb, 1 a request, 32 callers",
     "engine": "Bare toxicity engine, a process on each core",
     "toxicity_bulk": "`/v1/toxicity`, 50 a request",
     "toxicity_single": "`/v1/toxicity`, 1 a request, 32 callers",
     "analyze_bulk": "`/v1/analyze`, 50 a request",
-    "rabbit": "rabbit-ng, one process",
-    "classifier": "Bare bot classifier, one process",
+    "rabbit_one_process": "rabbit-ng, one process",
+    "rabbit_each_core": "rabbit-ng, a process on each core",
+    "classifier": "Bare bot classifier, a process on each core",
     "served": "`/v1/bots`, 10 a request",
 }
-_SIZES = {"bulk": "50 a request", "single": "1 a request"}
-_FLAT_SHARE = 0.02
+_DISTURBING_CORES = 0.1
 
 
-class Verdict(NamedTuple):
-    measure: str
-    target: str
-    measured: str
-    met: bool
-
-
-def verdicts(parts: Figures) -> list[Verdict]:
-    """The targets that the measured parts can judge."""
-    found: list[Verdict] = []
-    if "text" in parts:
-        found += _text(parts["text"]["contenders"])
-    if "bots" in parts:
-        found += _bots(parts["bots"]["contenders"])
-    if "overload" in parts:
-        found += _overload(parts["overload"])
-    found += _memory(parts)
-    if "length" in parts:
-        found += _length(parts["length"])
-    return found
-
-
-def _ratio(racers: Figures, ours: str, theirs: str) -> float:
-    return float(racers[ours]["items_per_s"] / racers[theirs]["items_per_s"])
-
-
-def _multiple(racers: Figures, ours: str, theirs: str, what: str, target: int) -> Verdict:
-    ratio = _ratio(racers, ours, theirs)
-    met = ratio >= target and not racers[ours]["errors"]
-    return Verdict(f"{_NAMES[ours]}, against {what}", f"{target}×", f"{ratio:.1f}×", met)
-
-
-def _text(racers: Figures) -> Iterator[Verdict]:
-    yield _multiple(racers, "toxicity_bulk", "bert", "BERT-base", 30)
-    yield _multiple(racers, "toxicity_single", "bert", "BERT-base", 20)
-    yield _multiple(racers, "analyze_bulk", "three_berts", "three BERT-base pipelines", 20)
-    share = _ratio(racers, "toxicity_bulk", "engine")
-    yield Verdict("Service against the bare engine, in bulk", "85%", f"{share:.0%}", share >= 0.85)
-    for size, label in _SIZES.items():
-        ours, theirs = f"toxicity_{size}", f"infinity_{size}"
-        if theirs in racers:
-            ratio = _ratio(racers, ours, theirs)
-            our_p99, their_p99 = (racers[name]["latency_ms"]["p99"] for name in (ours, theirs))
-            yield Verdict(
-                f"Against infinity-emb, {label}",
-                "ahead in throughput and p99",
-                f"{ratio:.1f}× the throughput, {our_p99 / their_p99:.0%} of the p99",
-                ratio > 1 and our_p99 < their_p99,
-            )
-
-
-def _bots(racers: Figures) -> Iterator[Verdict]:
-    if "rabbit" in racers:
-        for ours in ("classifier", "served"):
-            yield _multiple(racers, ours, "rabbit", "rabbit-ng", 10)
-
-
-def _overload(figures: Figures) -> Iterator[Verdict]:
-    for size, label in _SIZES.items():
-        surge, name = figures[size], f"Ten times capacity, {label}"
-        share, recovery_s = surge["share_of_peak"], surge["recovery_s"]
-        others = sum(n for kind, n in surge["outcomes"].items() if kind not in ("ok", "429", "504"))
-        yield Verdict(f"{name}: successes", "80% of peak", f"{share:.0%}", share >= 0.8)
-        yield Verdict(
-            f"{name}: failures other than 429 or 504",
-            "none",
-            f"{others:,} in {sum(surge['outcomes'].values()):,} requests",
-            not others,
-        )
-        yield Verdict(
-            f"{name}: normal latency again",
-            "within 5 s",
-            "not while watched" if recovery_s is None else f"{recovery_s:g} s",
-            recovery_s is not None and recovery_s <= 5,
-        )
-
-
-def _memory(parts: Figures) -> Iterator[Verdict]:
-    readings = [part["memory"]["rss_mb"] for part in parts.values() if "memory" in part]
-    if soak := parts.get("soak"):
-        readings.append(soak["peak_rss_mb"])
-    if readings:
-        most = max(readings)
-        yield Verdict("Memory, whole service", "under 1,000 MB", f"{most:.0f} MB", most < 1000)
-    if soak:
-        yield Verdict(
-            f"Memory growth in a soak of {soak['seconds']:g} s",
-            f"under {_FLAT_SHARE:.0%}",
-            f"{soak['growth_mb']:+.1f} MB of {soak['peak_rss_mb']:.0f} MB",
-            soak["growth_mb"] < _FLAT_SHARE * soak["peak_rss_mb"],
-        )
-
-
-def _steepest(times: Sequence[float]) -> float:
-    return max(longer / shorter for shorter, longer in pairwise(times))
-
-
-def _length(figures: Figures) -> Iterator[Verdict]:
-    ratio, shape = max((_steepest(times), name) for name, times in figures["text_ms"].items())
-    target = "at most 12× the time"
-    yield Verdict(
-        "A text ten times longer, worst shape", target, f"{ratio:.1f}× ({shape})", ratio <= 12
-    )
-    ratio = _steepest(figures["thread_ms"])
-    yield Verdict("A thread ten times longer", target, f"{ratio:.1f}×", ratio <= 12)
-
-
-def markdown(run: Figures) -> str:
-    """The report of a run as it is saved in JSON."""
-    parts = run["parts"]
+def markdown(parts: Figures) -> str:
+    """The report of the parts, by name, as they are saved in JSON."""
     rows = [(*verdict[:3], "yes" if verdict.met else "**no**") for verdict in verdicts(parts)]
-    blocks = [
-        "; ".join(f"{name}: {value}" for name, value in run["conditions"].items()),
-        _table(("Measure", "Target", "Measured", "Met"), rows),
-    ]
-    for part, unit in (("text", "Comments/s"), ("bots", "Accounts/s")):
-        if part in parts:
-            blocks.append(_race_table(parts[part]["contenders"], unit))
-            blocks += [f"Left out: {reason}" for reason in parts[part]["skipped"]]
-    if "length" in parts:
-        blocks.append(_length_table(parts["length"]))
-    blocks += [f"The part `{name}` failed: {reason}" for name, reason in run["failures"].items()]
+    blocks = [_table(("Measure", "Target", "Measured", "Met"), rows), _conditions(parts)]
+    for name, figures in parts.items():
+        heading, tell = _SECTIONS[name]
+        blocks += [f"### {heading}", *tell(figures)]
+        blocks += [f"Left out: {reason}" for reason in figures.get("skipped", ())]
+        if (others := figures["other_programs_cores"]) > _DISTURBING_CORES:
+            blocks.append(f"**The machine was not idle:** other programs kept {others} cores busy.")
     return "\n\n".join(blocks) + "\n"
 
 
-def _race_table(racers: Figures, unit: str) -> str:
+def _conditions(parts: Figures) -> str:
+    """One line for each condition, or one for each of its values where the parts differ."""
+    found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for part, figures in parts.items():
+        for name, value in figures["conditions"].items():
+            found[name][value].append(part)
+    return "\n".join(
+        f"- {name}{f' ({_listed(where)})' if len(values) > 1 else ''}: {value}"
+        for name, values in found.items()
+        for value, where in values.items()
+    )
+
+
+def _text(figures: Figures) -> Iterator[str]:
+    yield _race(figures["contenders"], "Comments/s")
+    for name, rates in figures["heats"].items():
+        ranking = sorted(rates, key=rates.get, reverse=True)
+        told = "; ".join(f"{set_up}: {rates[set_up]:,.0f}/s" for set_up in ranking)
+        yield f"Heats of {_NAMES[name]}, of which the first raced: {told}."
+
+
+def _bots(figures: Figures) -> Iterator[str]:
+    yield _race(figures["contenders"], "Accounts/s")
+
+
+def _race(racers: Figures, unit: str) -> str:
     rows = []
     for name in filter(racers.__contains__, _NAMES):
         racer = racers[name]
@@ -159,22 +73,70 @@ def _race_table(racers: Figures, unit: str) -> str:
                 _NAMES[name],
                 f"{racer['items_per_s']:,.1f}",
                 f"{min(racer['rounds']):,.1f} to {max(racer['rounds']):,.1f}",
+                f"{racer['items']:,}",
                 *(f"{latency[rank]:,.0f}" if latency else "" for rank in ("p50", "p99")),
                 str(sum(racer["errors"].values())) if latency else "",
             )
         )
-    return _table(("Contender", unit, "Range of rounds", "p50 ms", "p99 ms", "Errors"), rows)
+    return _table(("Contender", unit, "Range", "Items", "p50 ms", "p99 ms", "Errors"), rows)
 
 
-def _length_table(figures: Figures) -> str:
-    headings = ("Text", *(f"{size:,} bytes" for size in figures["bytes"]), "Steepest step")
-    return _table(
-        headings,
+def _overload(figures: Figures) -> Iterator[str]:
+    headings = ("Comments", "Peak requests/s", "Sent/s", "Outcomes", "Median 429", "Generator")
+    rows = []
+    for size, label in SIZES.items():
+        surge = figures[size]
+        refusal_ms = surge["refusal_p50_ms"]
+        rows.append(
+            (
+                label,
+                f"{surge['peak_requests_per_s']:,.0f}",
+                f"{surge['sent_requests_per_s']:,.0f}",
+                _outcomes(surge),
+                "" if refusal_ms is None else f"{refusal_ms:,.1f} ms",
+                f"{surge['generator_cores']:.2f} cores",
+            )
+        )
+    yield _table(headings, rows)
+
+
+def _length(figures: Figures) -> Iterator[str]:
+    yield _table(
+        ("Text", *(f"{size:,} bytes" for size in figures["bytes"]), "Steepest step"),
         (
-            (name, *(f"{ms:,.1f} ms" for ms in times), f"{_steepest(times):.1f}×")
+            (name, *(f"{ms:,.1f} ms" for ms in times), f"{steepest(times):.1f}×")
             for name, times in figures["text_ms"].items()
         ),
     )
+    threads = zip(figures["messages"], figures["thread_ms"], strict=True)
+    yield f"Threads: {_listed(f'{ms:,.0f} ms for {count:,} messages' for count, ms in threads)}."
+
+
+def _soak(figures: Figures) -> Iterator[str]:
+    memory = figures["memory"]
+    yield (
+        f"{figures['requests_per_s']:g} requests a second for {figures['seconds']:g} s "
+        f"({_outcomes(figures)}; {figures['meant_to_fail']:,} were malformed on purpose). "
+        f"The service held {figures['idle_rss_mb']:.0f} MB at the start, "
+        f"{memory['peak_mb']:.0f} MB at most and {memory['rss_mb']:.0f} MB at the end."
+    )
+
+
+_SECTIONS = {
+    "text": ("Comments", _text),
+    "bots": ("Accounts", _bots),
+    "overload": ("Overload", _overload),
+    "length": ("Long texts", _length),
+    "soak": ("Soak", _soak),
+}
+
+
+def _outcomes(figures: Figures) -> str:
+    return _listed(f"{kind}: {count:,}" for kind, count in figures["outcomes"].items())
+
+
+def _listed(items: Iterable[str]) -> str:
+    return ", ".join(items)
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -1,22 +1,26 @@
 """An HTTP load generator light enough to share its cores with the service.
 
 It writes requests that were encoded beforehand to bare sockets, and reads no more of an answer
-than its status and length. Locust would take a noticeable share of a small machine.
+than its status and length. It runs on callbacks, since a task for each request would double its
+cost. Locust would take a noticeable share of a small machine.
 """
 
 import asyncio
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from time import perf_counter
 from typing import Any
 
-from comity.loadtest.scenario import CONNECTION_FAILED, NOT_SENT, OK, TIMEOUT, Sample
+import uvloop
+
+from comity.loadtest.scenario import CONNECTION_FAILED, MAX_IN_FLIGHT, NOT_SENT, OK, TIMEOUT, Sample
 
 HOST = "127.0.0.1"
 _TIMEOUT_S = 60
-_MAX_CONNECTIONS = 10_000
+_TIMER_RESOLUTION_S = 0.001
+_SENDS_BETWEEN_READS = 64
 _LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)")
 
 
@@ -28,100 +32,131 @@ def post(path: str, body: Any) -> bytes:
 
 
 class _Connection(asyncio.Protocol):
-    def __init__(self) -> None:
+    """Carries one request at a time, which was `due` and `sent` at these moments."""
+
+    due = sent = 0.0
+
+    def __init__(self, on_outcome: Callable[["_Connection", str], None]) -> None:
         self.open = True
+        self._on_outcome = on_outcome
         self._received = bytearray()
-        self._answer: asyncio.Future[str] | None = None
+        self._transport: Any = None
+
+    def ask(self, request: bytes, due: float) -> None:
+        self.due, self.sent, self._request = due, perf_counter(), request
+        self._received.clear()
+        if self._transport:
+            self._transport.write(request)
 
     def connection_made(self, transport: Any) -> None:
         self._transport = transport
-
-    def ask(self, request: bytes) -> "asyncio.Future[str]":
-        self._received.clear()
-        self._answer = asyncio.get_running_loop().create_future()
-        self._transport.write(request)
-        return self._answer
+        transport.write(self._request)
 
     def data_received(self, data: bytes) -> None:
         self._received += data
         if (end := self._received.find(b"\r\n\r\n")) < 0:
             return
-        head = bytes(self._received[:end]).lower()
+        head = self._received[:end].lower()
         if length := _LENGTH.search(head):
             complete = len(self._received) >= end + 4 + int(length[1])
         else:
             complete = self._received.endswith(b"\r\n0\r\n\r\n")
         if complete:
             status = head[9:12].decode()
-            self._settle(OK if status == "200" else status)
             if b"\r\nconnection: close" in head:
                 self.close()
+            self._on_outcome(self, OK if status == "200" else status)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.open = False
-        self._settle(CONNECTION_FAILED)
+        self._on_outcome(self, CONNECTION_FAILED)
 
     def close(self) -> None:
         self.open = False
-        self._transport.abort()
-
-    def _settle(self, outcome: str) -> None:
-        if self._answer and not self._answer.done():
-            self._answer.set_result(outcome)
+        if self._transport:
+            self._transport.abort()
 
 
 class _Client:
     """Keeps connections alive, and opens another when none is idle."""
 
-    def __init__(self, port: int) -> None:
-        self._port = port
+    def __init__(self, port: int, after_each: Callable[[], None] = lambda: None) -> None:
+        self._port, self._after_each = port, after_each
         self._idle: list[_Connection] = []
+        self._busy: dict[_Connection, asyncio.Task[None] | None] = {}
+        self._all_answered = asyncio.Event()
+        self._samples: list[Sample] = []
         self.start = perf_counter()
-        self.samples: list[Sample] = []
 
-    async def send(self, request: bytes, due: float) -> None:
-        sent, connection = perf_counter(), None
-        while self._idle and not (connection and connection.open):
-            connection = self._idle.pop()
-        try:
-            async with asyncio.timeout(_TIMEOUT_S):
-                if not (connection and connection.open):
-                    connect = asyncio.get_running_loop().create_connection
-                    _, connection = await connect(_Connection, HOST, self._port)
-                outcome = await connection.ask(request)
-            self._idle.append(connection)
-        except OSError as error:
-            outcome = TIMEOUT if isinstance(error, TimeoutError) else CONNECTION_FAILED
-            if connection:
-                connection.close()
-        self.record(due, sent, outcome)
-
-    def record(self, due: float, sent: float, outcome: str) -> None:
-        self.samples.append(Sample(due - self.start, sent - due, perf_counter() - due, outcome))
+    def send(self, request: bytes, due: float) -> None:
+        if len(self._busy) >= MAX_IN_FLIGHT:
+            self._record(due, perf_counter(), NOT_SENT)
+            return
+        while self._idle:
+            if (connection := self._idle.pop()).open:
+                self._busy[connection] = None
+                break
+        else:
+            connection = _Connection(self._settle)
+            self._busy[connection] = asyncio.create_task(self._connect(connection))
+        connection.ask(request, due)
 
     async def finish(self) -> list[Sample]:
+        """Wait for every answer, but not for ever."""
+        while self._busy:
+            self._all_answered.clear()
+            try:
+                await asyncio.wait_for(self._all_answered.wait(), 1)
+            except TimeoutError:
+                self._give_up(perf_counter() - _TIMEOUT_S)
         for connection in self._idle:
             connection.close()
         await asyncio.sleep(0)
-        return self.samples
+        return self._samples
+
+    async def _connect(self, connection: _Connection) -> None:
+        try:
+            await asyncio.get_running_loop().create_connection(lambda: connection, HOST, self._port)
+        except OSError:
+            connection.connection_lost(None)
+
+    def _give_up(self, sent_before: float) -> None:
+        for connection, connecting in list(self._busy.items()):
+            if connection.sent < sent_before:
+                if connecting:
+                    connecting.cancel()
+                connection.close()
+                self._settle(connection, TIMEOUT)
+
+    def _settle(self, connection: _Connection, outcome: str) -> None:
+        if connection not in self._busy:
+            return
+        del self._busy[connection]
+        self._idle.append(connection)
+        self._record(connection.due, connection.sent, outcome)
+        self._after_each()
+        if not self._busy:
+            self._all_answered.set()
+
+    def _record(self, due: float, sent: float, outcome: str) -> None:
+        self._samples.append(Sample(due - self.start, sent - due, perf_counter() - due, outcome))
 
 
 def in_turn(port: int, requests: Iterable[bytes], callers: int, seconds: float) -> list[Sample]:
     """Callers that each wait for an answer, until the time or the requests run out."""
+    supply = iter(requests)
 
     async def run() -> list[Sample]:
-        client, supply = _Client(port), iter(requests)
+        def call() -> None:
+            if (now := perf_counter()) < client.start + seconds and (request := next(supply, None)):
+                client.send(request, now)
 
-        async def call() -> None:
-            while (now := perf_counter()) < client.start + seconds:
-                if (request := next(supply, None)) is None:
-                    break
-                await client.send(request, now)
-
-        await asyncio.gather(*(call() for _ in range(callers)))
+        client = _Client(port, after_each=call)
+        for _ in range(callers):
+            call()
         return await client.finish()
 
-    return asyncio.run(run())
+    return uvloop.run(run())
 
 
 def on_schedule(
@@ -131,23 +166,16 @@ def on_schedule(
 
     async def run() -> list[Sample]:
         client = _Client(port)
-        waiting: set[asyncio.Task[None]] = set()
-        for offset in _arrivals(phases):
+        for number, offset in enumerate(_arrivals(phases), 1):
             due = client.start + offset
-            if (early := due - perf_counter()) > 0:
-                await asyncio.sleep(early)
-            elif len(waiting) % 64 == 63:
+            while (early := due - perf_counter()) > 0:
+                await asyncio.sleep(max(early, _TIMER_RESOLUTION_S))
+            client.send(next(requests), due)
+            if number % _SENDS_BETWEEN_READS == 0:
                 await asyncio.sleep(0)
-            if len(waiting) >= _MAX_CONNECTIONS:
-                client.record(due, perf_counter(), NOT_SENT)
-                continue
-            task = asyncio.create_task(client.send(next(requests), due))
-            waiting.add(task)
-            task.add_done_callback(waiting.discard)
-        await asyncio.gather(*waiting)
         return await client.finish()
 
-    return asyncio.run(run())
+    return uvloop.run(run())
 
 
 def _arrivals(phases: Iterable[tuple[float, float]]) -> Iterator[float]:

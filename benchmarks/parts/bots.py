@@ -10,19 +10,19 @@ from benchmarks.processes import comity_service
 from comity.errors import Unavailable
 
 BATCH = 10
-_ACCOUNTS_A_TURN = 1000
+_ACCOUNTS_A_CORE = 500
 
 
 def measure(bench: Bench) -> dict[str, Any]:
     # Real event lists are few, so they repeat. No contender caches anything.
-    accounts = bench.accounts * -(-_ACCOUNTS_A_TURN // len(bench.accounts))
+    accounts = bench.accounts * -(-_ACCOUNTS_A_CORE * bench.cores // len(bench.accounts))
     skipped = []
     with ExitStack() as stack:
         start = stack.enter_context
-        engine = start(workers(bench, "engine", "bots", bench.models))
+        engines = start(workers(bench, "engine", "bots", bench.models, copies=bench.cores))
         service = start(comity_service(bench))
         contenders: dict[str, Contender] = {
-            "classifier": Workers(engine, accounts, BATCH),
+            "classifier": Workers(engines, accounts, BATCH),
             "served": Callers(service, "/v1/bots", "accounts", accounts, BATCH, bench.bulk_callers),
         }
         try:
@@ -30,6 +30,9 @@ def measure(bench: Bench) -> dict[str, Any]:
         except Unavailable as error:
             skipped.append(error.message)
         else:
-            rabbit = start(workers(bench, "rabbit", python=python))
-            contenders["rabbit"] = Workers(rabbit, accounts, 1)
-        return {"contenders": race(bench, contenders), "skipped": skipped}
+            rabbits = start(workers(bench, "rabbit", python=python, copies=bench.cores))
+            contenders["rabbit_one_process"] = Workers(rabbits[:1], accounts, 1)
+            contenders["rabbit_each_core"] = Workers(rabbits, accounts, 1)
+        figures = race(bench, contenders)
+        memory = service.child.memory()._asdict()
+    return {"contenders": figures, "memory": memory, "skipped": skipped}

@@ -14,7 +14,7 @@ from comity.loadtest.scenario import OK
 
 _SENTENCE = "The cache still returns stale data after a restart, so please check the lock. "
 _PARAGRAPH = _SENTENCE * 4 + "\n\n"
-_REPEATS = 9
+_FEWEST_TRIES, _MOST_TRIES = 3, 15
 
 
 def _repeated(unit: str) -> Callable[[int], str]:
@@ -37,6 +37,9 @@ def _staircase(line: Callable[[int], str]) -> Callable[[int], str]:
 
 SHAPES: dict[str, Callable[[int], str]] = {
     "plain prose": _repeated(_PARAGRAPH),
+    "abuse throughout": _repeated("This stupid patch is garbage, you idiot. "),
+    "one-word sentences": _repeated("No. Why? Stop! "),
+    "mail replies": _repeated("On Monday, a reviewer wrote:\n> Is it safe?\n\nYes, it is.\n\n"),
     "one endless line": _repeated("and then the parser reads another word "),
     "one endless word": _repeated("abcdefghij"),
     "one quote, nested to the end": lambda size: _repeated("> ")(size - 5) + "hello",
@@ -54,12 +57,14 @@ def measure(bench: Bench) -> dict[str, Any]:
     """Milliseconds for a hundredth, a tenth and the whole of the longest size."""
     sizes = [bench.longest_bytes // 100, bench.longest_bytes // 10, bench.longest_bytes]
     lengths = [max(1, bench.longest_thread // 10), bench.longest_thread]
-    conversations = [samples.thread(list(islice(cycle(bench.texts), n))) for n in lengths]
+    # The long thread says what the short one does, ten times, so only the length differs.
+    said = bench.texts[: lengths[0]]
+    conversations = [samples.thread(list(islice(cycle(said), n))) for n in lengths]
     with comity_service(bench) as service:
 
         def times(path: str, field: str, items: Sequence[Any]) -> list[float]:
             requests = [traffic.post(path, {field: [item]}) for item in items]
-            return [_milliseconds(service, request, bench.seconds / 4) for request in requests]
+            return [_milliseconds(service, request, bench.seconds / 10) for request in requests]
 
         return {
             "bytes": sizes,
@@ -74,11 +79,11 @@ def measure(bench: Bench) -> dict[str, Any]:
 
 
 def _milliseconds(service: Server, request: bytes, budget_s: float) -> float:
-    """The median of as many tries as begin within the budget, and of one at least."""
+    """The median of as many tries as begin within the budget, and of three at least."""
     tries: list[float] = []
-    while not tries or (len(tries) < _REPEATS and sum(tries) < budget_s):
+    while len(tries) < _FEWEST_TRIES or (len(tries) < _MOST_TRIES and sum(tries) < budget_s):
         [sample] = traffic.in_turn(service.port, [request], 1, inf)
         if sample.outcome != OK:
             raise service.child.failure(f"answered {sample.outcome} to {len(request)} bytes")
         tries.append(sample.latency_s)
-    return round(median(tries) * 1000, 1)
+    return round(median(tries) * 1000, 2)

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import ceil
 from statistics import median
+from time import process_time
 from typing import Any
 
 from benchmarks import traffic
 from benchmarks.bench import BULK, SINGLE_CALLERS, Bench
 from benchmarks.contenders import Callers
 from benchmarks.processes import Server, comity_service
-from comity.loadtest.scenario import OK, Sample
+from comity.loadtest.scenario import NOT_SENT, OK, Sample
 from comity.loadtest.summary import percentile
 
 FACTOR = 10
@@ -38,15 +39,19 @@ def _surge(bench: Bench, service: Server, batch: int, callers: int) -> dict[str,
     begin = afterwards_s / 2
     end = begin + surge_s
     phases = [(calm, begin), (peak * FACTOR, surge_s), (calm, afterwards_s)]
+    cpu_before = process_time()
     samples = traffic.on_schedule(service.port, steady.requests, phases)
+    generator_s = process_time() - cpu_before
 
     surge = [sample for sample in samples if begin <= sample.due_s < end]
+    sent = sum(s.outcome != NOT_SENT and s.due_s + s.lag_s < end for s in surge)
     answered = sum(s.outcome == OK and begin <= s.due_s + s.latency_s < end for s in samples)
     refusals = sorted(sample.latency_s for sample in surge if sample.outcome == "429")
     normal_s = percentile(sorted(s.latency_s for s in samples if s.due_s < begin), 95)
     return {
         "peak_requests_per_s": round(peak, 2),
-        "offered_requests_per_s": round(len(surge) / surge_s, 2),
+        "sent_requests_per_s": round(sent / surge_s, 2),
+        "generator_cores": round(generator_s / surge_s, 2),
         "share_of_peak": round(answered / surge_s / peak, 3),
         "outcomes": dict(Counter(sample.outcome for sample in surge)),
         "refusal_p50_ms": round(median(refusals) * 1000, 1) if refusals else None,

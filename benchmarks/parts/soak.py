@@ -14,6 +14,8 @@ from benchmarks.processes import comity_service
 from comity.loadtest import samples
 
 _READINGS = 120
+_CYCLE = 10
+"""Requests in one round of the mix, of which the last is malformed."""
 
 
 def measure(bench: Bench) -> dict[str, Any]:
@@ -24,16 +26,17 @@ def measure(bench: Bench) -> dict[str, Any]:
         sending = pool.submit(traffic.on_schedule, service.port, _mix(bench), phases)
         while wait([sending], bench.soak_seconds / _READINGS).not_done:
             readings.append(service.child.memory())
-        outcomes = Counter(sample.outcome for sample in sending.result())
+        sent = sending.result()
+        readings.append(service.child.memory())
     rss = [reading.rss_mb for reading in readings]
     fifth = max(1, len(rss) // 5)
     return {
         "seconds": bench.soak_seconds,
         "requests_per_s": bench.soak_rate,
-        "outcomes": dict(outcomes),
+        "outcomes": dict(Counter(sample.outcome for sample in sent)),
+        "meant_to_fail": len(sent) // _CYCLE,
         "idle_rss_mb": rss[0],
-        "peak_rss_mb": max(rss),
-        "peak_pss_mb": max(reading.pss_mb for reading in readings),
+        "memory": readings[-1]._asdict(),
         "growth_mb": round(median(rss[-fifth:]) - median(rss[fifth : 2 * fifth] or rss), 1),
         "rss_mb": rss,
     }
@@ -45,7 +48,7 @@ def _mix(bench: Bench) -> Iterator[bytes]:
     texts = (f"{text} ({n})" for text, n in zip(cycle(bench.texts), count()))
     threads, accounts = samples.threads(texts), cycle(bench.accounts)
     while True:
-        for _ in range(5):
+        for _ in range(_CYCLE - 5):
             yield traffic.post("/v1/analyze", {"texts": [next(texts)]})
         yield traffic.post("/v1/toxicity", {"texts": list(islice(texts, random.randint(1, 20)))})
         yield traffic.post("/v1/incivility", {"texts": [next(texts)]})

@@ -3,39 +3,45 @@
 from contextlib import ExitStack
 from typing import Any
 
+from benchmarks import machine
 from benchmarks.bench import BULK, SINGLE_CALLERS, Bench
 from benchmarks.contenders import Callers, Contender, Workers, race, workers
-from benchmarks.processes import comity_service, infinity_service
+from benchmarks.infinity import heats, infinity_callers, infinity_service
+from benchmarks.processes import comity_service
 from comity.errors import Unavailable
 
 
 def measure(bench: Bench) -> dict[str, Any]:
     texts, cores = bench.texts, bench.cores
-    bulk, single = (texts, BULK, bench.bulk_callers), (texts, 1, SINGLE_CALLERS)
-    skipped = []
+    loads = {"bulk": (BULK, bench.bulk_callers), "single": (1, SINGLE_CALLERS)}
+    skipped, set_ups = [], {}
     with ExitStack() as stack:
         start = stack.enter_context
         engines = start(workers(bench, "engine", "toxicity", bench.models, copies=cores))
-        berts = {
-            "bert": start(workers(bench, "bert", 1, cores)),
-            "bert_each_core": start(workers(bench, "bert", 1, 1, copies=cores)),
-            "three_berts": start(workers(bench, "bert", 3, cores)),
-        }
+        berts = start(workers(bench, "bert", copies=cores))
         service = start(comity_service(bench))
         contenders: dict[str, Contender] = {
-            **{name: Workers(children, texts, 1) for name, children in berts.items()},
+            "bert_one_process": Workers(berts[:1], texts, 1, pipelines=1, threads=cores),
+            "bert_each_core": Workers(berts, texts, 1, pipelines=1, threads=1),
+            "three_berts_one_process": Workers(berts[:1], texts, 1, pipelines=3, threads=cores),
+            "three_berts_each_core": Workers(berts, texts, 1, pipelines=3, threads=1),
             "engine": Workers(engines, texts, BULK),
-            "toxicity_bulk": Callers(service, "/v1/toxicity", "texts", *bulk),
-            "toxicity_single": Callers(service, "/v1/toxicity", "texts", *single),
-            "analyze_bulk": Callers(service, "/v1/analyze", "texts", *bulk),
+            "toxicity_bulk": Callers(service, "/v1/toxicity", "texts", texts, *loads["bulk"]),
+            "toxicity_single": Callers(service, "/v1/toxicity", "texts", texts, *loads["single"]),
+            "analyze_bulk": Callers(service, "/v1/analyze", "texts", texts, *loads["bulk"]),
         }
+        if machine.has_bfloat16():
+            contenders["bert_bfloat16"] = Workers(
+                berts, texts, 1, pipelines=1, threads=1, dtype="bfloat16"
+            )
         try:
             infinity = start(infinity_service(bench))
+            for size, load in loads.items():
+                rates = set_ups[f"infinity_{size}"] = heats(bench, infinity, *load)
+                best = max(rates, key=rates.__getitem__)
+                contenders[f"infinity_{size}"] = infinity_callers(bench, infinity, best, *load)
         except Unavailable as error:
             skipped.append(error.message)
-        else:
-            contenders["infinity_bulk"] = Callers(infinity, "/classify", "input", *bulk)
-            contenders["infinity_single"] = Callers(infinity, "/classify", "input", *single)
         figures = race(bench, contenders)
         memory = service.child.memory()._asdict()
-    return {"contenders": figures, "memory": memory, "skipped": skipped}
+    return {"contenders": figures, "heats": set_ups, "memory": memory, "skipped": skipped}

@@ -1,36 +1,42 @@
 """The papers' stack: BERT-base in transformers pipelines, one text at a time.
 
-Arguments: the number of pipelines that read each text, and PyTorch's threads. The heads are
-untrained, which changes no arithmetic. A text is cut at 512 tokens, where Comity reads on.
+An order's settings are the number of pipelines that read each text, PyTorch's threads and the
+number type. The heads are untrained, which changes no arithmetic. A text is cut at 512 tokens,
+where Comity reads on.
 """
 
-import sys
 from copy import deepcopy
+from functools import cache
+from typing import Any
 
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
-from benchmarks.workers.loop import serve
+from benchmarks.workers.loop import Work, serve
 
 BERT_BASE = "google-bert/bert-base-uncased"
 
 
-def main(copies: int, threads: int) -> None:
-    torch.set_num_threads(threads)
+def main() -> None:
     tokenizer = AutoTokenizer.from_pretrained(BERT_BASE)
     model = AutoModelForSequenceClassification.from_pretrained(BERT_BASE)
-    pipelines = [
-        pipeline("text-classification", model=deepcopy(model), tokenizer=tokenizer, device="cpu")
-        for _ in range(copies)
-    ]
-    serve(
-        lambda texts: [
+
+    @cache
+    def classifier(number: int, dtype: str) -> Any:
+        own = deepcopy(model).to(getattr(torch, dtype))
+        return pipeline("text-classification", model=own, tokenizer=tokenizer, device="cpu")
+
+    def prepare(pipelines: int, threads: int, dtype: str = "float32") -> Work:
+        torch.set_num_threads(threads)
+        classifiers = [classifier(number, dtype) for number in range(pipelines)]
+        return lambda texts: [
             classify(text, truncation=True, max_length=512)
             for text in texts
-            for classify in pipelines
+            for classify in classifiers
         ]
-    )
+
+    serve(prepare)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

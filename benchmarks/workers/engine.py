@@ -13,9 +13,10 @@ from comity.inference.model import EngineOptions
 def main(name: str, models: Path) -> None:
     if name == "bots":
         classify = BotClassifier(models).classify_offline
-        serve(lambda accounts: classify([Account(**account) for account in accounts]))
+        serve(lambda: lambda accounts: classify([Account(**account) for account in accounts]))
     else:
-        serve(load_text_model(name, models, EngineOptions("cpu", threads=1)).read)
+        model = load_text_model(name, models, EngineOptions("cpu", threads=1))
+        serve(lambda: model.read)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,27 @@
 """A worker's end of the conversation with `benchmarks.contenders`. Standard library only."""
 
+import gc
 import json
 import sys
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
+Work = Callable[[list[Any]], object]
 
-def serve(work: Callable[[list[Any]], object]) -> None:
-    """For each order, pass its batches to `work` until they or its seconds run out."""
+
+def serve(prepare: Callable[..., Work]) -> None:
+    """For each order, pass its batches to `prepare(**settings)` until they or its seconds run out.
+
+    The clock starts on the line after the order, so that several workers start together.
+    """
     for line in sys.stdin:
         order = json.loads(line)
+        work = prepare(**order["settings"])
+        # The collector would otherwise walk all the waiting items, again and again.
+        gc.freeze()
+        print(json.dumps("ready"), flush=True)
+        sys.stdin.readline()
         items, start = 0, perf_counter()
         for batch in order["batches"]:
             work(batch)

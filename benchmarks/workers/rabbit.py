@@ -20,7 +20,7 @@ def main() -> None:
                 if result.user_type not in ("Bot", "Human"):
                     raise SystemExit(f"rabbit-ng gave no verdict on {account['login']}")
 
-    serve(classify)
+    serve(lambda: classify)
 
 
 if __name__ == "__main__":

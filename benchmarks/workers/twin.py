@@ -1,30 +1,42 @@
 """Write a classifier of the shape of Comity's toxicity model, for infinity-emb to serve.
 
-Arguments: the model's folder, and the folder to write. The weights are random, which changes
-no arithmetic. The tokenizer is BERT-base's, which is also MiniLM's.
+It runs in infinity-emb's environment. Arguments: the shape as JSON, and a folder, which gets the
+model for PyTorch, for ONNX Runtime, and for ONNX Runtime in 8 bits. The weights are random, which
+changes no arithmetic. The tokenizer is BERT-base's, which is also MiniLM's.
 """
 
+import json
 import shutil
 import sys
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download
-from transformers import BertConfig, BertForSequenceClassification
+from onnxruntime.quantization import quantize_dynamic
+from optimum.onnxruntime import (  # type: ignore[import-not-found]
+    ORTModelForSequenceClassification,
+    ORTOptimizer,
+)
+from optimum.onnxruntime.configuration import OptimizationConfig  # type: ignore[import-not-found]
+from transformers import AutoTokenizer, BertConfig, BertForSequenceClassification
 
 from benchmarks.workers.bert import BERT_BASE
-from comity.artifacts import verify_model
-
-_SHAPE = ("hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")
 
 
-def main(model: Path, twin: Path) -> None:
-    config = verify_model(model).config
-    shape = BertConfig(**{name: config[name] for name in _SHAPE})
-    BertForSequenceClassification(shape).save_pretrained(twin)
-    # As published, since infinity-emb's older transformers may not read what a newer one saves.
-    for name in ("tokenizer.json", "tokenizer_config.json", "vocab.txt"):
-        shutil.copyfile(hf_hub_download(BERT_BASE, name), twin / name)
+def main(shape: str, folder: Path) -> None:
+    tokenizer = AutoTokenizer.from_pretrained(BERT_BASE)
+    torch, onnx, int8 = folder / "torch", folder / "onnx", folder / "int8"
+    BertForSequenceClassification(BertConfig(**json.loads(shape))).save_pretrained(torch)
+    tokenizer.save_pretrained(torch)
+
+    exported = ORTModelForSequenceClassification.from_pretrained(torch, export=True)
+    fusions = OptimizationConfig(optimization_level=2)
+    ORTOptimizer.from_pretrained(exported).optimize(fusions, onnx, file_suffix="")
+    tokenizer.save_pretrained(onnx)
+
+    shutil.copytree(onnx, int8)
+    quantize_dynamic(
+        onnx / "model.onnx", int8 / "model.onnx", extra_options={"DefaultTensorType": 1}
+    )
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(sys.argv[1], Path(sys.argv[2]))
