@@ -14,6 +14,7 @@ VERDICTS = {
     "escalation": ("likely", "unlikely"),
 }
 """Each of a thread's scores, with its label from the threshold up, and its label below."""
+THREAD_SCORES = tuple(VERDICTS)
 
 _UNTROUBLED = {"constructive": "constructive", "inclusive": "inclusive", "escalation": "unlikely"}
 _DECIMALS = 6

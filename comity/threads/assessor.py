@@ -86,9 +86,14 @@ class _Task:
 
 
 class ThreadAssessor:
-    """Holds the escalation model, and the conversation model if `models` has one."""
+    """Holds the escalation model, and the conversation model if `models` has one.
 
-    def __init__(self, models: str | Path | None = None) -> None:
+    Those of `thresholds` that name a thread's score replace the models' own.
+    """
+
+    def __init__(
+        self, models: str | Path | None = None, *, thresholds: Mapping[str, float] | None = None
+    ) -> None:
         folder = None if models is None else Path(models).expanduser().resolve()
         self._escalation = escalation.EscalationModel.load(find_model(escalation.NAME, folder))
         self._manifests = [self._escalation.manifest]
@@ -96,14 +101,24 @@ class ThreadAssessor:
         if folder is not None and (folder / model.NAME).exists():
             self._conversation = model.ConversationModel(folder / model.NAME)
             self._manifests.append(self._conversation.manifest)
+        self._thresholds = dict.fromkeys(VERDICTS, _COMBINATION_THRESHOLD)
+        for overrides in (*(m.thresholds for m in self._manifests), thresholds or {}):
+            self._thresholds |= {name: overrides[name] for name in VERDICTS if name in overrides}
         self._said_encoder_differs = False
 
     @property
     def infos(self) -> list[ModelInfo]:
         """The loaded thread models, as `/v1/models` lists them."""
         return [
-            {"name": m.name, "version": m.version, "device": "cpu", "thresholds": m.thresholds}
-            for m in self._manifests
+            {
+                "name": manifest.name,
+                "version": manifest.version,
+                "device": "cpu",
+                "thresholds": {
+                    n: t for n, t in self._thresholds.items() if n in manifest.thresholds
+                },
+            }
+            for manifest in self._manifests
         ]
 
     async def assess(self, request: ThreadsRequest, service: TextService) -> ThreadsResponse:
@@ -147,9 +162,7 @@ class ThreadAssessor:
 
         sources = dict.fromkeys(model.LABELS, "combination") | {"escalation": forecast.source}
         sources |= dict.fromkeys(trained.design.labels if trained else (), "model")
-        thresholds = dict.fromkeys(VERDICTS, _COMBINATION_THRESHOLD)
-        for overrides in (*(m.thresholds for m in self._manifests), task.request.thresholds):
-            thresholds |= overrides
+        thresholds = self._thresholds | task.request.thresholds
 
         results = []
         all_analyses, all_readings = iter(analysis["results"]), iter(readings)

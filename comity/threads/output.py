@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import Literal, TextIO
+from typing import TextIO
 
 from rich import box
 from rich.console import Console
@@ -17,10 +17,8 @@ _WIDTH_IN_A_FILE = 140
 _TITLE_LENGTH = 60
 
 
-def write_results(
-    threads: Sequence[Assessed], stream: TextIO, form: Literal["table", "jsonl", "csv"]
-) -> None:
-    """The table puts the most troubled thread first; the other forms keep the input's order."""
+def write_results(threads: Sequence[Assessed], stream: TextIO, form: str) -> None:
+    """The table puts the most troubled thread first; `csv` and `jsonl` keep the input's order."""
     if form == "table":
         _write_table(threads, stream)
     elif form == "csv":

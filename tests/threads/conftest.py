@@ -11,8 +11,8 @@ from tests.threads.samples import request
 @pytest.fixture(autouse=True)
 def no_outside_settings(monkeypatch):
     monkeypatch.setenv("COMITY_GITHUB_API_URL", "http://127.0.0.1:9")
-    for name in ("COMITY_GITHUB_TOKEN", "COMITY_MODELS", "COMITY_DEVICE"):
-        monkeypatch.delenv(name, raising=False)
+    for name in ("GITHUB_TOKEN", "MODELS", "DEVICE", "THRESHOLDS", "URL"):
+        monkeypatch.delenv(f"COMITY_{name}", raising=False)
 
 
 @pytest.fixture

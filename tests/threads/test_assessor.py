@@ -91,6 +91,17 @@ def test_thresholds_reach_both_the_thread_and_its_messages(assess):
         assess(CALM, thresholds={"rudeness": 0.5})
 
 
+def test_a_setting_beats_the_models_threshold_and_a_request_beats_the_setting(analyzer):
+    assessor = ThreadAssessor(thresholds={"escalation": 0, "inclusive": 1, "toxicity": 0})
+    assert assessor.infos[0]["thresholds"] == {"escalation": 0}
+    (result,) = assessor.assess_locally(request(CALM), analyzer)["results"]
+    assert labels(result) == ["constructive", "not_inclusive", "likely"]
+    (result,) = assessor.assess_locally(request(CALM, thresholds={"escalation": 1}), analyzer)[
+        "results"
+    ]
+    assert labels(result) == ["constructive", "not_inclusive", "unlikely"]
+
+
 def test_each_message_of_a_long_thread_is_read_once(assess, analyzer, monkeypatch):
     read = []
     for name in ("tone", "incivility", "toxicity"):

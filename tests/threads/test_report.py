@@ -21,13 +21,15 @@ def discussion(thread, url=""):
     return Discussion.model_validate({**thread, "url": url, "links": links, "judgements": {}})
 
 
-def show(page, tmp_path, threads):
+def show(page, tmp_path, threads, analyze=None):
     path = tmp_path / "report.html"
-    path.write_text(render_report(threads, {"threads": "threads-1"}, [MARKUP]), "utf-8")
+    path.write_text(render_report(threads, {"threads": "threads-1"}, [MARKUP], analyze), "utf-8")
     page.goto(path.as_uri())
 
 
-def test_the_report_ranks_threads_marks_sentences_and_keeps_markup_as_text(page, tmp_path, assess):
+def test_the_report_ranks_threads_marks_sentences_and_keeps_markup_as_text(
+    page, tmp_path, assess, analyzer
+):
     heated = said(
         ("first-login", OPENING, "2026-01-05"),
         ("second-login", f"🎉 {INSULT} {MARKUP}", "2026-01-07"),
@@ -38,7 +40,7 @@ def test_the_report_ranks_threads_marks_sentences_and_keeps_markup_as_text(page,
         discussion(CALM, "https://forge.example/1"),
         discussion(heated, "javascript:alert(3)"),
     ]
-    show(page, tmp_path, list(map(Assessed, threads, assess(CALM, heated))))
+    show(page, tmp_path, list(map(Assessed, threads, assess(CALM, heated))), analyzer.analyze)
 
     (card,) = page.locator("article").all()
     assert MARKUP in card.locator("h3").inner_text()
@@ -67,9 +69,22 @@ def test_an_excerpt_marks_exactly_the_span(text, data):
     end = data.draw(st.integers(start + 1, len(text)))
     found = analysis()
     found["toxicity"]["spans"] = [{"start": start, "end": end}]
-    runs = excerpt(text, found)
-    assert [run.text for run in runs if run.mark == "toxic"] == [text[start:end]]
+    runs = excerpt(text, found, None)
+    assert [run.text for run in runs if run.mark == "words"] == [text[start:end]]
     assert "".join(run.text for run in runs if run.mark != "gap") in text
+
+
+def test_a_flag_without_offsets_is_traced_to_its_sentence(analyzer):
+    sexist = "Women are too stupid to write code."
+    text = f"> {sexist}\n\n{f'{OPENING} ' * 20}{sexist} {OPENING}"
+    runs = excerpt(text, analysis(discriminatory=0.9), analyzer.analyze)
+    assert [run.text for run in runs if run.mark == "sentence"] == [sexist]
+    assert runs[0].mark == "gap"
+
+
+def test_an_unflagged_message_is_quoted_from_its_own_prose():
+    runs = excerpt(f"> {INSULT}\n\n{OPENING}", analysis(), None)
+    assert "".join(run.text for run in runs).split() == ["…", *OPENING.split()]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Reading threads from files, and from a stand-in for GitHub."""
 
 import json
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -9,10 +10,10 @@ from hypothesis import strategies as st
 from comity.errors import BadInput
 from comity.github import GitHubError
 from comity.threads.conversation import arrange
-from comity.threads.sources.discussion import Drafts
+from comity.threads.sources.discussion import Drafts, message_of
 from comity.threads.sources.fetching import Reference
 from comity.threads.sources.github import CONTAINERS, GitHubReader
-from comity.threads.sources.reading import read_threads
+from comity.threads.sources.reading import FileOptions, read_threads
 from tests.bots.github_stand_in import Reply
 from tests.threads.samples import said
 
@@ -51,7 +52,7 @@ def read(tmp_path):
         paths = [tmp_path / f"{index}{suffix}" for index in range(len(contents))]
         for path, content in zip(paths, contents, strict=True):
             path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
-        return read_threads([str(path) for path in paths], **options)
+        return read_threads([str(path) for path in paths], FileOptions(**options))
 
     return threads_in
 
@@ -164,13 +165,67 @@ def test_a_table_is_read_as_a_spreadsheet_saves_it(read):
         ({"threads": [OWN, {"posts": []}]}, ".json", "thread 2: it needs a list named 'messages'"),
         ({"messages": [{"author": "ana"}]}, ".json", "thread 1, message 1: text: Field required"),
         ({"data": {"repository": {"name": "r"}}}, ".json", "holds no title or body"),
-        ("thread,date,text\n1,01/02/2026,hi\n", ".csv", "line 2: the time '01/02/2026'"),
+        ("thread,date,text\n1,01/02/2026,hi\n", ".csv", "line 2: .* --day-first or --mon"),
+        ("thread,date,text\n1,13/02/2026,a\n1,02/13/2026,b\n", ".csv", "some with the month"),
+        ("thread,date,text\n1,10:30,hi\n", ".csv", "line 2: the time '10:30'"),
+        ("thread,date,text\n1,2 Jan 2026 10:30 CST,hi\n", ".csv", "is not understood"),
+        ("thread,date,text\n1,2026-01-02T10:00+99:00,hi\n", ".csv", "is not understood"),
         ("thread,date,text\n1,46023,hi\n", ".csv", "line 2: the time '46023'"),
     ],
 )
 def test_a_faulty_file_is_refused_with_the_place_and_the_cause(read, content, suffix, cause):
     with pytest.raises(BadInput, match=cause):
         read(content, suffix=suffix)
+
+
+@pytest.mark.parametrize(
+    ("written", "options"),
+    [
+        ("2026-02-01 14:05:00 UTC", {}),
+        ("2026/02/01 14:05", {}),
+        ("01.02.2026 14:05", {}),
+        ("Sun Feb 01 2026 16:05:00 GMT+0200 (Eastern European Time)", {}),
+        ("1769954700", {}),
+        ("1/2/26 2:05 PM", {"day_first": True}),
+        ("2/1/26 2:05 PM", {"day_first": False}),
+    ],
+)
+def test_times_are_read_as_other_programs_write_them(read, written, options):
+    (thread,) = read(f"thread,date,text\n1,{written},a\n1,NULL,b\n", suffix=".csv", **options)
+    assert thread.messages[0].created_at.isoformat() == "2026-02-01T14:05:00+00:00"
+    assert thread.messages[1].created_at is None
+
+
+@pytest.mark.parametrize(("telling", "month"), [("28/02/2026", 2), ("02/28/2026", 1)])
+def test_one_telling_date_settles_the_order_for_its_column(read, telling, month):
+    (thread,) = read(f"thread,date,text\n1,01/02/2026,a\n1,{telling},b\n", suffix=".csv")
+    assert thread.messages[0].created_at.month == month
+
+
+@given(st.lists(st.sampled_from([*"0129:/.-+ TZ,²", "2026", "31", "Feb", "PM", "UTC", "inf"])))
+def test_any_time_is_read_or_refused(parts):
+    with suppress(BadInput):
+        moment = message_of({"text": "", "created_at": "".join(parts)}, "here").created_at
+        assert moment is None or not moment.utcoffset()
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "repo,issue,text\no/r,7,a\no/s,7,b\no/r,7,c\n",
+        f"html_url,text\n{WEB}/pull/7#c1,a\n{WEB}/pull/8#c2,b\n{WEB}/pull/7#c3,c\n",
+        "title,text\nRetry,a\nCache,b\nRetry,c\n",
+    ],
+)
+def test_a_table_tells_threads_apart_by_repository_address_or_title(read, table):
+    threads = read(table, suffix=".csv")
+    assert [[m.text for m in thread.messages] for thread in threads] == [["a", "c"], ["b"]]
+
+
+def test_stated_roles_decide_and_bots_are_still_known_by_name(read):
+    rows = "1,bo,reviewer,a\n1,ci[bot],reviewer,b\n1,ana,author,c\n1,cy,Author,d\n"
+    (thread,) = read(f"thread,author,role,text\n{rows}", suffix=".csv")
+    assert spoken(thread) == [("reviewer", "a"), ("author", "c"), ("author", "d")]
 
 
 KEYS = st.sampled_from([*CONTAINERS, "body", "title", "number", "user", "url", "created_at"])
@@ -210,13 +265,21 @@ def test_mail_is_threaded_by_references_and_then_by_subject(read):
     assert spoken(other) == [("author", "Other\n\nnews"), ("reviewer", "late")]
 
 
+def test_a_mail_thread_is_joined_across_overlapping_archives(read):
+    review = mail("bo@x.org", "Re: Retry", "review", 11, Message_ID="<2@x>", In_Reply_To="<1@x>")
+    january = mail("ana@x.org", "Retry", "opening", 10, Message_ID="<1@x>") + review
+    february = review + mail("ana@x.org", "Re: Retry", "reply", 12, In_Reply_To="<2@x>")
+    (thread,) = read(february, january, suffix=".mbox")
+    assert spoken(thread) == EXPECTED
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("o/r", Reference("o/r")),
         ("o/r.js#12", Reference("o/r.js", 12)),
-        (f"{WEB}/pull/7/files#diff", Reference("o/r", 7)),
-        (f"{WEB}.git", Reference("o/r")),
+        (f"{WEB}/pull/7/files#diff", Reference("o/r", 7, "forge.example")),
+        (f"{WEB}.git", Reference("o/r", None, "forge.example")),
         ("o/..", None),
         ("./r", None),
         ("a/b/c", None),
@@ -259,3 +322,12 @@ def test_a_missing_file_is_not_asked_of_github(github):
     assert not github.requests
     with pytest.raises(BadInput, match="o/gone is not a file, and GitHub has no such"):
         read_threads(["o/gone"])
+
+
+def test_another_forges_address_is_not_looked_up_on_github(github):
+    serve_pull(github)
+    with pytest.raises(BadInput, match=r"forge\.example is not the GitHub that is asked"):
+        read_threads([f"{WEB}/pull/7"])
+    assert not github.requests
+    for page in ("https://github.com", github.url):
+        assert spoken(*read_threads([f"{page}/o/r/pull/7"])) == EXPECTED

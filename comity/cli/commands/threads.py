@@ -1,11 +1,13 @@
 """`comity threads`."""
 
 import os
+import re
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -16,6 +18,10 @@ from comity.errors import BadInput, ComityError
 if TYPE_CHECKING:
     from comity.inference.model import Device
     from comity.threads.batches import Assess
+    from comity.threads.report.excerpts import Analyze
+
+_READING = "Reading a file"
+_SCORING = "Scoring"
 
 Sources = Annotated[
     list[str],
@@ -25,54 +31,133 @@ Sources = Annotated[
     ),
 ]
 Limit = Annotated[int, Option(min=1, help="How many of a repository's threads to fetch.")]
-Bots = Annotated[list[str] | None, Option(help="A further bot to leave out. Repeatable.")]
+Bots = Annotated[
+    list[str] | None, Option(metavar="LOGIN", help="A further bot to leave out. Repeatable.")
+]
 BotsFile = Annotated[Path | None, Option(help="A file that lists such bots.")]
+Column = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The column that holds the text.", rich_help_panel=_READING),
+]
+Sheet = Annotated[
+    str | None,
+    Option("--sheet", metavar="NAME", help="A workbook's sheet.", rich_help_panel=_READING),
+]
+Header = Annotated[
+    bool | None, Option(help="Whether the table has a header row.", rich_help_panel=_READING)
+]
+DayFirst = Annotated[
+    bool | None,
+    Option(
+        "--day-first/--month-first",
+        help="How to read a date like 01/02/2026.",
+        rich_help_panel=_READING,
+    ),
+]
 
 
 def threads(
     sources: Sources,
-    report: Annotated[Path | None, Option(help="Also write this HTML report.")] = None,
-    form: Annotated[
-        Literal["table", "jsonl", "csv"] | None,
-        Option("--format", show_default="table, or by --output's name"),
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write this HTML report.")
     ] = None,
-    output: Annotated[Path | None, Option(help="Write here instead of printing.")] = None,
-    limit: Limit = 30,
-    column: Annotated[str | None, Option(help="The column of a table that holds the text.")] = None,
-    bot: Bots = None,
-    bots_file: BotsFile = None,
-    threshold: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Such as escalation=0.7. Repeatable.")
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")
+    ] = None,
+    output_format: Annotated[
+        str | None,
+        Option(
+            "--format",
+            metavar="table|jsonl|csv",
+            help="The output's format.",
+            show_default="by --output's extension, else table",
+        ),
     ] = None,
     fail_on: Annotated[
         list[str] | None,
-        Option(help="Exit with 1 on not_constructive, not_inclusive or likely. Repeatable."),
+        Option(metavar="LABELS", help="Exit with 1 on not_constructive, not_inclusive or likely."),
     ] = None,
-    url: Annotated[str | None, Option(help="Ask this running service.")] = None,
+    limit: Limit = 30,
+    bot: Bots = None,
+    bots_file: BotsFile = None,
+    column: Column = None,
+    sheet: Sheet = None,
+    header: Header = None,
+    encoding: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="For a file that is not in UTF-8, UTF-16 or Windows-1252.",
+            rich_help_panel=_READING,
+        ),
+    ] = None,
+    day_first: DayFirst = None,
+    thresholds: Annotated[
+        list[str] | None,
+        Option(
+            "--thresholds",
+            "--threshold",
+            metavar="NAME=SCORE",
+            help="As in escalation=0.7,toxicity=0.6. Also COMITY_THRESHOLDS.",
+            rich_help_panel=_SCORING,
+        ),
+    ] = None,
     models: Annotated[
-        Path | None, Option(envvar="COMITY_MODELS", help="Models that replace the bundled ones.")
+        Path | None,
+        Option(
+            help="A folder of models that replace the bundled ones by name. Also COMITY_MODELS.",
+            rich_help_panel=_SCORING,
+        ),
     ] = None,
-    device: Annotated[Literal["auto", "cpu", "cuda"], Option(envvar="COMITY_DEVICE")] = "auto",
+    device: Annotated[
+        Literal["auto", "cpu", "cuda"], Option(envvar="COMITY_DEVICE", rich_help_panel=_SCORING)
+    ] = "auto",
+    cpu_threads: Annotated[
+        int | None,
+        Option(
+            "--threads",
+            envvar="COMITY_THREADS",
+            min=1,
+            help="CPU threads.",
+            rich_help_panel=_SCORING,
+        ),
+    ] = None,
+    url: Annotated[
+        str | None,
+        Option(
+            envvar="COMITY_URL",
+            help="Ask this running service, and load no model.",
+            rich_help_panel=_SCORING,
+        ),
+    ] = None,
+    api_key: Annotated[
+        str | None,
+        Option(envvar="COMITY_API_KEY", help="The key for --url.", rich_help_panel=_SCORING),
+    ] = None,
 ) -> None:
-    """Assess conversations: constructive, inclusive, and likely to escalate."""
+    """Assess conversations: constructive, inclusive, and likely to escalate.
+
+    Exit codes: 1 for a --fail-on label, 2 for bad input, 3 for other failures.
+    """
     from rich.console import Console
     from rich.progress import Progress
 
+    from comity.cli.commands.analyze import choices
     from comity.files import open_output
-    from comity.threads.attention import TROUBLES, Assessed
+    from comity.threads.attention import Assessed
     from comity.threads.batches import assess_in_batches
     from comity.threads.output import write_results
     from comity.threads.report import render_report
-    from comity.threads.sources.reading import read_threads
+    from comity.threads.sources.reading import FileOptions, read_threads
 
-    failing = {label.strip() for labels in fail_on or () for label in labels.split(",")}
-    if not failing <= set(TROUBLES):
-        raise BadInput(f"--fail-on takes {', '.join(TROUBLES)}")
-    if url and models and str(models) != os.environ.get("COMITY_MODELS"):
-        raise BadInput("--models has no effect with --url: give it to `comity serve`")
-    if report and str(report) == str(output or "-"):
+    form = choices.output_format(output_format, output and str(output))
+    failing = _failing_labels(fail_on or ())
+    if url and models:
+        raise BadInput("give --url or --models, not both: a service uses its own models")
+    if report and os.path.realpath(report) == os.path.realpath(output or "-"):
         raise BadInput("--report and --output must go to different places")
-    bots, thresholds = read_bots(bot, bots_file), _thresholds(threshold or ())
+    files = FileOptions(column, sheet, header, encoding, day_first)
+    asked = {"bots": read_bots(bot, bots_file), "thresholds": _thresholds(thresholds or [])}
 
     failures: list[ComityError] = []
     assessed: list[Assessed] = []
@@ -81,8 +166,11 @@ def threads(
         # Opened first, so that a wrong path shows before the work is done.
         stream = stack.enter_context(open_output(output, sources))
         page = stack.enter_context(open_output(report, sources)) if report else None
-        found = read_threads(sources, column=column, limit=limit, on_failure=failures.append)
-        assess = stack.enter_context(_assessing(url, models, device, bots, thresholds))
+        found = read_threads(sources, files, limit=limit, on_failure=failures.append)
+        if url:
+            assess, analyze = _through_service(url, api_key, asked, stack)
+        else:
+            assess, analyze = _in_process(models, device, cpu_threads, asked)
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("Assessing", total=sum(len(thread.messages) for thread in found))
@@ -90,9 +178,9 @@ def threads(
                 assessed += batch
                 versions |= used
                 bar.advance(task, sum(len(thread.messages) for thread, _ in batch))
-        write_results(assessed, stream, form or _form_of(output))
+        write_results(assessed, stream, form)
         if page:
-            page.write(render_report(assessed, versions, [_shown(name) for name in sources]))
+            page.write(render_report(assessed, versions, list(map(_shown, sources)), analyze))
     if report:
         print(f"Wrote the report to {report}.", file=sys.stderr)
     raise_failures(failures)
@@ -115,27 +203,38 @@ def raise_failures(failures: Sequence[ComityError]) -> None:
         raise ComityError("\nerror: ".join(printable(failure.message) for failure in failures))
 
 
-@contextmanager
-def _assessing(
-    url: str | None,
-    models: Path | None,
-    device: "Device",
-    bots: list[str],
-    thresholds: dict[str, float],
-) -> Iterator["Assess"]:
-    if url:
-        from comity.client import Client
+def _through_service(
+    url: str, api_key: str | None, asked: dict[str, Any], stack: ExitStack
+) -> tuple["Assess", "Analyze"]:
+    from comity.client import Client
 
-        with Client(url) as client:
-            yield lambda batch: client.threads(batch, bots=bots, thresholds=thresholds)
-    else:
-        from comity.detectors.analyzer import Analyzer
-        from comity.threads import ThreadAssessor, ThreadsRequest
+    client = stack.enter_context(Client(url, api_key=api_key))
+    return partial(client.threads, **asked), client.analyze
 
-        assessor, analyzer = ThreadAssessor(models), Analyzer(models, device=device)
-        yield lambda batch: assessor.assess_locally(
-            ThreadsRequest(threads=list(batch), bots=bots, thresholds=thresholds), analyzer
-        )
+
+def _in_process(
+    models: Path | None, device: "Device", cpu_threads: int | None, asked: dict[str, Any]
+) -> tuple["Assess", "Analyze"]:
+    from comity.detectors.analyzer import Analyzer
+    from comity.threads import Thread, ThreadAssessor, ThreadsRequest, ThreadsResponse
+
+    folder = models or os.environ.get("COMITY_MODELS") or None
+    assessor = ThreadAssessor(folder)
+    analyzer = Analyzer(folder, device=device, threads=cpu_threads)
+
+    def assess(batch: Sequence[Thread]) -> ThreadsResponse:
+        return assessor.assess_locally(ThreadsRequest(threads=list(batch), **asked), analyzer)
+
+    return assess, analyzer.analyze
+
+
+def _failing_labels(values: Sequence[str]) -> set[str]:
+    from comity.threads.attention import TROUBLES
+
+    labels = set(re.findall(r"[^,\s]+", ",".join(values).lower().replace("-", "_")))
+    if (values and not labels) or not labels <= set(TROUBLES):
+        raise BadInput(f"--fail-on takes {', '.join(TROUBLES)}")
+    return labels
 
 
 def _thresholds(settings: Sequence[str]) -> dict[str, float]:
@@ -149,11 +248,6 @@ def _thresholds(settings: Sequence[str]) -> dict[str, float]:
         if not 0 <= number <= 1:
             raise BadInput(f"--threshold {setting!r} must be NAME=VALUE, with a value from 0 to 1")
     return thresholds
-
-
-def _form_of(output: Path | None) -> Literal["table", "jsonl", "csv"]:
-    suffix = output.suffix.lower() if output else ""
-    return "csv" if suffix == ".csv" else "jsonl" if "json" in suffix else "table"
 
 
 def _shown(source: str) -> str:

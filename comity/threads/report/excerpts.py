@@ -1,9 +1,15 @@
 """Cutting a message down to the sentences that are responsible for its flags."""
 
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from comity.threads.scores import Analysed
+from comity.detectors.results import Analysis
+from comity.text import prepare
+from comity.threads.scores import ABUSE, Analysed, flags
+
+Analyze = Callable[[Sequence[str], Sequence[str]], Analysis]
+"""Scores texts with the named detectors."""
 
 _CONTEXT = 70
 _UNMARKED_LENGTH = 400
@@ -11,24 +17,28 @@ _MOST_MARKS = 8
 
 
 class Run(NamedTuple):
-    """A stretch of a message. `mark` is "uncivil", "toxic", "gap" for an omission, or ""."""
+    """A stretch of a message. `mark` is "sentence", "words", "gap" for an omission, or ""."""
 
     text: str
     mark: str
 
 
-def excerpt(text: str, analysis: Analysed) -> list[Run]:
-    """Uncivil sentences and toxic spans with the words around them; else the beginning."""
-    sentences = analysis["incivility"]["sentences"]
-    uncivil = [sentence for sentence in sentences if sentence["label"] == "uncivil"]
+def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Run]:
+    """The flagged sentences and toxic words, with the words around them; else the beginning."""
+    uncivil = [s for s in analysis["incivility"]["sentences"] if s["label"] == "uncivil"]
     uncivil.sort(key=lambda sentence: -sentence["score"])
-    spans = {"uncivil": uncivil[:_MOST_MARKS], "toxic": analysis["toxicity"]["spans"][:_MOST_MARKS]}
-    shown = [
-        (s["start"] - _CONTEXT, s["end"] + _CONTEXT) for found in spans.values() for s in found
-    ]
+    spans = {
+        mark: [(span["start"], span["end"]) for span in found[:_MOST_MARKS]]
+        for mark, found in (("sentence", uncivil), ("words", analysis["toxicity"]["spans"]))
+    }
+    placed = {"incivility": spans["sentence"], "toxicity": spans["words"]}
+    flagged = flags(analysis)
+    unplaced = [name for name, label in ABUSE.items() if label in flagged and not placed.get(name)]
+    spans["sentence"] += _worst_sentences(text, unplaced, analyze)
+    shown = [(start - _CONTEXT, end + _CONTEXT) for found in spans.values() for start, end in found]
     if not shown:
         # The first sentence of prose, rather than the quotation or the log above it.
-        first = sentences[0]["start"] if sentences else 0
+        first = next((start for start, _ in prepare(text).sentences), 0)
         shown = [(first, first + _UNMARKED_LENGTH)]
 
     marks = ["gap"] * len(text)
@@ -36,8 +46,8 @@ def excerpt(text: str, analysis: Analysed) -> list[Run]:
         start, end = _to_word_edge(text, start, -1), _to_word_edge(text, end, 1)
         marks[start:end] = [""] * (end - start)
     for mark, found in spans.items():
-        for span in found:
-            marks[span["start"] : span["end"]] = [mark] * (span["end"] - span["start"])
+        for start, end in found:
+            marks[start:end] = [mark] * (end - start)
 
     runs = []
     for mark, group in groupby(zip(marks, text, strict=True), key=lambda pair: pair[0]):
@@ -47,6 +57,18 @@ def excerpt(text: str, analysis: Analysed) -> list[Run]:
         elif stretch.strip():
             runs.append(Run(" … ", mark))
     return runs
+
+
+def _worst_sentences(text: str, detectors: list[str], analyze: Analyze) -> list[tuple[int, int]]:
+    """For detectors that flag a message without saying where: each one's worst sentence."""
+    if not detectors:
+        return []
+    prose = prepare(text)
+    if len(prose.sentences) < 2:
+        return list(prose.sentences)
+    results: Sequence[Analysed] = analyze(prose.sentence_texts(), detectors)["results"]
+    pairs = list(zip(results, prose.sentences, strict=True))
+    return [max(pairs, key=lambda pair: pair[0][name]["score"])[1] for name in detectors]
 
 
 def _to_word_edge(text: str, offset: int, step: int) -> int:

@@ -4,12 +4,13 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from comity.threads.attention import TROUBLES, Assessed, most_troubled_first
-from comity.threads.report.excerpts import Run, excerpt
+from comity.threads.report.excerpts import Analyze, Run, excerpt
 from comity.threads.report.trend import trend_of
 from comity.threads.results import MessageResult
 from comity.threads.scores import flags
@@ -40,9 +41,15 @@ class Cell(NamedTuple):
 
 
 def render_report(
-    threads: Sequence[Assessed], models: Mapping[str, str], sources: Sequence[str] = ()
+    threads: Sequence[Assessed],
+    models: Mapping[str, str],
+    sources: Sequence[str],
+    analyze: Analyze,
 ) -> str:
-    """The page has no script and loads nothing. All that comes from a thread is escaped."""
+    """The page has no script and loads nothing. All that comes from a thread is escaped.
+
+    `analyze` finds the sentence behind a flag that comes without offsets.
+    """
     ranked = most_troubled_first(threads)
     counted = [
         (given.created_at, bool(flags(message["analysis"])))
@@ -74,14 +81,14 @@ def render_report(
         span=(min(dated)[0], max(dated)[0]) if dated else None,
         trend=trend,
         top_share=_axis_top(max(period.share for period in trend.periods)) if trend else 1,
-        quotes=_quotes,
+        quotes=partial(_quotes, analyze=analyze),
         lanes=_lanes,
     )
     # JSON can hold half of a surrogate pair, which no file can.
     return page.encode(errors="replace").decode()
 
 
-def _quotes(assessed: Assessed) -> list[Quote]:
+def _quotes(assessed: Assessed, analyze: Analyze) -> list[Quote]:
     thread, result = assessed
     troubles = assessed.troubles
 
@@ -105,7 +112,7 @@ def _quotes(assessed: Assessed) -> list[Quote]:
             thread.messages[index].created_at,
             thread.links[index],
             _labels(message),
-            excerpt(thread.messages[index].text, message["analysis"]),
+            excerpt(thread.messages[index].text, message["analysis"], analyze),
         )
         for index, message in sorted(found[:_MOST_QUOTES], key=lambda pair: pair[1]["position"])
     ]

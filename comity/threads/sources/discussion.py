@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from comity.errors import BadInput
 from comity.threads.model import LABELS, Label
 from comity.threads.request import Message, Thread
+from comity.threads.sources.times import read_time
 
 
 class Discussion(Thread):
@@ -81,8 +82,13 @@ class Drafts:
         return [draft.finish() for draft in self._drafts.values()]
 
 
-def message_of(fields: Any, place: str) -> Message:
+def message_of(fields: Mapping[str, Any], place: str, day_first: bool | None = None) -> Message:
     """Validate one message. `place` says where it stands, for the error."""
+    if isinstance(written := fields.get("created_at"), str):
+        try:
+            fields = {**fields, "created_at": read_time(written.strip(), day_first)}
+        except ValueError as error:
+            raise BadInput(f"{place}: {error}") from None
     try:
         return Message.model_validate(fields)
     except ValidationError as error:

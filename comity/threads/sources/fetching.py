@@ -6,16 +6,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 from comity.errors import BadInput, ComityError
 from comity.github import GitHubClient, GitHubError, NotFound, read_settings
 from comity.threads.sources.discussion import Drafts
 from comity.threads.sources.github import GitHubReader
 
-# Of an address only the path is used: requests go to COMITY_GITHUB_API_URL and nowhere else.
 _REFERENCE = re.compile(
-    r"(?:https?://[^/]+/|github\.com/)?(\w[\w-]*/(?!\.+(?:$|[/#]))[\w.-]+?)(?:\.git)?"
-    r"(?:(?:#|/issues/|/pull/)(\d+)(?:[/#?].*)?|(?:/issues|/pulls)?/?)",
+    r"(?:https?://([^/]+)/|github\.com/)?(\w[\w-]*/(?!\.+(?:$|[/#]))[\w.-]+?)(?:\.git)?"
+    r"(?:(?:#|/issues/|/pull/)(\d{1,12})(?:[/#?].*)?|(?:/issues|/pulls)?/?)",
     re.ASCII,
 )
 _log = logging.getLogger(__name__)
@@ -27,12 +27,16 @@ class Reference:
 
     repository: str
     number: int | None = None
+    host: str | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Reference | None":
         """From `owner/repo`, `owner/repo#number` or a page's address; None for anything else."""
         found = _REFERENCE.fullmatch(text.strip())
-        return cls(found[1], int(found[2]) if found[2] else None) if found else None
+        if not found:
+            return None
+        host = found[1] and found[1].rpartition("@")[2].partition(":")[0].lower()
+        return cls(found[2], int(found[3]) if found[3] else None, host)
 
     def __str__(self) -> str:
         return self.repository if self.number is None else f"{self.repository}#{self.number}"
@@ -62,8 +66,10 @@ async def _fetch(
     def announce_wait(seconds: float) -> None:
         _log.warning("waiting %.0f s for GitHub's rate limit", seconds)
 
+    settings = read_settings()
+    _check_host(reference, settings.api_url)
     base = f"/repos/{reference.repository}"
-    async with GitHubClient(read_settings(), on_wait=announce_wait) as github:
+    async with GitHubClient(settings, on_wait=announce_wait) as github:
         try:
             if reference.number is None:
                 openings = await _recent(github, base, limit, pulls_only)
@@ -88,6 +94,16 @@ async def _fetch(
         count = f"{len(failures)} of {len(threads)}"
         on_failure(GitHubError(f"{count} threads of {reference} are left out: {failures[0]}"))
     GitHubReader(drafts, str(reference)).read([t for t in threads if isinstance(t, dict)])
+
+
+def _check_host(reference: Reference, api_url: str) -> None:
+    """Requests go to `api_url` alone, where another forge's path would name another project."""
+    own = (urlsplit(api_url).hostname or "").removeprefix("api.")
+    if reference.host and reference.host.removeprefix("www.") not in ("github.com", own):
+        raise BadInput(
+            f"{reference.host} is not the GitHub that is asked; for GitHub Enterprise set "
+            "COMITY_GITHUB_API_URL, and for another forge export the threads to a file"
+        )
 
 
 async def _recent(github: GitHubClient, base: str, limit: int, pulls_only: bool) -> list[Any]:

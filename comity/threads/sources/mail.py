@@ -1,7 +1,7 @@
 """Threads from a mailing list's archive."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from email.utils import parseaddr
 
 from comity.files import Mail
@@ -12,9 +12,12 @@ _LIST_TAGS = re.compile(r"\A(?:\[(?!patch|rfc)[^\]]{0,40}\] ?)+")
 _SHARED_SENDERS = ("notifications@", "noreply@", "no-reply@")
 
 
-def read_mail_threads(mails: Iterable[Mail], drafts: Drafts, source: str) -> None:
-    """Mails join by the ids that they refer to. A reply without any joins by its subject."""
-    mails = list(mails)
+def read_mail_threads(placed: Sequence[tuple[str, Mail]], drafts: Drafts) -> None:
+    """Mails join by the ids that they refer to. A reply without any joins by its subject.
+
+    Each mail comes with its place, for errors.
+    """
+    mails = [mail for _, mail in placed]
     ids = [(_ids(mail.message_id) or [str(index)])[0] for index, mail in enumerate(mails)]
     parents: dict[str, str] = {}
 
@@ -33,11 +36,16 @@ def read_mail_threads(mails: Iterable[Mail], drafts: Drafts, source: str) -> Non
         for other in referred:
             parents[root(mail_id)] = root(other)
 
-    for number, (mail, mail_id) in enumerate(zip(mails, ids, strict=True), 1):
-        thread = root(mail_id)
-        draft = drafts.get((source, thread), thread if "@" in thread else "")
+    openings: dict[str, str] = {}
+    for mail, mail_id in zip(mails, ids, strict=True):
+        if not _is_reply(mail):
+            openings.setdefault(root(mail_id), mail_id)
+
+    for (place, mail), mail_id in zip(placed, ids, strict=True):
+        thread = openings.get(root(mail_id), root(mail_id))
+        draft = drafts.get(("mail", thread), thread if "@" in thread else "")
         fields = {"author": _sender(mail.author), "text": mail.body, "created_at": mail.date}
-        message = message_of(fields, f"{source}, mail {number}")
+        message = message_of(fields, place)
         if mail_id == thread and not _is_reply(mail):
             draft.open(message, mail.subject)
         else:

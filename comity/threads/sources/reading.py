@@ -1,40 +1,64 @@
 """Reading threads from whatever a user names: files of any supported kind, or GitHub."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from os.path import exists
 from pathlib import Path
 from typing import Any
 
 from comity.errors import BadInput, ComityError
-from comity.files import Source, open_source, open_table, read_json_values, read_mail
+from comity.files import Mail, Source, open_source, open_table, read_json_values, read_mail
 from comity.threads.sources.discussion import Discussion, Drafts
 from comity.threads.sources.fetching import Reference, fetch
 from comity.threads.sources.github import CONTAINERS, GitHubReader, thread_name
 from comity.threads.sources.mail import read_mail_threads
 from comity.threads.sources.rows import THREAD, is_own_json, read_own_json, read_table
 
-_FILE_SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx", ".mbox", ".eml", ".gz")
+_FILE_SUFFIXES = (
+    *(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".xls"),
+    *(".mbox", ".mbx", ".eml", ".gz", ".zip"),
+)
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """What a user says about their files; None is found out."""
+
+    column: str | None = None
+    sheet: str | None = None
+    header: bool | None = None
+    encoding: str | None = None
+    day_first: bool | None = None
+
+
+_FOUND_OUT = FileOptions()
 
 
 def read_threads(
     sources: Sequence[str],
+    files: FileOptions = _FOUND_OUT,
     *,
-    column: str | None = None,
     limit: int = 30,
     pulls_only: bool = False,
     on_failure: Callable[[ComityError], None] | None = None,
 ) -> list[Discussion]:
-    """The threads of all sources. A GitHub thread's parts may be spread over several files.
+    """The threads of all sources. A thread of GitHub or of mail may be spread over several files.
 
     Without `on_failure`, a thread that GitHub fails to give is an error.
     """
     drafts = Drafts()
+    mails: list[tuple[str, Mail]] = []
     for name in dict.fromkeys(sources):
         if reference := _on_github(name):
             fetch(reference, drafts, limit, pulls_only, on_failure)
-        else:
-            with open_source(name) as source:
-                _read_file(source, drafts, column)
+            continue
+        with open_source(name, files.encoding) as source:
+            if source.format == "mbox":
+                found = enumerate(read_mail(source), 1)
+                mails += [(f"{source.name}, mail {number}", mail) for number, mail in found]
+            else:
+                _read_file(source, drafts, files)
+    read_mail_threads(mails, drafts)
     return drafts.finish()
 
 
@@ -45,21 +69,19 @@ def _on_github(name: str) -> Reference | None:
     return Reference.parse(name)
 
 
-def _read_file(source: Source, drafts: Drafts, column: str | None) -> None:
-    if source.format == "mbox":
-        return read_mail_threads(read_mail(source), drafts, source.name)
-    if source.format == "json" and column is None:
+def _read_file(source: Source, drafts: Drafts, files: FileOptions) -> None:
+    if source.format == "json" and files.column is None:
         values = list(read_json_values(source))
         if any(map(is_own_json, values)):
-            return read_own_json(values, drafts, source.name)
+            return read_own_json(values, drafts, source.name, files.day_first)
         if any(map(_is_from_github, values)):
             reader = GitHubReader(drafts, source.name)
             reader.read(values)
             if not reader.messages:
                 raise BadInput(f"{source.name} holds no title or body; export those fields too")
             return None
-    with open_table(source, column) as table:
-        return read_table(table, drafts)
+    with open_table(source, files.column, sheet=files.sheet, header=files.header) as table:
+        return read_table(table, drafts, files.day_first)
 
 
 def _is_from_github(value: Any) -> bool:

@@ -4,16 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from comity.errors import BadInput
-from comity.files import TEXT, Role, Table, safe_cell
+from comity.files import TEXT, Role, Table, original_cell
 from comity.files.records import as_text, flatten
 from comity.threads.conversation import account_of
 from comity.threads.model import LABELS
-from comity.threads.sources.discussion import Drafts, message_of
+from comity.threads.sources.discussion import Draft, Drafts, message_of
+from comity.threads.sources.github import thread_name
+from comity.threads.sources.times import orders_shown
 
 THREAD = Role(
     "thread",
     ("thread", "thread_id", "conversation", "conversation_id"),
-    rare=("issue_id", "issue_number", "issue", "pull_request_id", "pr_id", "pr_number", "pr"),
+    rare=(
+        *("issue_id", "issue_number", "issue", "pull_request_id", "pull_request_number"),
+        *("pr_id", "pr_number", "pr", "discussion_id", "topic_id"),
+    ),
 )
 _MESSAGE_FIELDS = {
     "text": TEXT,
@@ -33,7 +38,13 @@ _OWN_THREAD_FIELDS = _THREAD_FIELDS | {
     "author": _MESSAGE_FIELDS["author"],
     "url": _MESSAGE_FIELDS["url"],
 }
-_COLUMNS = _MESSAGE_FIELDS | _THREAD_FIELDS | {"thread": THREAD, "role": Role("role", ("role",))}
+_COLUMNS = {
+    **_MESSAGE_FIELDS,
+    **_THREAD_FIELDS,
+    "thread": THREAD,
+    "repository": Role("repository", ("repository", "repo"), rare=("repo_name", "project")),
+    "role": Role("role", ("role",)),
+}
 _THREADS = {"threads": Role("threads", ("threads",))}
 
 
@@ -45,7 +56,7 @@ def is_own_json(value: Any) -> bool:
     )
 
 
-def read_own_json(values: list[Any], drafts: Drafts, source: str) -> None:
+def read_own_json(values: list[Any], drafts: Drafts, source: str, day_first: bool | None) -> None:
     """Each value is `{"threads": [...]}` or a thread. A request's `bots` are marked as such."""
     count = 0
     for value in values:
@@ -54,32 +65,67 @@ def read_own_json(values: list[Any], drafts: Drafts, source: str) -> None:
         bots = {account_of(str(login)) for login in listed} if isinstance(listed, list) else set()
         for thread in _pick(value, _THREADS)["threads"] if is_request else [value]:
             count += 1
-            _read_thread(thread, drafts, f"{source}, thread {count}", bots)
+            _read_thread(thread, drafts, f"{source}, thread {count}", bots, day_first)
 
 
-def read_table(table: Table, drafts: Drafts) -> None:
-    """A row with an empty thread cell belongs with the row above it."""
+def read_table(table: Table, drafts: Drafts, day_first: bool | None) -> None:
+    """A row that does not say which thread it is in belongs with the row above it."""
     found = {name: table.find(role) for name, role in _COLUMNS.items() if name != "text"}
     columns = {name: column for name, column in found.items() if column} | {"text": table.column}
-    if "thread" not in columns:
-        table.source.note("it has no column named 'thread', so it was read as one thread")
+    if day_first is None and "created_at" in columns:
+        times = (table.text(record, columns["created_at"]) for record in table)
+        orders = {order for written in times for order in orders_shown(written)}
+        if len(orders) > 1:
+            raise BadInput(f"{table.name}: some times start with the day and some with the month")
+        day_first = orders.pop() if orders else None
     thread = ""
     for record in table:
-        cells = {name: _unguarded(table.text(record, c)) for name, c in columns.items()}
+        cells = {name: original_cell(table.text(record, c)) for name, c in columns.items()}
         fields = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
         fields["text"] = cells["text"]
-        thread = fields.get("thread", thread)
+        thread = _thread_of(fields, named="thread" in columns, above=thread)
         draft = drafts.get((table.name, thread), thread)
-        # Other tables use `role` for other things, such as "maintainer".
-        if (role := fields.get("role", "").lower()) in ("author", "reviewer"):
-            fields["author"], draft.author = role, "author"
-        draft.add(message_of(fields, f"{table.name}, {record.place}"), fields.get("url", ""))
+        _take_role(fields, draft)
+        message = message_of(fields, f"{table.name}, {record.place}", day_first)
+        draft.add(message, fields.get("url", ""))
         draft.title = draft.title or fields.get("title", "")
         draft.url = draft.url or fields.get("url", "").partition("#")[0]
         draft.judge(fields)
+    if len(table) > 1 and not thread:
+        table.source.note("no column named 'thread' is filled in, so it was read as one thread")
 
 
-def _read_thread(value: Any, drafts: Drafts, place: str, bots: set[str]) -> None:
+def _thread_of(fields: Mapping[str, str], *, named: bool, above: str) -> str:
+    """Without a column for the thread, a GitHub address or the title tells threads apart."""
+    if not named:
+        return thread_name(fields) or fields.get("title", above)
+    if "thread" not in fields:
+        return above
+    # Issue 7 of one repository is not issue 7 of another.
+    if "repository" in fields and fields["thread"].isdecimal():
+        return f"{fields['repository']}#{fields['thread']}"
+    return fields["thread"]
+
+
+def _take_role(fields: dict[str, str], draft: Draft) -> None:
+    """A stated role decides. Names are kept where they can be, since they may be those of bots."""
+    # Other tables use `role` for other things, such as "maintainer".
+    role = fields.get("role", "").lower()
+    if role not in ("author", "reviewer"):
+        return
+    name = fields.get("author", role)
+    if role == "author" and draft.author in (None, role):
+        draft.author = name
+    draft.author = draft.author or "author"
+    if role == "author":
+        fields["author"] = draft.author
+    else:
+        fields["author"] = role if account_of(name) == account_of(draft.author) else name
+
+
+def _read_thread(
+    value: Any, drafts: Drafts, place: str, bots: set[str], day_first: bool | None
+) -> None:
     fields = _pick(value, _OWN_THREAD_FIELDS) if isinstance(value, dict) else {}
     if not isinstance(fields.get("messages"), list):
         raise BadInput(f"{place}: it needs a list named 'messages'")
@@ -93,15 +139,11 @@ def _read_thread(value: Any, drafts: Drafts, place: str, bots: set[str]) -> None
             given["author"] = str(given["author"])
         if account_of(as_text(given.get("author"))) in bots:
             given["bot"] = True
-        draft.add(message_of(given, f"{place}, message {number}"), as_text(given.get("url")))
+        message = message_of(given, f"{place}, message {number}", day_first)
+        draft.add(message, as_text(given.get("url")))
 
 
 def _pick(fields: Mapping[str, Any], roles: Mapping[str, Role]) -> dict[str, Any]:
     """The fields that the roles name, however their keys are spelled."""
     cells = flatten(fields)
     return {name: cells[found[0]] for name, role in roles.items() if (found := role.best(cells))}
-
-
-def _unguarded(cell: str) -> str:
-    """Without the apostrophe that kept a labelling sheet's cell from being a formula."""
-    return cell[1:] if cell.startswith("'") and safe_cell(cell[1:]) == cell else cell

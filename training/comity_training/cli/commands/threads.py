@@ -32,20 +32,29 @@ def sheet(
     issues: Annotated[bool, Option("--issues", help="Fetch a repository's issues too.")] = False,
     bot: serving.Bots = None,
     bots_file: serving.BotsFile = None,
+    column: serving.Column = None,
+    worksheet: serving.Sheet = None,
+    day_first: serving.DayFirst = None,
 ) -> None:
     """Turn a repository's pull requests, or any threads, into a sheet for labelling."""
     from comity.errors import BadInput, ComityError
     from comity.files import open_output
-    from comity.threads.sources.reading import read_threads
+    from comity.threads.sources.reading import FileOptions, read_threads
     from comity_training.threads.sheet import write_sheet
 
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv"):
+        raise BadInput("the sheet is written as CSV, which spreadsheets open; end --output in .csv")
     if output.is_file():
         raise BadInput(f"{output} exists and may hold labels; choose another name, or delete it")
     failures: list[ComityError] = []
     bots = serving.read_bots(bot, bots_file)
     with open_output(output) as stream:
         found = read_threads(
-            sources, limit=limit, pulls_only=not issues, on_failure=failures.append
+            sources,
+            FileOptions(column, worksheet, day_first=day_first),
+            limit=limit,
+            pulls_only=not issues,
+            on_failure=failures.append,
         )
         # Without this mark, Excel does not read the file as UTF-8.
         stream.write("\ufeff")
@@ -74,17 +83,20 @@ def fit(
     models: TextModels = None,
     bot: serving.Bots = None,
     bots_file: serving.BotsFile = None,
+    column: serving.Column = None,
+    worksheet: serving.Sheet = None,
+    day_first: serving.DayFirst = None,
     epochs: Annotated[int, Option(min=1)] = 30,
     seed: Seed = 0,
 ) -> None:
     """Train the role-layered model on your own labels, measure it on fold 0, and export it."""
     from comity.detectors.analyzer import Analyzer
-    from comity.threads.sources.reading import read_threads
+    from comity.threads.sources.reading import FileOptions, read_threads
     from comity_training.threads import conversation
     from comity_training.threads.export import export_conversation
     from comity_training.threads.labelled import labelled_threads
 
-    found = read_threads(files)
+    found = read_threads(files, FileOptions(column, worksheet, day_first=day_first))
     threads = labelled_threads(found, serving.read_bots(bot, bots_file))
     print(f"{len(threads)} of {len(found)} threads are labelled.", file=sys.stderr)
     analyzer = Analyzer(models)
