@@ -27,7 +27,9 @@ def read_accounts(paths: Iterable[str | Path], logins: Sequence[str] = ()) -> li
             name, values = source.name, list(read_json_values(source))
         owner = logins[0] if len(logins) == 1 else Path(name).name.partition(".")[0] or name
         if not values and not logins:
-            raise BadInput(f"{name} holds no events")
+            # This is what GitHub gives for an idle account, and it must not stop the others.
+            _log.warning("note: %s holds no events", printable(name))
+            values = [{"events": []}]
         try:
             for account in _accounts(values, owner):
                 key = account.login.lower()
@@ -35,7 +37,9 @@ def read_accounts(paths: Iterable[str | Path], logins: Sequence[str] = ()) -> li
         except BadInput as error:
             raise BadInput(f"{name}: {error.message}") from None
     if absent := [login for login in logins if login.lower() not in found]:
-        _log.warning("the files hold no events of %s", printable(", ".join(absent[:10])))
+        present = [account.login for account in found.values()]
+        others = f", only of {_some(present)}" if present else ""
+        _log.warning("note: the files hold no events of %s%s", _some(absent), others)
     if not logins:
         return list(found.values())
     nobody = Account(login="-", events=[])
@@ -88,6 +92,11 @@ def _merged(first: Account, second: Account) -> Account:
     if first.events is None or second.events is None:
         raise BadInput(f"{printable(first.login)} is given twice, and not both times with events")
     return first.model_copy(update={"events": first.events + second.events})
+
+
+def _some(logins: Sequence[str]) -> str:
+    more = f" and {len(logins) - 5} more" if len(logins) > 5 else ""
+    return printable(", ".join(logins[:5])) + more
 
 
 def _has(value: Any, key: str) -> bool:

@@ -98,7 +98,9 @@ class GitHubClient:
         response = await self._request("GET", url, etag=known.etag if known else None)
         fresh_until = time.monotonic() + (header_number(response, "x-poll-interval") or 0)
         if known and response.status_code == 304:
-            answer = replace(known, fresh_until=fresh_until)
+            # A full page stays the same when the listing grows a page after it.
+            next_url = self._next_url(response) or known.next_url
+            answer = replace(known, next_url=next_url, fresh_until=fresh_until)
         else:
             etag = response.headers.get("etag")
             answer = Answer(response.content, self._next_url(response), etag, fresh_until)

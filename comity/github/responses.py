@@ -48,7 +48,7 @@ def failure(response: httpx.Response) -> GitHubError:
         return NotFound(f"GitHub has no {path}, or the token may not see it", status)
     if status == 401:
         return GitHubError(
-            "GitHub refused the credentials; check COMITY_GITHUB_TOKEN",
+            "GitHub refused the credentials; check the token (COMITY_GITHUB_TOKEN)",
             status,
             code="github_unauthenticated",
         )

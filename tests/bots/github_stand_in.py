@@ -77,7 +77,7 @@ class GitHubStandIn:
             reply = self._page(seen, reply.body)
         etag = f'"{hashlib.sha256(json.dumps(reply.body).encode()).hexdigest()}"'
         if seen.headers.get("if-none-match") == etag:
-            return Reply(304, b"", {"ETag": etag})
+            reply = Reply(304, b"", reply.headers)
         reply.headers["ETag"] = etag
         return reply
 
@@ -108,8 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
             stand_in.closed.wait()
             return
         body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
-        self.send_response(reply.status)
+        self.send_response_only(reply.status)
         headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+        headers["Date"] = self.date_time_string()
         for name, value in {**headers, **stand_in.headers, **reply.headers}.items():
             self.send_header(name, value)
         self.end_headers()

@@ -91,7 +91,12 @@ def bots(
         raise BadInput("give logins, --input-file or --events")
     if math.isnan(min_confidence):
         raise BadInput("--min-confidence must be a number from 0 to 1")
-    if csv_file and csv_file == json_file:
+    if not events and min_events > 100 * max_queries:
+        raise BadInput(
+            f"--max-queries {max_queries} fetches at most {100 * max_queries} events, "
+            f"so every user would be Unknown with --min-events {min_events}"
+        )
+    if csv_file and json_file and csv_file.resolve() == json_file.resolve():
         raise BadInput("--csv and --json name the same file")
     if log:
         logging.basicConfig(format="%(message)s")
