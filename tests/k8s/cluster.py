@@ -39,7 +39,9 @@ def running_cluster(folder):
     store, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
     port, token = free_port(), secrets.token_hex(16)
     (folder / "tokens.csv").write_text(f"{token},test,test,system:masters\n")
-    output_of("openssl", "ecparam", "-name", "prime256v1", "-genkey", "-out", folder / "accounts.key")
+    output_of(
+        "openssl", "ecparam", "-name", "prime256v1", "-genkey", "-out", folder / "accounts.key"
+    )
     etcd = [
         f"--listen-client-urls={store}",
         f"--advertise-client-urls={store}",

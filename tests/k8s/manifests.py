@@ -51,7 +51,10 @@ class Manifests(list):
                 variables[variable["name"]] = variable["value"]
             else:
                 reference = variable["valueFrom"]["secretKeyRef"]
-                variables[variable["name"]] = secrets[reference["name"]][reference["key"]]
+                if reference["key"] in secrets.get(reference["name"], {}):
+                    variables[variable["name"]] = secrets[reference["name"]][reference["key"]]
+                elif not reference.get("optional"):
+                    raise KeyError(reference["key"])
         return variables
 
 
@@ -72,6 +75,12 @@ def render_site(folder, overlay, components, **fields):
     return render(folder)
 
 
+def with_settings(*literals):
+    """The fields of a kustomization that changes every container's settings."""
+    settings = {"name": "comity-settings", "behavior": "merge", "literals": list(literals)}
+    return {"configMapGenerator": [settings]}
+
+
 def selects(selector, labels):
     """Whether a label selector matches. Of its expressions, only `In` is understood."""
     expressions = selector.get("matchExpressions", [])
@@ -89,6 +98,9 @@ def rules():
     return [rule for group in rules_file()["groups"] for rule in group["rules"]]
 
 
-def dashboard_queries():
-    panels = json.loads((MONITORING / "dashboard.json").read_text())["panels"]
-    return [target["expr"] for panel in panels for target in panel.get("targets", [])]
+def dashboard():
+    return json.loads((MONITORING / "dashboard.json").read_text())
+
+
+def dashboard_targets():
+    return [target for panel in dashboard()["panels"] for target in panel.get("targets", [])]

@@ -1,16 +1,26 @@
 """The outside programs that these tests run. docs/kubernetes.md says how to install them."""
 
+import os
 import shutil
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
+# Before PATH, where `kubectl` may be a cloud provider's wrapper.
+_INSTALLED = Path(__file__).resolve().parents[2] / ".tools" / "k8s" / "bin"
+
+
+def find_program(name):
+    return shutil.which(name, path=_INSTALLED) or shutil.which(name)
+
 
 def program(name):
-    path = shutil.which(name)
+    path = find_program(name)
     if path is None:
-        pytest.skip(f"{name} is not on PATH (see docs/kubernetes.md)")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"{name} is not installed (see docs/kubernetes.md)")
     return path
 
 

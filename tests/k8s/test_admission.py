@@ -45,9 +45,8 @@ def test_kubectl_alone_deploys_the_manuals_example_and_moves_it_to_gpus(cluster,
     site = tmp_path / "site"
     site.mkdir()
     for overlay, image in (("cpu", "comity"), ("gpu", "comity-cuda")):
-        kustomization = yaml.safe_load(example.replace("overlays/cpu", f"overlays/{overlay}"))
-        kustomization["components"].remove("../components/monitoring")
-        (site / "kustomization.yaml").write_text(yaml.safe_dump(kustomization))
+        kustomization = example.replace("overlays/cpu", f"overlays/{overlay}")
+        (site / "kustomization.yaml").write_text(kustomization)
         cluster.must("apply", "-k", site)
         tone = cluster.must("get", "-n", "comity", "deployment/comity-tone", "-o", "yaml")
         (container,) = yaml.safe_load(tone)["spec"]["template"]["spec"]["containers"]

@@ -1,5 +1,6 @@
 """What the manifests must mean, where an API server checks only that they are well formed."""
 
+import tomllib
 from collections import defaultdict
 
 import pytest
@@ -9,12 +10,14 @@ from comity.serving.settings import Settings
 from tests.k8s.manifests import (
     K8S,
     OVERLAYS,
+    ROOT,
     RUNNERS,
     SERVERS,
     TEXT_RUNNERS,
     render,
     render_site,
     selects,
+    with_settings,
 )
 
 SECRETS = {"comity-secrets": {"COMITY_API_KEYS": "key"}}
@@ -66,10 +69,19 @@ def test_each_server_has_its_own_service_autoscaler_and_budget(manifests):
         )
         assert selected(manifests, {"matchLabels": service["selector"]}) == [server]
         assert selected(manifests, budget["selector"]) == [server]
+        (spread,) = deployment["template"]["spec"]["topologySpreadConstraints"]
+        assert selected(manifests, spread["labelSelector"]) == [server]
         assert autoscaler["scaleTargetRef"]["name"] == name
         assert "replicas" not in deployment
         port_names = {port["name"] for port in manifests.container(server)["ports"]}
         assert {port["targetPort"] for port in service["ports"]} == port_names
+
+
+def test_every_image_is_of_this_release(manifests):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    containers = [*map(manifests.container, servers_of(manifests))]
+    containers.append(render("loadtest").container("loadtest"))
+    assert {container["image"].partition(":")[2] for container in containers} == {version}
 
 
 def test_grpc_clients_can_find_every_gateway_pod(manifests):
@@ -183,8 +195,7 @@ def test_queue_autoscaling_adds_the_adapters_metric_to_the_runners_only(tmp_path
 
 
 def test_changing_a_setting_replaces_every_pod(tmp_path):
-    setting = {"name": "comity-settings", "behavior": "merge", "literals": ["COMITY_THREADS=2"]}
-    changed = render_site(tmp_path, "cpu", [], configMapGenerator=[setting])
+    changed = render_site(tmp_path, "cpu", [], **with_settings("COMITY_THREADS=2"))
     for server in SERVERS:
         assert changed.environment(server, SECRETS)["COMITY_THREADS"] == "2"
         assert changed.pod(server) != render("overlays/cpu").pod(server)

@@ -6,12 +6,11 @@ bento becomes the built one, and volumes become folders.
 
 import itertools
 import os
-import shutil
 import subprocess
-import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
@@ -20,60 +19,73 @@ from bentoml._internal.container.generate import BENTO_PATH
 
 from tests.k8s.balancer import Balancer
 from tests.k8s.manifests import selects
-from tests.servers import free_port, wait_until
+from tests.k8s.programs import find_program
+from tests.servers import PATIENCE_S, Service, free_port, wait_until
+from tests.service.environments import environment_with
 
 API_KEY = "key-from-the-secret"
+GITHUB_TOKEN = "token-from-the-secret"
 AUTHORIZATION = {"authorization": f"Bearer {API_KEY}"}
 SECRETS = {
-    "comity-secrets": {"COMITY_API_KEYS": API_KEY},
+    "comity-secrets": {"COMITY_API_KEYS": API_KEY, "COMITY_GITHUB_TOKEN": GITHUB_TOKEN},
     "comity-loadtest": {"COMITY_API_KEY": API_KEY},
 }
 _PORT_SETTINGS = {"http": "COMITY_PORT", "grpc": "COMITY_GRPC_PORT"}
-_SANDBOX = ["bwrap", "--unshare-user", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"]
+_BWRAP = find_program("bwrap")
+_SANDBOX = [_BWRAP, "--unshare-user", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"]
+
+
+class Image(NamedTuple):
+    """What stands in for the container image."""
+
+    bento: Path
+    python: Path
+
+    @classmethod
+    def of(cls, bento, folder):
+        """Its Python has only the packages that the bento asks for, and Comity is not one."""
+        requirements = (bento / "env" / "python" / "requirements.txt").read_text().splitlines()
+        return cls(bento, environment_with(folder, requirements))
 
 
 @cache
 def can_sandbox():
     """Whether bubblewrap can give pods their read-only root. Without it they run unconfined."""
-    return bool(shutil.which("bwrap")) and (
+    return bool(_BWRAP) and (
         subprocess.run([*_SANDBOX, "--unshare-net", "true"], capture_output=True).returncode == 0
     )
 
 
-class Pod:
-    def __init__(self, topology, name, component, *, offline):
+class Pod(Service):
+    def __init__(self, topology, name, component, *, offline, args):
         self.name, self.component = name, component
         self.template = topology.manifests.pod(component)
         self.container = topology.manifests.container(component)
         self.ports = {port["name"]: free_port() for port in self.container.get("ports", [])}
-        self._log = topology.folder / f"{name}.log"
+        self.paths = {BENTO_PATH: topology.image.bento}
         self._topology = topology
-        self._paths = {BENTO_PATH: topology.bento}
         self._writable = []
         self._mount_volumes(topology.folder / name)
 
-        command = [*self.container["command"], *self.container.get("args", [])]
-        with self._log.open("wb") as log:
-            self.process = subprocess.Popen(
+        command = [*self.container["command"], *self.container.get("args", []), *args]
+        log_path = topology.folder / f"{name}.log"
+        with log_path.open("wb") as log:
+            process = subprocess.Popen(
                 [*self._sandbox(offline), *map(self._local, command)],
                 env=self._environment(),
                 cwd=self._local(self.container["workingDir"]),
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
-
-    @property
-    def url(self):
-        return f"http://127.0.0.1:{self.ports['http']}"
+        urls = {name: f"127.0.0.1:{port}" for name, port in self.ports.items()}
+        super().__init__(process, log_path, f"http://{urls.get('http')}", urls.get("grpc", ""))
 
     @property
     def main(self):
         """The container's own process, which is the sandbox's child if there is a sandbox."""
         process = psutil.Process(self.process.pid)
         return process.children()[0] if can_sandbox() else process
-
-    def log(self):
-        return self._log.read_text()
 
     def passes(self, probe):
         request = self.container[probe]["httpGet"]
@@ -86,7 +98,7 @@ class Pod:
     def wait_until_ready(self):
         def started():
             assert self.process.poll() is None, self.log()
-            return self.passes("startupProbe") and self.passes("readinessProbe")
+            return all(map(self.passes, ("startupProbe", "readinessProbe", "livenessProbe")))
 
         wait_until(started)
 
@@ -107,7 +119,7 @@ class Pod:
                 self._writable.append(folder)
             else:
                 folder = self._topology.claims[volume["persistentVolumeClaim"]["claimName"]]
-            self._paths[mount["mountPath"]] = folder
+            self.paths[mount["mountPath"]] = folder
 
     def _sandbox(self, offline):
         if not can_sandbox():
@@ -124,17 +136,20 @@ class Pod:
     def _environment(self):
         variables = self._topology.manifests.environment(self.component, SECRETS)
         return {
-            "PATH": os.pathsep.join([str(self._topology.programs), os.environ["PATH"]]),
+            "PATH": os.pathsep.join([str(self._topology.image.python.parent), os.environ["PATH"]]),
             # The first two are set by the image.
             "BENTOML_CONTAINERIZED": "true",
             "PYTHONUNBUFFERED": "1",
+            "CUDA_VISIBLE_DEVICES": "",
+            # No test may reach GitHub: one that wants look-ups names its own stand-in.
+            "COMITY_GITHUB_API_URL": f"http://127.0.0.1:{free_port()}",
             "TMPDIR": self._local("/tmp"),
             **{name: self._local(value) for name, value in variables.items()},
             **{_PORT_SETTINGS[name]: str(port) for name, port in self.ports.items()},
         }
 
     def _local(self, value):
-        for path, folder in self._paths.items():
+        for path, folder in self.paths.items():
             if Path(value).is_relative_to(path):
                 return str(folder / Path(value).relative_to(path))
         flag, scheme, address = value.partition("http://comity")
@@ -144,12 +159,11 @@ class Pod:
 
 
 class Topology:
-    def __init__(self, manifests, bento, folder, *, claims=None, python=sys.executable):
-        """`claims` gives the folder of each volume claim; `python` stands in for the image's."""
-        self.manifests, self.bento, self.folder = manifests, Path(bento), folder
+    def __init__(self, manifests, image, folder, *, claims=None):
+        """`claims` gives the folder of each volume claim."""
+        self.manifests, self.image, self.folder = manifests, image, folder
         self.claims = claims or {}
-        self.programs = Path(python).parent
-        self.http = httpx.Client(headers=AUTHORIZATION, timeout=150, trust_env=False)
+        self.http = httpx.Client(headers=AUTHORIZATION, timeout=PATIENCE_S, trust_env=False)
         self.pods = []
         self._numbers = itertools.count()
         self._balancers = {
@@ -176,15 +190,21 @@ class Topology:
     def grpc_address(self):
         return self.resolve("http://comity-gateway:50051").removeprefix("http://")
 
+    def endpoints(self, service, port):
+        """The ready pods' addresses, as DNS gives them for a headless Service."""
+        *_, balancer = self._balancers[service, port]
+        return [f"127.0.0.1:{port}" for port in sorted(balancer.endpoints)]
+
     def resolve(self, url):
         """The loopback URL for a Service's. One that no Service offers is a `KeyError`."""
         parts = urlsplit(url)
         *_, balancer = self._balancers[parts.hostname, parts.port]
         return f"http://127.0.0.1:{balancer.port}{parts.path}"
 
-    def launch(self, component, *, offline=False):
+    def launch(self, component, *, offline=False, args=()):
         """Start a pod, which no Service knows of yet."""
-        pod = Pod(self, f"comity-{component}-{next(self._numbers)}", component, offline=offline)
+        name = f"comity-{component}-{next(self._numbers)}"
+        pod = Pod(self, name, component, offline=offline, args=args)
         self.pods.append(pod)
         return pod
 
@@ -193,9 +213,12 @@ class Topology:
         pods = [self.launch(component) for component in components]
         for pod in pods:
             pod.wait_until_ready()
-            for port, balancer in self._services_of(pod):
-                balancer.endpoints |= {port}
+            self.admit(pod)
         return pods
+
+    def admit(self, pod):
+        for port, balancer in self._services_of(pod):
+            balancer.endpoints |= {port}
 
     def withdraw(self, pod):
         """Stop sending new connections to a pod."""

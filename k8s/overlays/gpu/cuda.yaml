@@ -16,6 +16,9 @@ spec:
             # Unlike `auto`, this stops start-up when CUDA cannot be used.
             - name: COMITY_DEVICE
               value: cuda
+            # One batch is tokenized while another is on the GPU.
+            - name: COMITY_THREADS
+              value: "2"
             - name: NVIDIA_DRIVER_CAPABILITIES
               value: compute,utility
           # The memory is an allowance for the CUDA libraries, not a measurement.

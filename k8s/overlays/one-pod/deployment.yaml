@@ -9,4 +9,4 @@ spec:
         - name: comity
           resources:
             requests: {cpu: "1", memory: 768Mi}
-            limits: {cpu: "4", memory: 1536Mi}
+            limits: {cpu: "3", memory: 1536Mi}

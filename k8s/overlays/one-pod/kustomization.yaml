@@ -13,6 +13,7 @@ configMapGenerator:
     behavior: merge
     literals:
       - COMITY_DEVICE=cpu
+      - COMITY_THREADS=2
 patches:
   - path: deployment.yaml
   - patch: |-
