@@ -174,6 +174,7 @@ def _looks_like_header(filled: Sequence[str]) -> bool:
         len(cell) <= 50
         and len(cell.split()) <= most_words
         and not cell.endswith(("!", "?"))
+        and (len(filled) > 1 or ", " not in cell)
         and not _NUMBER_OR_DATE.fullmatch(cell)
         for cell in filled
     )

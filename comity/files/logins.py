@@ -70,8 +70,7 @@ def _listed(source: Source) -> Iterator[str]:
     lines = [
         (number, cells)
         for number, line in enumerate(source.lines(), start=1)
-        if (cells := [c for c in map(_clean, re.split("[,;\t]", _COMMENT.sub("", line))) if c])
-        and not line.startswith("```")
+        if (cells := _split(line)) and not line.startswith("```")
     ]
     # No login has a space, so leading lines with one are a title, if something else follows.
     start = next((i for i, (_, cells) in enumerate(lines) if " " not in cells[0]), 0)
@@ -88,6 +87,11 @@ def _listed(source: Source) -> Iterator[str]:
                 "or add a header that names one column 'login'",
             )
         yield from cells
+
+
+def _split(line: str) -> list[str]:
+    cells = re.split("[,;\t]", _COMMENT.sub("", _INVISIBLE.sub("", line)))
+    return [cell for cell in map(_clean, cells) if cell]
 
 
 def _clean(cell: str) -> str:

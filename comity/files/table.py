@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 from comity.errors import BadInput
 from comity.files.columns import TEXT, Role, fold_name, listed
@@ -41,7 +40,7 @@ class Table:
         self._layout = layout
         self._role = role
         self._length = 0
-        self._sample: list[dict[str, Any]] = []
+        self._sample: list[dict[str, str]] = []
         columns = dict.fromkeys(named_columns(layout) if layout else ())
         self._kinds: set[tuple[str, type]] = set()
         unreadable = None
@@ -52,7 +51,8 @@ class Table:
             if record.problem:
                 unreadable = unreadable or record
             elif len(self._sample) < SAMPLE_ROWS:
-                self._sample.append(record.cells)
+                cells = record.cells.items()
+                self._sample.append({k: v[:500] for k, v in cells if isinstance(v, str)})
         self.columns = in_table_order(columns, layout) if layout else list(columns)
         if unreadable and not self._sample:
             raise source.error(unreadable.place, unreadable.problem)
@@ -135,8 +135,7 @@ class Table:
         return prose[0]
 
     def _holds_prose(self, column: str) -> bool:
-        texts = [cells.get(column) for cells in self._sample]
-        words = [len(_WORD.findall(text[:500])) for text in texts if text and isinstance(text, str)]
+        words = [len(_WORD.findall(cells[column])) for cells in self._sample if cells.get(column)]
         return bool(words) and sum(words) >= _PROSE_WORDS * len(words)
 
 

@@ -2,7 +2,9 @@
 
 import asyncio
 import inspect
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from pydantic import TypeAdapter
@@ -87,3 +89,12 @@ def test_one_client_serves_many_threads_or_tasks(service):
 @pytest.mark.parametrize("name", ["__init__", *ROUTES])
 def test_the_two_clients_have_the_same_signatures(name):
     assert inspect.signature(getattr(Client, name)) == inspect.signature(getattr(AsyncClient, name))
+
+
+def test_the_manual_s_examples_run(service, capsys):
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    for example in re.findall(r"```python\n(.*?)```", page, re.S):
+        exec(example.replace("http://127.0.0.1:3000", service.url), {})
+    kind, rude, thread, label, spans = capsys.readouterr().out.splitlines()
+    assert (kind.split()[0], rude.split()[0], label) == ("not_toxic", "toxic", "toxic")
+    assert thread.endswith("constructive") and "idiot" in spans
