@@ -10,7 +10,7 @@ serve: .venv/.serving
 
 # Tests that need a missing program (Chromium, npm, micromamba) skip and say so.
 test: .venv/.developing .tools/.installed
-	PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.tools/k8s/bin" \
+	PATH="$(CURDIR)/$(BIN):$$PATH" \
 	COMITY_WEBHOOK_EXAMPLES="$(CURDIR)/.tools/node_modules/@octokit/webhooks-examples" \
 	$(BIN)/pytest -q -rs $(ARGS)
 
@@ -39,5 +39,12 @@ $(BIN)/python:
 	if command -v npm >/dev/null; then \
 	  npm install --silent --ignore-scripts --no-save --prefix .tools @octokit/webhooks-examples@7.6.1; fi
 	if command -v micromamba >/dev/null; then \
-	  micromamba create -q -y -p "$(CURDIR)/.tools/k8s" -c conda-forge kubernetes-server etcd kustomize; fi
+	  micromamba create -q -y -p "$(CURDIR)/.tools/k8s" -c conda-forge \
+	    kubernetes-server kubernetes-client etcd kustomize bubblewrap; fi
+# Unpacked, not installed: installing Debian's package would start a system service.
+	if apt-cache show prometheus >/dev/null 2>&1; then \
+	  mkdir -p .tools/k8s && cd .tools && apt-get download -qq prometheus && \
+	  dpkg-deb --fsys-tarfile prometheus_*.deb | \
+	    tar -x -C k8s --strip-components=2 ./usr/bin/promtool ./usr/bin/prometheus && \
+	  rm prometheus_*.deb; fi
 	touch $@

@@ -1,30 +1,24 @@
 """Recipes: everything that decides how an encoder is trained, as a TOML file."""
 
-import tomllib
-from importlib import resources
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from comity.errors import BadInput
 from comity.heads import HEADS, MAIN_HEAD
 from comity_training.data.public import SETS
+from comity_training.recipe_files import Table, read_recipe, validated
 
 
-class Share(BaseModel):
+class Share(Table):
     """How often a set's rows appear in an epoch: 0.5 draws half of them afresh, 2 repeats them."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     positive: float = Field(1.0, ge=0)
     negative: float = Field(1.0, ge=0)
 
 
-class Recipe(BaseModel):
+class Recipe(Table):
     """The fields are described in docs/training.md."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
     detector: Literal["tone", "incivility", "toxicity"]
@@ -59,20 +53,5 @@ class Recipe(BaseModel):
 
 def load_recipe(name_or_path: str) -> Recipe:
     """Read a bundled recipe by its name, or any recipe by its path."""
-    bundled = Path(str(resources.files("comity_training") / "recipes"))
-    path = (
-        Path(name_or_path) if name_or_path.endswith(".toml") else bundled / f"{name_or_path}.toml"
-    )
-    if not path.is_file():
-        names = ", ".join(sorted(file.stem for file in bundled.glob("*.toml")))
-        raise BadInput(f"no recipe {name_or_path!r}; give a .toml file or one of {names}")
-    try:
-        return Recipe.model_validate(
-            {"name": path.stem, **tomllib.loads(path.read_text("utf-8-sig"))}
-        )
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise BadInput(f"{path} is not TOML: {error}") from error
-    except ValidationError as error:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"])) or "recipe"
-        raise BadInput(f"{path}: {field}: {first['msg']}") from error
+    content = {"name": Path(name_or_path).stem, **read_recipe(name_or_path)}
+    return validated(Recipe, content, name_or_path)
