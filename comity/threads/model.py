@@ -72,8 +72,8 @@ class ConversationModel:
             self.score([Turn(0, "author", False, "Hello.")], [{"scores": {}, "warnings": []}])
         except (OSError, BadZipFile, KeyError, IndexError, ValueError) as error:
             raise damaged(folder, f"its manifest does not fit its files: {error!r}") from error
-        if (folder / ENCODER).exists():
-            self._check_own_encoder(verify_model(folder / ENCODER).version)
+        if self.design.encoding == "vectors":
+            self._check_own_encoder()
 
     @cached_property
     def own_encoder(self) -> TextModel:
@@ -81,8 +81,6 @@ class ConversationModel:
         # Imported here, so that a gateway loads ONNX Runtime only if it has to.
         from comity.inference.loading import load_text_model
 
-        if not (self._folder / ENCODER).exists():
-            self._check_own_encoder(None)
         return load_text_model(ENCODER, self._folder, EngineOptions("cpu"))
 
     def score(self, turns: Sequence[Turn], readings: Sequence[Reading]) -> dict[str, Score]:
@@ -120,7 +118,9 @@ class ConversationModel:
         words = row[row != PADDING]
         return embedding[words].sum(axis=0) / max(len(words), 1) ** 0.5
 
-    def _check_own_encoder(self, found: str | None) -> None:
+    def _check_own_encoder(self) -> None:
+        copy = self._folder / ENCODER
+        found = verify_model(copy).version if copy.exists() else None
         if found != self.design.encoder_version:
             raise damaged(
                 self._folder,

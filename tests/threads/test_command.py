@@ -57,7 +57,7 @@ def test_a_thread_too_large_for_the_service_does_not_cost_the_others(command, tm
     ("options", "cause"),
     [
         (("--threshold", "escalation=2"), "from 0 to 1"),
-        (("--threshold", "rude=0.5"), "unknown name"),
+        (("--threshold", "rude=0.5"), "has no 'rude'"),
         (("--fail-on", "toxic"), "--fail-on takes"),
         (("--output", "{input}.xlsx"), "cannot be written"),
         (("--output", "{input}.out", "--report", "{input}.out"), "different places"),

@@ -223,7 +223,7 @@ def test_a_table_tells_threads_apart_by_repository_address_or_title(read, table)
 
 
 def test_stated_roles_decide_and_bots_are_still_known_by_name(read):
-    rows = "1,bo,reviewer,a\n1,ci[bot],reviewer,b\n1,ana,author,c\n1,cy,Author,d\n"
+    rows = "1,bo,reviewer,a\n1,ci[bot],reviewer,b\n1,ana,author,c\n1,cy,Author.,d\n"
     (thread,) = read(f"thread,author,role,text\n{rows}", suffix=".csv")
     assert spoken(thread) == [("reviewer", "a"), ("author", "c"), ("author", "d")]
 

@@ -11,12 +11,14 @@ from comity.threads import ThreadAssessor
 from comity.threads.layers import stack_layers, word_rows, words_of
 from comity.threads.sources.reading import read_threads
 from comity_training.cli import main
+from comity_training.data.rows import Row
 from comity_training.metrics import auc
 from comity_training.threads import conversation
 from comity_training.threads.escalation import Said, export_forecast, moments_of, train_forecast
+from comity_training.threads.false_alarms import false_alarm_table
 from comity_training.threads.generated import generate_threads
 from comity_training.threads.labelled import labelled_threads
-from tests.threads.samples import CALM, assert_explained, request
+from tests.threads.samples import CALM, INSULT, REVIEW, assert_explained, request
 from tests.threads.test_sources import EXPECTED, pull, serve_pull
 
 
@@ -62,7 +64,7 @@ def test_a_sheet_holds_a_repositorys_pull_requests_and_reads_back(command, githu
     assert "ana" not in sheet.read_text("utf-8")
     assert labelled_threads(read_threads([str(sheet)])) == []
 
-    rows[0]["constructive"], rows[2]["inclusive"] = " Yes", "not inclusive"
+    rows[0]["constructive"], rows[2]["inclusive"] = " Yes.", "not inclusive"
     with sheet.open("w", encoding="cp1252", newline="") as file:
         writer = csv.DictWriter(file, rows[0], delimiter=";")
         writer.writeheader()
@@ -78,6 +80,7 @@ def test_a_sheet_holds_a_repositorys_pull_requests_and_reads_back(command, githu
     ("rows", "cause"),
     [
         ("1,maybe,hi", "thread 1: inclusive is 'maybe'"),
+        ("1,-1,hi", "thread 1: inclusive is '-1'"),
         ("1,yes,hi\n1,no,ho", "yes in one row and no in another"),
         ("1,,hi", "no thread is labelled"),
         ("1,yes,hi\n2,no,ho", "at least 3 of each"),
@@ -152,9 +155,22 @@ def test_validation_alone_chooses_and_the_training_scores_are_not_trusted(tmp_pa
     again = train_forecast(unscored, validation, simulated(5, 4, moods=False))
     assert (again.forecast, again.threshold) == (outcome.forecast, outcome.threshold)
 
-    export_forecast(outcome, tmp_path, ["tone-1", "incivility-1"])
+    manifest = export_forecast(
+        outcome, tmp_path, ["tone-1"], lambda assessor: assessor.infos[0]["version"] * 2
+    )
     assert ThreadAssessor(tmp_path).infos[0]["thresholds"] == {"escalation": outcome.threshold}
-    assert str(outcome.test.model) in (tmp_path / "threads" / "README.md").read_text("utf-8")
+    card = (tmp_path / "threads" / "README.md").read_text("utf-8")
+    assert str(outcome.test.model) in card and manifest.version * 2 in card
+
+
+def test_false_alarms_are_counted_by_the_length_of_the_thread(analyzer):
+    texts = {"short": [REVIEW], "rude": [INSULT] * 3, "long": [REVIEW] * 5}
+    rows = [Row("set", name, text, 0, thread=name) for name in texts for text in texts[name]]
+    assert false_alarm_table(rows, ThreadAssessor(), analyzer).splitlines()[2:] == [
+        "| 1 to 4 | 2 | 1 | 1 | 1 |",
+        "| 5 to 19 | 1 | 0 | 0 | 0 |",
+        "| 20 or more | 0 | 0 | 0 | 0 |",
+    ]
 
 
 def test_the_baseline_ships_when_history_does_not_help_on_validation():

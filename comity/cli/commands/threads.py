@@ -125,8 +125,7 @@ def threads(
     url: Annotated[
         str | None,
         Option(
-            envvar="COMITY_URL",
-            help="Ask this running service, and load no model.",
+            help="Ask this running service, and load no model. Also COMITY_URL.",
             rich_help_panel=_SCORING,
         ),
     ] = None,
@@ -143,7 +142,9 @@ def threads(
     from rich.progress import Progress
 
     from comity.cli.commands.analyze import choices
+    from comity.detectors.plan import THRESHOLD_NAMES
     from comity.files import open_output
+    from comity.threads import THREAD_SCORES
     from comity.threads.attention import Assessed
     from comity.threads.batches import assess_in_batches
     from comity.threads.output import write_results
@@ -152,12 +153,14 @@ def threads(
 
     form = choices.output_format(output_format, output and str(output))
     failing = _failing_labels(fail_on or ())
-    if url and models:
-        raise BadInput("give --url or --models, not both: a service uses its own models")
+    url = choices.url(url, models)
     if report and os.path.realpath(report) == os.path.realpath(output or "-"):
         raise BadInput("--report and --output must go to different places")
     files = FileOptions(column, sheet, header, encoding, day_first)
-    asked = {"bots": read_bots(bot, bots_file), "thresholds": _thresholds(thresholds or [])}
+    asked = {
+        "bots": read_bots(bot, bots_file),
+        "thresholds": choices.thresholds(thresholds or [], (*THREAD_SCORES, *THRESHOLD_NAMES)),
+    }
 
     failures: list[ComityError] = []
     assessed: list[Assessed] = []
@@ -235,19 +238,6 @@ def _failing_labels(values: Sequence[str]) -> set[str]:
     if (values and not labels) or not labels <= set(TROUBLES):
         raise BadInput(f"--fail-on takes {', '.join(TROUBLES)}")
     return labels
-
-
-def _thresholds(settings: Sequence[str]) -> dict[str, float]:
-    thresholds = {}
-    for setting in settings:
-        name, _, value = setting.partition("=")
-        try:
-            thresholds[name.strip()] = number = float(value)
-        except ValueError:
-            number = -1
-        if not 0 <= number <= 1:
-            raise BadInput(f"--threshold {setting!r} must be NAME=VALUE, with a value from 0 to 1")
-    return thresholds
 
 
 def _shown(source: str) -> str:

@@ -1,10 +1,12 @@
 """Threads from Comity's own JSON, and from any table with a row for each message."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from comity.errors import BadInput
 from comity.files import TEXT, Role, Table, original_cell
+from comity.files.columns import fold_name
 from comity.files.records import as_text, flatten
 from comity.threads.conversation import account_of
 from comity.threads.model import LABELS
@@ -85,7 +87,12 @@ def read_table(table: Table, drafts: Drafts, day_first: bool | None) -> None:
         fields["text"] = cells["text"]
         thread = _thread_of(fields, named="thread" in columns, above=thread)
         draft = drafts.get((table.name, thread), thread)
-        _take_role(fields, draft)
+        # Other tables use `role` for other things, such as "maintainer".
+        if (role := fold_name(fields.get("role", ""))) in ("author", "reviewer"):
+            _take_role(role, fields, draft)
+        elif role and "author" not in columns:
+            problem = f"{record.place}: the role {fields['role'][:40]!r} is not author or reviewer"
+            table.source.note(f"{problem}, so who spoke is unknown", kind="role")
         message = message_of(fields, f"{table.name}, {record.place}", day_first)
         draft.add(message, fields.get("url", ""))
         draft.title = draft.title or fields.get("title", "")
@@ -102,17 +109,13 @@ def _thread_of(fields: Mapping[str, str], *, named: bool, above: str) -> str:
     if "thread" not in fields:
         return above
     # Issue 7 of one repository is not issue 7 of another.
-    if "repository" in fields and fields["thread"].isdecimal():
-        return f"{fields['repository']}#{fields['thread']}"
+    if "repository" in fields and (number := re.fullmatch(r"#?(\d+)(?:\.0)?", fields["thread"])):
+        return f"{fields['repository']}#{number[1]}"
     return fields["thread"]
 
 
-def _take_role(fields: dict[str, str], draft: Draft) -> None:
+def _take_role(role: str, fields: dict[str, str], draft: Draft) -> None:
     """A stated role decides. Names are kept where they can be, since they may be those of bots."""
-    # Other tables use `role` for other things, such as "maintainer".
-    role = fields.get("role", "").lower()
-    if role not in ("author", "reviewer"):
-        return
     name = fields.get("author", role)
     if role == "author" and draft.author in (None, role):
         draft.author = name

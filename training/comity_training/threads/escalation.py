@@ -6,7 +6,7 @@ stand-in instead: the score of a random validation message with the same label.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from tqdm import tqdm
 from comity.artifacts import CARD, Manifest, write_manifest
 from comity.detectors.analyzer import Analyzer
 from comity.errors import BadInput
+from comity.threads import ThreadAssessor
 from comity.threads.escalation import KIND, NAME, WEIGHTS, Forecast, age_weights, incivility_of
 from comity_training.data.rows import Row
 from comity_training.folders import replacing
@@ -70,15 +71,20 @@ class Outcome:
     test_macro_f1: Estimate
 
 
-def threads_of(rows: Sequence[Row], analyzer: Analyzer | None = None) -> list[list[Said]]:
-    """Group rows, which are in thread order. They are scored only if `analyzer` is given."""
+def by_thread(rows: Sequence[Row]) -> list[list[Row]]:
+    """Each thread's rows, in the order given."""
     groups = defaultdict(list)
     for row in rows:
         groups[row.thread].append(row)
+    return list(groups.values())
+
+
+def threads_of(rows: Sequence[Row], analyzer: Analyzer | None = None) -> list[list[Said]]:
+    """Group rows, which are in thread order. They are scored only if `analyzer` is given."""
     if analyzer is None:
-        return [[Said(row.label, None) for row in group] for group in groups.values()]
+        return [[Said(row.label, None) for row in group] for group in by_thread(rows)]
     threads = []
-    for group in tqdm(groups.values(), "score", mininterval=2, leave=False):
+    for group in tqdm(by_thread(rows), "score", mininterval=2, leave=False):
         results = analyzer.analyze([row.text for row in group], ["incivility"])["results"]
         pairs = zip(group, results, strict=True)
         threads.append([Said(row.label, incivility_of(result)) for row, result in pairs])
@@ -128,8 +134,16 @@ def train_forecast(
     )
 
 
-def export_forecast(outcome: Outcome, models: Path, text_models: Sequence[str]) -> Manifest:
-    """Write the model's folder under `models`. `text_models` are the versions that scored."""
+def export_forecast(
+    outcome: Outcome,
+    models: Path,
+    text_models: Sequence[str],
+    false_alarms: Callable[[ThreadAssessor], str],
+) -> Manifest:
+    """Write the model's folder under `models`. `text_models` are the versions that scored.
+
+    `false_alarms` measures the export itself, and gives a table for its card.
+    """
     with replacing(models / NAME) as folder:
         (folder / WEIGHTS).write_text(outcome.forecast.model_dump_json(indent=2) + "\n", "utf-8")
         manifest = write_manifest(
@@ -141,7 +155,11 @@ def export_forecast(outcome: Outcome, models: Path, text_models: Sequence[str]) 
             provenance={"data": "ehsani", "text_models": list(text_models)},
         )
         card = render_card(
-            "escalation", manifest=manifest, outcome=outcome, table=table_of(outcome)
+            "escalation",
+            manifest=manifest,
+            outcome=outcome,
+            table=table_of(outcome),
+            false_alarms=false_alarms(ThreadAssessor(folder.parent)),
         )
         (folder / CARD).write_text(card, "utf-8")
     return manifest

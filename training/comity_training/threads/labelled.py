@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from comity.errors import BadInput
 from comity.threads.conversation import Turn, arrange, bot_logins
@@ -47,8 +48,8 @@ def labelled_threads(
 def _decision(discussion: Discussion, label: Label, written: Iterable[str]) -> bool:
     decisions = set()
     for value in written:
-        spelling = re.sub(r"[\s_-]+", "_", value.strip().lower())
-        if spelling not in (*_YES, *_NO, label, f"not_{label}"):
+        spelling = re.sub(r"[\s_-]+(?=\D)", "", normalize("NFKC", value).lower()).rstrip(".")
+        if spelling not in (*_YES, *_NO, label, f"not{label}"):
             raise BadInput(f"thread {discussion.id}: {label} is {value!r}; write yes or no")
         decisions.add(spelling in (*_YES, label))
     if len(decisions) > 1:

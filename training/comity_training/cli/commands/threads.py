@@ -145,12 +145,14 @@ def escalation(
 ) -> None:
     """Train the escalation model, compare it with its baseline, and export the better one."""
     from comity.detectors.analyzer import Analyzer
+    from comity.heads import MAIN_HEAD
     from comity_training.cli.labelled import read_sets
     from comity_training.data.split import split_sets
     from comity_training.threads import escalation as training
+    from comity_training.threads.false_alarms import false_alarm_table
 
     analyzer = Analyzer(models)
-    versions = [analyzer.model(name).info["version"] for name in ("tone", "incivility")]
+    versions = [analyzer.model(name).info["version"] for name in MAIN_HEAD]
     # All sets, since the split of each depends on what it shares with the others.
     split = split_sets(read_sets(data, None))
     outcome = training.train_forecast(
@@ -159,8 +161,13 @@ def escalation(
         training.threads_of(split.test["ehsani"], analyzer),
         seed=seed,
     )
-    manifest = training.export_forecast(outcome, output, versions)
+    manifest = training.export_forecast(
+        outcome,
+        output,
+        versions,
+        lambda assessor: false_alarm_table(split.test["usefulness"], assessor, analyzer),
+    )
     print(training.table_of(outcome))
     print(f"\nBetter on validation: {outcome.forecast.source} ({outcome.forecast}).")
     print(f"Threshold {outcome.threshold}; macro-F1 on fold 0: {outcome.test_macro_f1}.")
-    print(f"Exported {manifest.version} to {output / manifest.name}.")
+    print(f"Exported {manifest.version} to {output / manifest.name}, with its card.")
