@@ -14,6 +14,8 @@ SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 20
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _TOTAL = re.compile(r"(?:Grand )?(?:Totals?|Sum):?", re.I)
+_RULE = re.compile(":?-{3,}:?")
+"""A cell of the line under a Markdown table's header."""
 _IDENTIFIER = re.compile(r"\S*\d\S*")
 
 
@@ -98,6 +100,8 @@ def to_records(
         if len(named) > 1 and cells == layout.names:
             source.note(f"{place} repeats the header; such rows were skipped", kind="header")
             continue
+        if len(named) > 1 and all(map(_RULE.fullmatch, line.filled)) and len(line.filled) > 1:
+            continue
         if following is None and _is_total(line.filled):
             source.note(f"{place} holds totals and was skipped")
             continue
@@ -143,13 +147,18 @@ def twin_of(column: str) -> str:
 
 def _below_titles(sample: Sequence[Line]) -> Iterator[int]:
     """The rows that could be the header, since whatever is above them could be a title."""
-    widest = 0
+    widest, has_names = 0, False
     for index, line in enumerate(sample[:_MAX_TITLE_ROWS]):
         filled = line.filled
         if filled[0].startswith("# ") and len(filled[0].split()) > 1 and len(filled) < 3:
             continue
         if len(filled) > widest or line.after_gap or (widest == 1 and index < 3):
             yield index
+        elif len(filled) == widest and not has_names and _looks_like_header(filled):
+            # Details such as "Exported:,2024-03-01" are as wide as a table of two columns.
+            yield index
+        if len(filled) > 1 and _looks_like_header(filled) and not filled[0].endswith(":"):
+            has_names = True
         widest = max(widest, len(filled))
 
 

@@ -50,6 +50,8 @@ class _Finder:
             yield event
         elif (transposed := self._transposed(value)) is not None:
             yield from transposed
+        elif (indexed := self._indexed(value)) is not None:
+            yield from indexed
         elif self._has_column(value, nested=False):
             if self._is_envelope(value):
                 yield from self._children(value, list(self._wrapped_lists(value, 0)), depth)
@@ -143,6 +145,21 @@ class _Finder:
         if any(column.keys() != keys for column in columns.values()):
             return None
         return [{name: column[key] for name, column in columns.items()} for key in keys]
+
+    def _indexed(self, table: dict[str, Any]) -> list[dict[str, Any]] | None:
+        """The rows of pandas' `split` and `index` forms, or of any object keyed by ids."""
+        names, rows = table.get("columns"), table.get("data")
+        if isinstance(names, list) and isinstance(rows, list):
+            if all(isinstance(row, list) and len(row) == len(names) for row in rows):
+                return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+        elif table and all(
+            isinstance(row, dict)
+            and any(map(str.isdigit, key))
+            and self._has_column(row, nested=False)
+            for key, row in table.items()
+        ):
+            return [{"key": key, **row} for key, row in table.items()]
+        return None
 
 
 def _connections(value: Any) -> list[list[Any]]:

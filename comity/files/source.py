@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import logging
 import re
 import shutil
@@ -120,7 +121,7 @@ class Source:
         if len(_BINARY.findall(text)) > max(len(text) / 16, 4):
             raise BadInput(f"{self.name} is a binary file; {advice}")
         named = _SUFFIXES.get(PurePath(self.name.lower().removesuffix(".gz")).suffix)
-        if named != "document" and _JSON_START.match(text):
+        if named != "document" and _starts_as_json(text):
             return "json"
         return named or ("mbox" if _MBOX_START.match(text) else "text")
 
@@ -168,6 +169,18 @@ def read_text(path: Input) -> str:
         if source.format == "xlsx":
             raise BadInput(f"{source.name} is a workbook or a zip archive, not a text file")
         return re.sub(r"\r\n?", "\n", "".join(source.lines()))
+
+
+def _starts_as_json(head: str) -> bool:
+    """Whether it is JSON, and not a comment that opens with a piece of JSON and goes on."""
+    if not _JSON_START.match(head):
+        return False
+    head = head.lstrip()
+    try:
+        end = json.JSONDecoder().raw_decode(head)[1]
+    except (RecursionError, ValueError):
+        return True
+    return not re.match(r"[ ,:.]*[^\W\d]", head[end:])
 
 
 def _copy(stream: Any, stack: ExitStack) -> IO[bytes]:

@@ -132,8 +132,7 @@ def test_a_flag_beats_the_environment(analyze, monkeypatch, tmp_path):
     assert analyze(KIND, "--fail-on", "toxic", "--thresholds", "toxicity=0.99").status == 0
     monkeypatch.setenv("COMITY_URL", f"http://127.0.0.1:{free_port()}")
     assert analyze(KIND).status == 3
-    (tmp_path / "tone").mkdir()
-    assert str(tmp_path / "tone") in analyze(KIND, "--models", tmp_path).err
+    assert "holds no model" in analyze(KIND, "--models", tmp_path).err
 
 
 def test_an_unreadable_row_keeps_its_place_and_never_passes_ci(analyze, tmp_path):

@@ -137,6 +137,20 @@ def test_a_first_row_that_could_be_either_is_left_to_the_user(tmp_path):
     assert outcomes(path, column="idiot") == ["thanks a lot"]
 
 
+@pytest.mark.parametrize("above", ["Report,2024\n", "Owner:,ann\nExported:,2024-03-01\n"])
+def test_a_title_may_be_as_wide_as_the_table(tmp_path, above):
+    assert texts_of(tmp_path, f"{above}id,text\n1,a\n2,b\n") == ["a", "b"]
+
+
+def test_a_markdown_table_s_rule_is_no_row(tmp_path):
+    assert texts_of(tmp_path, "|id|text|\n|---|:---|\n|1|---|\n", "a.txt") == ["---"]
+
+
+def test_a_comment_that_opens_with_json_is_a_comment(tmp_path):
+    lines = ['{"ok": false} is all I get', "second"]
+    assert texts_of(tmp_path, "\n".join(lines), "a.txt") == lines
+
+
 def test_a_space_after_each_separator_is_not_part_of_the_text(tmp_path):
     content = 'id, text\n1, "a, b"\n2,     code\n'
     assert texts_of(tmp_path, content) == ["a, b", "    code"]

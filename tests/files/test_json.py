@@ -26,6 +26,8 @@ EXPORTS = {
     "commits": [[{"sha": "a", "commit": {"message": text}} for text in TEXTS]],
     "threads": [{"threads": [{"messages": [{"text": text} for text in TEXTS]}]}],
     "pandas": [{"text": dict(enumerate(TEXTS)), "id": dict(enumerate("abcde"))}],
+    "pandas split": [{"columns": ["id", "text"], "data": [*map(list, enumerate(TEXTS))]}],
+    "keyed by id": [{f"c{row['id']}": row for row in ROWS}],
     "columns": [{"text": TEXTS, "id": list("abcde")}],
     "keys in two cases": [[{"Text" if n % 2 else "text": text} for n, text in enumerate(TEXTS)]],
 }
