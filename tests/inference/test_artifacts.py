@@ -27,7 +27,9 @@ def test_a_model_exported_in_format_1_still_gives_its_recorded_answers():
     recorded = json.loads((STORED / "answers.json").read_text())
     results = Analyzer(STORED, device="cpu").analyze(list(recorded), ["toxicity"])["results"]
     for result, expected in zip(results, recorded.values(), strict=True):
-        assert result["toxicity"] == expected | {"score": pytest.approx(expected["score"], abs=0.02)}
+        assert result["toxicity"] == expected | {
+            "score": pytest.approx(expected["score"], abs=0.02)
+        }
 
 
 @pytest.mark.parametrize("file", ["weights.bin", "cpu.onnx", "cuda.onnx", "tokenizer.json"])

@@ -73,7 +73,10 @@ def test_only_the_authors_prose_is_read(noise, line_end):
         ("See [this awful page](https://example.org/x).", "See this awful page ."),
         ("Done.\n-- \nAnyone who disagrees is a fool", "Done."),
         ("No.\n\n-----Original Message-----\nYou fool.", "No."),
-        ("    This was indented by my mail client, sadly.", "This was indented by my mail client, sadly."),
+        (
+            "    This was indented by my mail client, sadly.",
+            "This was indented by my mail client, sadly.",
+        ),
         ("An unclosed <code> tag hides nothing.", "An unclosed tag hides nothing."),
     ],
 )
@@ -100,7 +103,8 @@ def test_disguised_words_are_restored(disguised, plain):
 
 
 @pytest.mark.parametrize(
-    "text", ["The assembler passes in Essex", "Use a55 or 0xa55", "Multiply f*g first", "Привет всем"]
+    "text",
+    ["The assembler passes in Essex", "Use a55 or 0xa55", "Multiply f*g first", "Привет всем"],
 )
 def test_harmless_lookalikes_are_left_alone(text):
     assert read(text) == text

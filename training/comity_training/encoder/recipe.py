@@ -29,7 +29,7 @@ class Recipe(Table):
     vocabulary: int | None = Field(None, ge=100)
     max_tokens: int = Field(128, ge=16, le=512)
     heads: dict[str, float]
-    sets: dict[str, Share] = {}
+    sets: dict[str, Share] = Field(default_factory=dict)
     start_from: str | None = None
     epochs: int = Field(3, ge=1)
     batch_size: int = Field(32, ge=1)
@@ -37,7 +37,7 @@ class Recipe(Table):
     context_share: float = Field(0.0, ge=0, le=1)
     misspelling_share: float = Field(0.0, ge=0, le=1)
     seed: int = 0
-    known_faults: list[str] = []
+    known_faults: list[str] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _known_names(self) -> "Recipe":
