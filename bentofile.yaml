@@ -44,6 +44,7 @@ python:
     - pydantic>=2.12
     - pydantic-settings
     - pyromark
+    - python-dateutil
     - rich
     - sentencex>=1
     - starlette
