@@ -18,8 +18,8 @@ _LONGEST_WAIT_SECONDS = 3700
 def survey_settings(token: str | None = None, *, wait: bool = True) -> GitHubSettings:
     """Unlike a service, a command waits out a spent quota. It also knows RABBIT's variable."""
     token = token or os.environ.get("COMITY_GITHUB_TOKEN") or os.environ.get("GITHUB_API_KEY")
-    seconds = os.environ.get("COMITY_GITHUB_MAX_WAIT_SECONDS") or _LONGEST_WAIT_SECONDS
-    return read_settings(token=token, max_wait_seconds=seconds if wait else 0)
+    seconds = os.environ.get("COMITY_GITHUB_MAX_WAIT_S") or _LONGEST_WAIT_SECONDS
+    return read_settings(token=token, max_wait_s=seconds if wait else 0)
 
 
 def survey(

@@ -124,7 +124,7 @@ class GitHubClient:
             try:
                 response = await self._send(request, attempt)
             except TimeoutError:
-                seconds = self.settings.timeout_seconds
+                seconds = self.settings.timeout_s
                 raise GitHubError(f"GitHub did not answer within {seconds:g} s") from None
             except httpx.HTTPError as cause:
                 error = GitHubError(f"cannot reach GitHub: {str(cause) or type(cause).__name__}")
@@ -145,7 +145,7 @@ class GitHubClient:
     async def _send(self, request: httpx.Request, attempt: int) -> httpx.Response:
         async with self._slots:
             await self._wait_for_quota()
-            async with asyncio.timeout(self.settings.timeout_seconds):
+            async with asyncio.timeout(self.settings.timeout_s):
                 response = await self._http.send(request)
                 for _ in range(_MAX_REDIRECTS):
                     moved = response.next_request
@@ -161,7 +161,7 @@ class GitHubClient:
     async def _wait_for_quota(self) -> None:
         """One pause holds back every request: GitHub bans clients that go on while limited."""
         while (seconds := self._paused_until - time.monotonic()) > 0:
-            if seconds > self.settings.max_wait_seconds:
+            if seconds > self.settings.max_wait_s:
                 raise self._rate_limited()
             if self._on_wait:
                 self._on_wait(seconds)

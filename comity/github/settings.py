@@ -19,8 +19,8 @@ class GitHubSettings(BaseSettings):
 
     api_url: str = "https://api.github.com"
     token: SecretStr | None = None
-    timeout_seconds: float = Field(default=10.0, gt=0, allow_inf_nan=False)
-    max_wait_seconds: float = Field(default=5.0, ge=0)
+    timeout_s: float = Field(default=10.0, gt=0, allow_inf_nan=False)
+    max_wait_s: float = Field(default=5.0, ge=0)
     concurrency: int = Field(default=4, ge=1, le=100)
 
     @field_validator("api_url")

@@ -178,7 +178,7 @@ def test_a_lasting_failure_is_named_and_not_repeated(github, reply, kind, code, 
 def test_a_silent_server_times_out(github):
     github.interrupt("/thing", Reply(hang=True))
     with pytest.raises(GitHubError, match=r"within 0\.1 s"):
-        get(timeout_seconds=0.1)
+        get(timeout_s=0.1)
 
 
 def test_a_refused_connection_is_an_error():
@@ -242,7 +242,7 @@ def test_an_endless_rate_limit_is_given_up(github):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("API_URL", "github"), ("TOKEN", "sé\ncret"), ("TIMEOUT_SECONDS", "0"), ("CONCURRENCY", "x")],
+    [("API_URL", "github"), ("TOKEN", "sé\ncret"), ("TIMEOUT_S", "0"), ("CONCURRENCY", "x")],
 )
 def test_a_bad_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(f"COMITY_GITHUB_{name}", value)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from onnx import ModelProto
 from onnxmltools.convert.xgboost.operator_converters.XGBoost import convert_xgboost
 from skl2onnx import convert_sklearn, update_registered_converter
 from skl2onnx.common.data_types import FloatTensorType
@@ -39,6 +40,7 @@ def export(fitted: Fitted, folder: Path, table: Table, provenance: Mapping[str, 
         options={"zipmap": False},
         target_opset=_OPSETS,
     )
+    _repair_linear_discriminant(graph)
     # The converter lists these in an order that changes between runs, and so would the version.
     graph.opset_import.sort(key=lambda opset: opset.domain)
     (folder / GRAPH).write_bytes(graph.SerializeToString())
@@ -58,3 +60,11 @@ def export(fitted: Fitted, folder: Path, table: Table, provenance: Mapping[str, 
             f"the limit is {TOLERANCE}"
         )
     return served
+
+
+def _repair_linear_discriminant(graph: ModelProto) -> None:
+    """skl2onnx takes the softmax of a binary decision and its negative, doubling the log-odds."""
+    for node in graph.graph.node:
+        for attribute in node.attribute:
+            if (node.op_type, attribute.name) == ("LinearClassifier", "post_transform"):
+                attribute.s = b"LOGISTIC"

@@ -46,8 +46,15 @@ def assess(scores: Scores, accounts: LabelledAccounts) -> dict[str, Any]:
     estimates = {name: metrics.bootstrap(how, is_bot, flagged) for name, how in MEASURES.items()}
     estimates["auc"] = metrics.bootstrap(metrics.auc, is_bot, scores)
     activities = accounts.column("NA")
+    # GitHub itself names an App as one, so in a look-up only the others reach a model.
+    users = accounts.column("login_is_app") == 0
     return {
         **{name: estimate._asdict() for name, estimate in estimates.items()},
+        "weighted_f1_without_apps": (
+            metrics.bootstrap(metrics.weighted_f1, is_bot[users], flagged[users])._asdict()
+            if users.any()
+            else None
+        ),
         "bots_found": _share(flagged[is_bot]),
         "humans_flagged": _share(flagged[~is_bot]),
         "bots_without_bot_in_name_found": _share(flagged[is_bot & ~named]),

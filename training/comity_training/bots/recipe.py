@@ -10,7 +10,7 @@ from comity.bots.classifier import DEFAULT_MODEL, LOGIN_MODEL
 from comity.bots.features import FEATURE_NAMES
 from comity.bots.inputs import COLUMNS
 from comity_training.bots.classifiers import CLASSIFIERS, Candidate
-from comity_training.classical.recipe_files import Table, read_recipe, validated
+from comity_training.recipe_files import Table, read_recipe, validated
 
 Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
@@ -21,7 +21,7 @@ class BotRecipe(Table):
     name: str
     classifiers: dict[str, Grid]
     reads_login: bool = False
-    without: list[str] = []
+    without: list[str] = Field(default_factory=list)
     eliminate_down_to: int | None = Field(default=None, ge=1)
     folds: int = Field(default=10, ge=2)
     shuffles: int = Field(default=10, ge=1)
