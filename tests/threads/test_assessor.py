@@ -28,9 +28,12 @@ def labels(result):
 
 
 def test_an_insult_turns_the_labels_and_is_found_responsible(assess):
-    calm, heated = assess(CALM, HEATED)
+    quarrel = said(("ana", OPENING), ("bo", INSULT), ("ana", INSULT), ("bo", INSULT))
+    calm, heated, quarrel = assess(CALM, HEATED, quarrel)
     assert labels(calm) == ["constructive", "inclusive", "unlikely"]
-    assert labels(heated) == ["not_constructive", "not_inclusive", "likely"]
+    assert labels(heated)[:2] == ["not_constructive", "not_inclusive"]
+    assert labels(quarrel) == ["not_constructive", "not_inclusive", "likely"]
+    assert heated["escalation"]["score"] > calm["escalation"]["score"] + 0.05
     assert heated["constructive"]["source"] == heated["inclusive"]["source"] == "combination"
     assert (heated["id"], heated["first_flagged"]) == ("heated", 3)
     assert "first_flagged" not in calm

@@ -24,7 +24,7 @@ from comity.threads import ThreadAssessor
 from comity.threads.escalation import KIND, NAME, WEIGHTS, Forecast, age_weights, incivility_of
 from comity_training.data.rows import Row
 from comity_training.folders import replacing
-from comity_training.metrics import Estimate, auc, best_threshold, bootstrap, macro_f1
+from comity_training.metrics import Estimate, auc, bootstrap, macro_f1
 from comity_training.threads.cards import render_card
 
 HORIZON = 3
@@ -69,6 +69,8 @@ class Outcome:
     validation: Comparison
     test: Comparison
     test_macro_f1: Estimate
+    test_auc_from_labels: float
+    """The model's AUC if the incivility of the messages so far were known without error."""
 
 
 def by_thread(rows: Sequence[Row]) -> list[list[Row]]:
@@ -121,9 +123,13 @@ def train_forecast(
 
     on_validation = _compare(model, baseline, held_out)
     chosen = model if on_validation.gain.value > 0 else baseline
-    threshold = best_threshold(_outcomes(held_out), _forecasts(chosen, held_out), macro_f1)
-    threshold = round(threshold, 4)
+    # For a calibrated score, the base rate is the cut-off that weighs both classes alike. One that
+    # is tuned on a few dozen validation threads moves with every retraining.
+    threshold = round(float(_outcomes(moments).mean()), 2)
     decisions = _forecasts(chosen, final) >= threshold
+    informed = moments_of(
+        [[Said(said.uncivil, said.uncivil) for said in thread] for thread in test]
+    )
     return Outcome(
         chosen,
         threshold,
@@ -131,6 +137,7 @@ def train_forecast(
         on_validation,
         _compare(model, baseline, final),
         bootstrap(macro_f1, _outcomes(final), decisions, [moment.thread for moment in final]),
+        auc(_outcomes(informed), _forecasts(model, informed)),
     )
 
 
