@@ -2,10 +2,14 @@
 
 import json
 import secrets
+import ssl
 import subprocess
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import httpx
 
 from tests.k8s.programs import daemon, output_of, program
 from tests.servers import free_port, wait_until
@@ -15,19 +19,19 @@ from tests.servers import free_port, wait_until
 class Cluster:
     kubeconfig: Path
 
-    def kubectl(self, *args, objects=None):
+    def kubectl(self, *args, objects=()):
         """`objects` go to standard input. No kubeconfig or cache of the user's is touched."""
         own = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.kubeconfig.parent}/cache"]
-        listed = {"apiVersion": "v1", "kind": "List", "items": objects}
         return subprocess.run(
             [program("kubectl"), *own, *map(str, args)],
-            input=json.dumps(listed) if objects else "",
+            # Not as a List, whose fields kubectl would check itself in the server's place.
+            input="\n".join(map(json.dumps, objects)),
             capture_output=True,
             text=True,
             timeout=300,
         )
 
-    def must(self, *args, objects=None):
+    def must(self, *args, objects=()):
         """The output of a command that has to succeed without a warning."""
         done = self.kubectl("--warnings-as-errors", *args, objects=objects)
         assert done.returncode == 0, done.stderr
@@ -74,7 +78,11 @@ def running_cluster(folder):
         def ready():
             check_etcd()
             check_apiserver()
-            return cluster.kubectl("get", "--raw=/readyz").returncode == 0
+            time.sleep(0.2)
+            with suppress(OSError, httpx.TransportError):
+                trust = ssl.create_default_context(cafile=folder / "apiserver.crt")
+                url = f"https://127.0.0.1:{port}/readyz"
+                return httpx.get(url, verify=trust, trust_env=False).is_success
 
         wait_until(ready)
         yield cluster

@@ -9,7 +9,7 @@ import yaml
 from tests.k8s.cluster import pod_from
 from tests.k8s.manifests import COMPONENTS, K8S, MANUAL, OVERLAYS, render, render_site
 
-DRY_RUN = ("--dry-run=server", "--validate=strict")
+DRY_RUN = ("--server-side", "--force-conflicts", "--dry-run=server", "--validate=strict")
 
 
 def pods_of(manifests):
@@ -66,4 +66,4 @@ def test_the_server_refuses_a_misspelled_field(cluster):
     deployment["spec"]["replica"] = 2
     refusal = cluster.kubectl("apply", *DRY_RUN, "--filename=-", objects=[deployment])
     assert refusal.returncode != 0
-    assert 'unknown field "spec.replica"' in refusal.stderr
+    assert ".spec.replica: field not declared in schema" in refusal.stderr
