@@ -1,6 +1,9 @@
 """Retake the playground's picture: `python -m tests.integrations.screenshot`."""
 
+from io import BytesIO
 from pathlib import Path
+
+from PIL import Image
 
 from tests.browser import headless_chromium, watched_page
 from tests.servers import running_service
@@ -18,7 +21,12 @@ def main():
         page.goto(service.url + "/playground")
         page.get_by_role("button", name="Rude").click()
         page.locator("#score-toxicity").wait_for()
-        page.screenshot(path=PICTURE, full_page=True, animations="disabled")
+        page.mouse.move(0, 0)
+        shot = page.screenshot(full_page=True, animations="disabled")
+    # A palette makes the file a third of the size, and every version of it stays in history.
+    picture = Image.open(BytesIO(shot)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    PICTURE.parent.mkdir(exist_ok=True)
+    picture.save(PICTURE, optimize=True)
     print(PICTURE)
 
 

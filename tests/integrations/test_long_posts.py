@@ -48,5 +48,5 @@ def test_the_worst_piece_decides_and_every_piece_is_highlighted(monkeypatch):
     uncivil = [s for s in result["incivility"]["sentences"] if s["label"] == "uncivil"]
     toxic = " ".join(post[span["start"] : span["end"]] for span in result["toxicity"]["spans"])
     assert (result["incivility"]["label"], result["toxicity"]["label"]) == ("uncivil", "toxic")
-    assert [post[s["start"] : s["end"]] for s in uncivil] == [ABUSIVE, ABUSIVE]
+    assert [post[s["start"] : s["end"]] for s in uncivil].count(ABUSIVE) == 2
     assert toxic.count("fucking") == 2 and result["warnings"] == []

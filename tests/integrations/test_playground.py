@@ -48,7 +48,7 @@ def test_highlights_are_right_after_emoji_and_markup_stays_text(playground, serv
     toxic = "".join(result.locator("mark.toxic").all_text_contents())
     assert uncivil == [text[s["start"] : s["end"]] for s in sentences]
     assert toxic == "".join(text[s["start"] : s["end"]] for s in analysis["toxicity"]["spans"])
-    assert ABUSIVE in uncivil[-1] and "fucking" in toxic
+    assert any(ABUSIVE in sentence for sentence in uncivil) and "fucking" in toxic
     assert result.locator(".highlighted").text_content() == text
     assert result.locator("img, script, b").count() == 0
     assert result.locator("#score-toxicity strong").text_content() == "toxic"
@@ -119,8 +119,12 @@ def test_a_conversation_shows_who_said_what_and_where_it_went_wrong(page, guarde
     assert result.locator(".highlighted").all_text_contents() == [text for _, text in messages]
     assert result.locator("img, script, b, .bot mark").count() == 0
     assert result.locator(".reviewer mark.uncivil").text_content().endswith(ABUSIVE)
-    assert "constructive −" in result.locator(".reviewer .note").text_content()
+    assert "constructive\u00a0−" in result.locator(".reviewer .note").text_content()
     assert result.locator("#score-constructive strong").text_content() == "not constructive"
+
+    assert result.get_by_role("row", name="toxic").locator("td").all_text_contents() == ["0", "1"]
+    page.set_viewport_size({"width": 320, "height": 640})
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
 
     page.get_by_role("button", name="Remove").last.click()
     page.get_by_role("button", name="Assess").click()

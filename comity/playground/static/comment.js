@@ -5,7 +5,12 @@ import { highlighted, legend } from "./highlight.js";
 import { call, thresholds } from "./service.js";
 
 const DETECTORS = ["tone", "incivility", "toxicity", "discrimination"];
-const NOTES = { discrimination: "Sex, gender and orientation only" };
+const NOTES = {
+  tone: "Any tone, friendly or not",
+  incivility: "Needless disrespect",
+  toxicity: "Insults, profanity and attacks",
+  discrimination: "Sex, gender and orientation only",
+};
 const input = document.querySelector("#text");
 
 export const comment = {
@@ -13,9 +18,9 @@ export const comment = {
     Rude: [
       "> Could you take another look? The tests pass now.",
       "",
-      "The retry loop still holds the lock while it sleeps 🙄 Did you even bother to read my last review? Only an idiot would ship this crap.",
+      "Did you even bother to read my last review? 🙄 Only an idiot would ship this crap.",
       "",
-      "Move the call to `kill_child()` below the release.",
+      "The retry loop still holds the lock. Move the call to `kill_child()` below the release.",
     ].join("\n"),
     Blunt: "This is wrong: the parent kills the child before it dumps core, so we are left with a dead lock file. Remove the handler.",
     "Quoted abuse": "> Only an idiot would ship this crap.\n\nLet's keep it friendly, please. Which version are you running?",

@@ -2,14 +2,14 @@
 
 import { element, isAlarming, rawResponse, scoreCard, warnings, words } from "./elements.js";
 import { highlighted, legend } from "./highlight.js";
-import { call } from "./service.js";
+import { call, thresholds } from "./service.js";
 
 const SCORES = ["constructive", "inclusive", "escalation"];
 const COUNTS = ["messages", "uncivil", "toxic", "discriminatory", "useful"];
 const SOURCES = {
-  combination: "From the messages' scores",
+  combination: "From message scores",
   model: "From a trained model",
-  latest_message: "From the latest message",
+  latest_message: "From the last message",
 };
 const drafts = document.querySelector("#drafts");
 
@@ -40,9 +40,12 @@ export const conversation = {
         text: row.querySelector("textarea").value.toWellFormed(),
       }))
       .filter((message) => message.text.trim());
+    const offered = await thresholds(signal);
     const response = await call("v1/threads", { threads: [{ messages }] }, signal);
     const [thread] = response.results;
-    const cards = SCORES.map((name) => scoreCard(name, thread[name], { note: SOURCES[thread[name].source] }));
+    const cards = SCORES.map((name) =>
+      scoreCard(name, thread[name], { note: SOURCES[thread[name].source], threshold: offered[name] }),
+    );
     const turns = messages.map((message, index) => turn(message, thread.messages[index]));
     return [
       ...warnings(thread.warnings),
@@ -77,7 +80,7 @@ function turn(message, { role, bot, analysis, contribution }) {
   const flags = [incivility, toxicity, discrimination].filter((verdict) => verdict && isAlarming(verdict));
   const moves = SCORES.filter((name) => Math.abs(contribution[name]) >= 0.005).map((name) => {
     const sign = contribution[name] < 0 ? "−" : "+";
-    return `${name} ${sign}${Math.abs(contribution[name]).toFixed(2)}`;
+    return `${name}\u00a0${sign}${Math.abs(contribution[name]).toFixed(2)}`;
   });
   return element(
     "li",
@@ -95,14 +98,15 @@ function turn(message, { role, bot, analysis, contribution }) {
 }
 
 function roleTable(roles) {
-  const head = element("tr", {}, ["role", ...COUNTS].map((name) => element("th", { scope: "col" }, name)));
-  const rows = Object.entries(roles).map(([role, summary]) =>
+  const columns = Object.keys(roles).map((role) => element("th", { scope: "col" }, role));
+  const rows = COUNTS.map((name) =>
     element(
       "tr",
       {},
-      element("th", { scope: "row" }, role),
-      COUNTS.map((name) => element("td", {}, String(summary[name]))),
+      element("th", { scope: "row" }, name),
+      Object.values(roles).map((summary) => element("td", {}, String(summary[name]))),
     ),
   );
-  return element("table", {}, element("thead", {}, head), element("tbody", {}, rows));
+  const head = element("thead", {}, element("tr", {}, element("td"), columns));
+  return element("table", { ariaLabel: "Messages by role" }, head, element("tbody", {}, rows));
 }

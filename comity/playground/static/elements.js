@@ -28,13 +28,13 @@ export function scoreCard(name, verdict, { note, threshold } = {}) {
   return element(
     "div",
     { id: `score-${name}`, className: isAlarming(verdict) ? "card alarming" : "card" },
-    element("h3", {}, name),
     element(
-      "p",
-      { className: "verdict" },
-      element("strong", {}, words(verdict.label)),
+      "div",
+      { className: "heading" },
+      element("h3", {}, name),
       element("data", { value: verdict.score }, verdict.score.toFixed(2)),
     ),
+    element("strong", {}, words(verdict.label)),
     bar,
     note && element("p", { className: "note" }, note),
   );

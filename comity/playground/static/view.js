@@ -20,6 +20,9 @@ export function connect(view, { answer, examples, load }) {
     error.textContent = outcome.failure?.message ?? "";
     error.hidden = !outcome.failure;
     result.ariaBusy = "false";
+    // On a narrow screen the answer is below the form, and on a long form above the button.
+    const { top } = result.parentElement.getBoundingClientRect();
+    if (top < 0 || top > 0.7 * innerHeight) result.parentElement.scrollIntoView();
   });
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
