@@ -2,21 +2,26 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
+
+from tokenizers import Tokenizer
 
 from benchmarks import machine
 from benchmarks.bench import Bench
 from benchmarks.contenders import Callers
 from benchmarks.peers import install_infinity
 from benchmarks.processes import Server, free_port, started, when_ready
-from benchmarks.traffic import HOST, in_turn, post
+from benchmarks.traffic import HOST
 from comity.artifacts import find_model, verify_model
 from comity.errors import Unavailable
 
 _SHAPE = ("hidden_size", "num_hidden_layers", "num_attention_heads", "intermediate_size")
-_HEAT_SHARE = 1 / 3
+_MAX_TOKENS = 510
 
 
 class SetUp(NamedTuple):
@@ -28,57 +33,82 @@ class SetUp(NamedTuple):
     batch_size: int
 
 
-SET_UPS = {
-    "PyTorch, float32": SetUp("torch", "torch", "float32", 8),
-    **(
-        {"PyTorch, bfloat16": SetUp("torch", "torch", "bfloat16", 8)}
-        if machine.has_bfloat16()
-        else {}
-    ),
+_SET_UPS = {
+    "PyTorch, float32": SetUp("torch", "torch", "float32", 4),
     "ONNX Runtime, float32": SetUp("onnx", "optimum", "auto", 8),
     "ONNX Runtime, int8": SetUp("int8", "optimum", "auto", 8),
 }
+if machine.has_bfloat16():
+    _SET_UPS["PyTorch, bfloat16"] = SetUp("torch", "torch", "bfloat16", 8)
+
+
+@dataclass(frozen=True)
+class Infinity:
+    """A running infinity-emb, and the texts as it can take them."""
+
+    server: Server
+    texts: list[str]
+
+    def callers(self, set_up: str, batch: int, callers: int) -> Callers:
+        """Callers of the set-up of that name."""
+        return Callers(self.server, "/classify", "input", self.texts, batch, callers, model=set_up)
+
+    def heats(self, seconds: float, batch: int, callers: int) -> dict[str, float]:
+        """Each set-up's comments a second in one short turn, from the same first text."""
+        rates = {}
+        for name in _SET_UPS:
+            self.callers(name, 4, 1).take_turn(seconds / 10)
+            rates[name] = round(
+                self.callers(name, batch, callers).take_turn(seconds).items_per_s, 2
+            )
+            print(f"heat: infinity-emb, {name}: {rates[name]:.1f}/s", file=sys.stderr)
+        return rates
 
 
 @contextmanager
-def infinity_service(bench: Bench) -> Iterator[Server]:
+def infinity_service(bench: Bench) -> Iterator[Infinity]:
     """Every set-up, each under its name, serving a twin of the toxicity model from local files."""
-    config = verify_model(find_model("toxicity", bench.models)).config
-    if not all(name in config for name in _SHAPE):
-        raise Unavailable("infinity-emb has no twin of the toxicity model, which is no encoder")
-    programs, twins = install_infinity(bench.peers), bench.logs / "twins"
-    shape = json.dumps({name: config[name] for name in _SHAPE})
-    writer = [programs / "python", "-m", "benchmarks.workers.twin", shape, twins]
-    with started(bench, "twin", writer) as child:
-        if child.process.wait():
-            raise child.failure("could not be written")
-
+    programs = install_infinity(bench.peers)
+    twins = _twins(bench, programs / "python")
     port = free_port()
     command = [programs / "infinity_emb", "v2", "--host", HOST, "--port", port, "--device", "cpu"]
     # The twins' graphs are optimized already.
     command += ["--no-model-warmup", "--onnx-disable-optimize", "--log-level", "warning"]
-    for name, set_up in SET_UPS.items():
+    for name, set_up in _SET_UPS.items():
         command += ["--served-model-name", name, "--model-id", twins / set_up.twin]
         command += ["--engine", set_up.engine, "--dtype", set_up.dtype]
         command += ["--batch-size", set_up.batch_size]
     with started(bench, "infinity", command) as child:
-        yield when_ready(child, port, "/health")
+        texts = _cut(bench.texts, twins / "torch" / "tokenizer.json")
+        yield Infinity(when_ready(child, port, "/health"), texts)
 
 
-def heats(bench: Bench, server: Server, batch: int, callers: int) -> dict[str, float]:
-    """Each set-up's comments a second in one short turn, from the same first text."""
-    rates = {}
-    for name in SET_UPS:
-        warm_up = post("/classify", {"input": bench.texts[-8:], "model": name})
-        in_turn(server.port, [warm_up], 1, 60)
-        turn = infinity_callers(bench, server, name, batch, callers).take_turn(
-            bench.seconds * _HEAT_SHARE
-        )
-        rates[name] = round(turn.items_per_s, 2)
-        print(f"heat: infinity-emb, {name}: {rates[name]:.1f}/s", file=sys.stderr)
-    return rates
+def _twins(bench: Bench, python: Path) -> Path:
+    """Their folder, which is written once for each shape."""
+    config = verify_model(find_model("toxicity", bench.models)).config
+    if not all(name in config for name in _SHAPE):
+        raise Unavailable("infinity-emb has no twin of the toxicity model, which is no encoder")
+    shape = {name: config[name] for name in _SHAPE}
+    twins = bench.peers / f"twins-{'-'.join(map(str, shape.values()))}"
+    if not twins.is_dir():
+        with TemporaryDirectory(dir=bench.peers) as work:
+            written = Path(work, "twins")
+            writer = [python, "-m", "benchmarks.workers.twin", json.dumps(shape), written]
+            with started(bench, "twin", writer) as child:
+                if child.process.wait():
+                    raise child.failure("could not be written")
+            written.rename(twins)
+    return twins
 
 
-def infinity_callers(bench: Bench, server: Server, name: str, batch: int, callers: int) -> Callers:
-    """Callers of the set-up of that name."""
-    return Callers(server, "/classify", "input", bench.texts, batch, callers, model=name)
+def _cut(texts: Sequence[str], tokenizer_file: Path) -> list[str]:
+    """Its ONNX engine truncates nothing, so a text must fit the model's 512 positions."""
+    tokenizer = Tokenizer.from_file(str(tokenizer_file))
+
+    def cut(text: str) -> str:
+        if len(text) <= _MAX_TOKENS:
+            return text
+        offsets = tokenizer.encode(text, add_special_tokens=False).offsets
+        return text[: offsets[_MAX_TOKENS][0]] if len(offsets) > _MAX_TOKENS else text
+
+    return list(map(cut, texts))

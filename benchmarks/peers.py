@@ -8,12 +8,15 @@ from pathlib import Path
 from comity.errors import Unavailable
 
 INFINITY = "infinity-emb[optimum,server,torch]==0.0.78"
+# Left to itself, pip tries dozens of newer releases of these before it finds ones that fit.
+_INFINITY_PINS = ("optimum==2.1.0", "optimum-onnx==0.1.0", "transformers<4.58", "huggingface-hub<1")
 RABBIT = "rabbit-ng==3.0.0"
 
 
 def install_infinity(folder: Path) -> Path:
     """On the same release of PyTorch as the BERT-base baseline."""
-    return _install(folder / "infinity", f"torch=={version('torch').partition('+')[0]}", INFINITY)
+    torch = f"torch=={version('torch').partition('+')[0]}"
+    return _install(folder / "infinity", torch, *_INFINITY_PINS, INFINITY)
 
 
 def install_rabbit(folder: Path) -> Path:
@@ -27,7 +30,7 @@ def _install(venv: Path, *requirements: str) -> Path:
         print(f"installing {' '.join(requirements)} in {venv}", file=sys.stderr)
         for command in (
             [sys.executable, "-m", "venv", str(venv)],
-            [str(venv / "bin/python"), "-m", "pip", "install", "--quiet", *requirements],
+            [str(venv / "bin/python"), "-m", "pip", "install", "-q", "--no-compile", *requirements],
         ):
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if done.returncode:

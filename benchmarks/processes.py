@@ -19,7 +19,7 @@ from benchmarks.bench import ROOT, Bench
 from benchmarks.traffic import HOST
 from comity.errors import Unavailable
 
-_START_TIMEOUT_S = 300
+_START_TIMEOUT_S = 600
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
     "BENTOML_DO_NOT_TRACK": "true",

@@ -148,10 +148,14 @@ def in_turn(port: int, requests: Iterable[bytes], callers: int, seconds: float) 
 
     async def run() -> list[Sample]:
         def call() -> None:
-            if (now := perf_counter()) < client.start + seconds and (request := next(supply, None)):
-                client.send(request, now)
+            if request := next(supply, None):
+                client.send(request, perf_counter())
 
-        client = _Client(port, after_each=call)
+        def call_again() -> None:
+            if perf_counter() < client.start + seconds:
+                call()
+
+        client = _Client(port, after_each=call_again)
         for _ in range(callers):
             call()
         return await client.finish()

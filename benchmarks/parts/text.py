@@ -6,7 +6,7 @@ from typing import Any
 from benchmarks import machine
 from benchmarks.bench import BULK, SINGLE_CALLERS, Bench
 from benchmarks.contenders import Callers, Contender, Workers, race, workers
-from benchmarks.infinity import heats, infinity_callers, infinity_service
+from benchmarks.infinity import infinity_service
 from benchmarks.processes import comity_service
 from comity.errors import Unavailable
 
@@ -37,9 +37,9 @@ def measure(bench: Bench) -> dict[str, Any]:
         try:
             infinity = start(infinity_service(bench))
             for size, load in loads.items():
-                rates = set_ups[f"infinity_{size}"] = heats(bench, infinity, *load)
+                rates = set_ups[f"infinity_{size}"] = infinity.heats(bench.seconds / 3, *load)
                 best = max(rates, key=rates.__getitem__)
-                contenders[f"infinity_{size}"] = infinity_callers(bench, infinity, best, *load)
+                contenders[f"infinity_{size}"] = infinity.callers(best, *load)
         except Unavailable as error:
             skipped.append(error.message)
         figures = race(bench, contenders)
