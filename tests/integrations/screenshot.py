@@ -23,7 +23,7 @@ def main():
         page.locator("#score-toxicity").wait_for()
         page.mouse.move(0, 0)
         shot = page.screenshot(full_page=True, animations="disabled")
-    # A palette makes the file a third of the size, and every version of it stays in history.
+    # A palette keeps the file small: every version of it stays in history.
     picture = Image.open(BytesIO(shot)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
     PICTURE.parent.mkdir(exist_ok=True)
     picture.save(PICTURE, optimize=True)
