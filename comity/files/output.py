@@ -52,8 +52,8 @@ class CsvWriter:
             cells = [printable(cell) for cell in cells]
         # A spreadsheet may split at these too, and start a formula in the middle of a cell.
         risky = any(";" in cell or "\t" in cell for cell in cells)
-        quoting = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
-        csv.writer(self._stream, quoting=quoting).writerow(cells)
+        writer = csv.writer(self._stream, quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL)
+        writer.writerow(cells)
 
 
 @contextmanager

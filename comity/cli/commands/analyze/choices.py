@@ -87,7 +87,7 @@ def _one_of(option: str, value: str, allowed: Collection[str]) -> str:
 
 
 def _pairs(option: str, values: Sequence[str], names: Collection[str]) -> dict[str, float]:
-    found = {}
+    found: dict[str, float] = {}
     for value in values:
         try:
             if value.lstrip().startswith("{"):
