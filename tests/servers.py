@@ -38,6 +38,8 @@ def wait_until(condition, timeout=PATIENCE_S):
 def service_environment(env=None):
     """This process's environment without its COMITY_* settings, on ports of the system's choice."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("COMITY_", "OTEL_"))}
+    # Or every service would compile all its libraries again, which is most of its start-up.
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)
     own = {
         "COMITY_PORT": "0",
         "COMITY_GRPC_PORT": "0",

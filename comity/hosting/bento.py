@@ -19,6 +19,8 @@ from comity.serving.logs import configure_logging
 from comity.serving.settings import load_settings
 
 os.environ["BENTOML_DO_NOT_TRACK"] = "true"
+# gRPC's core writes to standard error in a format of its own, once for every failed handshake.
+os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 # Python's 5 ms would be the wait for the interpreter after every batch, when the loop is busy.
 _SWITCH_INTERVAL_S = 0.001

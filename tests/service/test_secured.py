@@ -114,7 +114,9 @@ def test_logs_are_json_with_request_ids_and_without_keys_or_comments(secured, cl
         pb.TextsRequest(texts=[RUDE]), metadata=[*KEYED.items(), ("x-request-id", "the-last")]
     )
     secured.wait_for_log("the-last.*\n")
-    *_, last = map(json.loads, secured.log().splitlines())
+    lines = secured.log().splitlines()
+    assert [line for line in lines if not line.startswith("{")] == []
+    *_, last = map(json.loads, lines)
     assert (last["request_id"], last["route"], last["status"]) == ("the-last", "/v1/tone", 200)
     assert "k3y" not in secured.log()
     assert "idiot" not in secured.log()
