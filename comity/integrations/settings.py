@@ -19,7 +19,7 @@ class IntegrationSettings(BaseSettings):
 
     public_url: HttpUrl | None = None
     github_webhook_secret: SecretStr | None = None
-    github_label: str | None = Field(None, max_length=50)
+    github_label: str | None = Field(default=None, max_length=50)
     gitlab_webhook_secret: SecretStr | None = None
     gitlab_signing_token: SecretStr | None = None
     webhook_callback_url: HttpUrl | None = None
@@ -27,7 +27,7 @@ class IntegrationSettings(BaseSettings):
     webhook_detectors: Annotated[tuple[str, ...], NoDecode] = ("incivility", "toxicity")
     webhook_ignored_authors: Annotated[tuple[str, ...], NoDecode] = ()
     # GitHub and GitLab wait 10 s for an answer.
-    webhook_timeout_s: float = Field(9, gt=0, allow_inf_nan=False)
+    webhook_timeout_s: float = Field(default=9, gt=0, allow_inf_nan=False)
 
     @field_validator(
         "github_webhook_secret",
@@ -58,7 +58,7 @@ class IntegrationSettings(BaseSettings):
     @classmethod
     def _check_signing_key(cls, secret: SecretStr | None) -> SecretStr | None:
         try:
-            usable = secret is None or signing_key(secret.get_secret_value())
+            usable = secret is None or bool(signing_key(secret.get_secret_value()))
         except ValueError:
             usable = False
         if not usable:

@@ -12,7 +12,7 @@ _METHODS: dict[str, tuple[type[messages.Message], type[messages.Message]]] = {
     "analyze": (messages.AnalyzeCommentRequest, messages.AnalyzeCommentResponse),
     "suggestscore": (messages.SuggestCommentScoreRequest, messages.SuggestCommentScoreResponse),
 }
-_PARAMETERS = {
+_PARAMETERS: dict[str, dict[str, Any]] = {
     "key": {"type": "string", "description": "An API key of this service."},
     "alt": {"type": "string", "enum": ["json"], "default": "json"},
     "fields": {"type": "string", "description": "Ignored: responses are always whole."},

@@ -1,5 +1,7 @@
 """Scoring a post."""
 
+from typing import Any
+
 from typing_extensions import TypedDict
 
 from comity.detectors.results import TextResult
@@ -36,7 +38,7 @@ async def judge(
     gateway: Gateway, settings: IntegrationSettings, post: Post, verdict_id: str
 ) -> Verdict:
     """The title and the body are scored apart, and either can flag the post."""
-    results = {}
+    results: dict[str, Any] = {}
     for field, text in post.written.items():
         analysis = await analyze_post(gateway, text, settings.webhook_detectors)
         (results[field],) = analysis["results"]
