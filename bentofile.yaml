@@ -20,18 +20,18 @@ python:
   lock_packages: false
   # The dependencies of pyproject.toml. A test fails when the two differ.
   packages:
-    - aiohttp
+    - aiohttp<4
     - bentoml>=1.4.40,<1.5
-    - fastapi
+    - fastapi<1
     - grpcio>=1.86
     - grpcio-health-checking
     - grpcio-reflection
     - httptools
-    - httpx
+    - httpx<1
     - jinja2
-    - locust
+    - locust<3
     - matplotlib
-    - numpy
+    - numpy<3
     - "onnxruntime-gpu; (sys_platform == 'linux' and platform_machine == 'x86_64') or (sys_platform == 'win32' and platform_machine == 'AMD64')"
     - "onnxruntime; (sys_platform != 'linux' or platform_machine != 'x86_64') and (sys_platform != 'win32' or platform_machine != 'AMD64')"
     - openpyxl
@@ -41,15 +41,15 @@ python:
     - prometheus-client
     - protobuf>=7.35.1
     - py3langid
-    - pydantic>=2.12
+    - pydantic>=2.12,<3
     - pydantic-settings
-    - pyromark
+    - pyromark<1
     - python-dateutil
     - rich
-    - sentencex>=1
-    - starlette
-    - tokenizers
-    - typer
+    - sentencex>=1,<2
+    - starlette<2
+    - tokenizers>=0.23,<1
+    - typer<1
     - typing-extensions
-    - uvicorn
+    - uvicorn>=0.58,<0.59
     - "uvloop; sys_platform != 'win32'"
