@@ -51,9 +51,17 @@ def tiny_bert(tmp_path_factory):
         intermediate_size=32,
         initializer_range=0.1,
         hidden_dropout_prob=0,
+        attention_probs_dropout_prob=0,
     )
-    BertModel(config).save_pretrained(folder)
-    return {"base_model": str(folder), "epochs": 5, "batch_size": 8, "learning_rate": 5e-3}
+    model = BertModel(config)
+    # In place of pretraining: words of like meaning are alike, and positions are not noise.
+    with torch.no_grad():
+        model.embeddings.position_embeddings.weight.zero_()
+        for group in (tiny.PLAIN, tiny.RUDE, tiny.KIND):
+            rows = [words.index(word) for word in group]
+            model.embeddings.word_embeddings.weight[rows] += torch.randn(32) * 0.3
+    model.save_pretrained(folder)
+    return {"base_model": str(folder), "epochs": 5, "batch_size": 8, "learning_rate": 3e-3}
 
 
 @pytest.fixture

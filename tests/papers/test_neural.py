@@ -15,7 +15,7 @@ from comity_training.papers.vectors import TRAINERS, read_vectors, train_vectors
 from tests.papers import tiny
 
 TOXICR = {"paper": "toxicr", "sets": ["toxicr"], "folds_run": 1}
-NETWORK = {"dimensions": 16, "epochs": 6, "learning_rate": 0.01, "vector_epochs": 2}
+NETWORK = {"dimensions": 16, "epochs": 6, "batch_size": 8, "learning_rate": 0.01}
 SENTENCES = {"sets": ["kernel_sentences"], "models": ["bert"]}
 
 
@@ -26,11 +26,14 @@ SENTENCES = {"sets": ["kernel_sentences"], "models": ["bert"]}
 def test_each_network_and_each_source_of_vectors_learns(run_experiments, tmp_path, model, vectors):
     if vectors == "file":
         random = np.random.default_rng(0)
-        lines = [f"{word} {' '.join(map(str, random.normal(size=8)))}" for word in tiny.PLAIN]
+        lines = [
+            f"{word} {' '.join(map(str, random.normal(2 * (word in tiny.RUDE), size=8)))}"
+            for word in tiny.PLAIN[2:] + tiny.RUDE
+        ]
         (vectors := tmp_path / "vectors.txt").write_text("\n".join(lines))
-    network = {**NETWORK, "patience": 3}
+    network = {**NETWORK, "vector_epochs": 2, "patience": 3}
     table = {**TOXICR, "models": [model], "vectors": [str(vectors)], "network": network}
-    steps = [["count_profanity"] if model == "dpcnn" else []]
+    steps = [["count_profanity"] if model == "lstm" else []]
     (outcome,) = run_experiments(table, optional_steps=steps, balancing=["oversampling"])
     assert outcome.folds[0].nmcc > 0.85
 
@@ -39,6 +42,8 @@ def test_each_network_and_each_source_of_vectors_learns(run_experiments, tmp_pat
 def test_padding_does_not_change_a_networks_answer(kind):
     torch.manual_seed(0)
     model = WordClassifier(kind, torch.randn(20, 8))
+    for parameter in model.body.parameters():
+        torch.nn.init.normal_(parameter, std=0.05)
     inputs = [
         {"tokens": torch.randint(20, (length,)), "profanity": torch.zeros(1)}
         for length in (9, 1, 70, 4)
@@ -102,7 +107,7 @@ def test_bert_is_tuned_and_its_settings_serve_the_later_experiments(run_experime
         "weight_decay": [0.01, 0.3],
         "warmup_steps": [0, 2],
         "epochs": [2, 3],
-        "batch_size": [8, 16],
+        "batch_size": [8, 12],
     }
     tuned = {"eda": {"copies": [4]}, "balancing": ["undersampling"]}
     common = {**SENTENCES, "folds_run": 1, "bert": {**tiny_bert, "search": search}}

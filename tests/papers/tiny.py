@@ -16,7 +16,9 @@ KIND = ["lovely", "sorry", "grateful"]
 
 
 def comment(random, marks):
-    words = random.sample(PLAIN, 5) + random.sample(marks, min(2, len(marks)))
+    # Batches are of like length, so a length that gave the label away would sort them by class.
+    words = random.sample(marks, min(2, len(marks)))
+    words += random.sample(PLAIN, random.choice([6, 7]) - len(words))
     random.shuffle(words)
     return " ".join(words).capitalize() + "."
 

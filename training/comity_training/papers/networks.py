@@ -20,6 +20,9 @@ class Pyramid(nn.Module):
         self.blocks = nn.ModuleList(
             nn.Conv1d(self.width, self.width, 3, padding=1) for _ in range(2 * self._BLOCKS)
         )
+        # Each block starts as the identity, which lets them train without normalisation.
+        for parameter in self.blocks[1::2].parameters():
+            nn.init.zeros_(parameter)
 
     def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
         mask = mask[:, None, :]
