@@ -19,8 +19,6 @@ from tests.k8s.manifests import (
 from tests.k8s.programs import daemon, output_of
 from tests.servers import PATIENCE_S, free_port, wait_until
 
-# Added by the scrape, where the others come from the service.
-PODS = 'up{namespace="comity", pod=~"comity-.*"}'
 _GROUPING = r"\b(?:by|without|on|ignoring)\s*\(([^)]*)\)"
 _OPERATORS = {"and", "or", "unless", "offset", "bool"}
 
@@ -65,12 +63,13 @@ def query(topology, tmp_path_factory):
         assert answer.status_code != 400, answer.text
         return [series["metric"] for series in answer.raise_for_status().json()["data"]["result"]]
 
-    with daemon("prometheus", f"--web.listen-address={address}", folder=folder) as check_alive:
+    own = ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    with daemon("prometheus", *own, f"--web.listen-address={address}", folder=folder) as check:
 
         def scraped_twice():
-            check_alive()
+            check()
             with suppress(httpx.HTTPError):
-                return len(query(f"sum_over_time({PODS}[5m]) >= 2")) == len(pods)
+                return len(query("sum_over_time(up[5m]) >= 2")) == len(pods)
 
         wait_until(scraped_twice)
         yield query

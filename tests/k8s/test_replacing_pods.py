@@ -1,6 +1,8 @@
 """Pods come and go under load, and no request is lost."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
 
 from tests.k8s.callers import Callers
 from tests.k8s.manifests import RUNNERS
@@ -29,17 +31,26 @@ def delete(topology, callers, pod):
 def crash_in_the_middle_of_a_call(topology, replicas):
     """Kill whichever replica takes a long call, which must still be answered."""
 
-    def busy():
-        assert not answer.done()
-        return [pod for pod in replicas if pod.metric("comity_queue_tokens") > 5000]
+    def send(size):
+        texts = [long_text(size, seed * 10_000) for seed in range(2)]
+        answer = topology.http.post(f"{topology.url}/v1/toxicity", json={"texts": texts})
+        assert len(answer.raise_for_status().json()["results"]) == len(texts)
 
-    request = {"texts": [long_text(10_000, seed * 1000) for seed in range(6)]}
-    with ThreadPoolExecutor() as pool:
-        answer = pool.submit(topology.http.post, f"{topology.url}/v1/toxicity", json=request)
-        (crashed,) = wait_until(busy)
-        crashed.kill()
-    assert len(answer.result().raise_for_status().json()["results"]) == len(request["texts"])
-    return crashed
+    def busy():
+        return [pod for pod in replicas if pod.metric("comity_queue_tokens") > 2000]
+
+    # A fast machine can finish the shorter ones before they are seen.
+    for size in (10_000, 50_000, 250_000):
+        with ThreadPoolExecutor() as pool:
+            call = pool.submit(send, size)
+            while not call.done():
+                for pod in busy():
+                    pod.kill()
+                    call.result()
+                    return pod
+                wait([call], timeout=0.02)
+            call.result()
+    pytest.fail("no replica was seen at work")
 
 
 def test_one_of_two_runner_replicas_is_restarted_and_then_one_crashes(topology):

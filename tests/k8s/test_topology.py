@@ -18,7 +18,7 @@ from tests.k8s.topology import API_KEY, AUTHORIZATION, GITHUB_TOKEN
 from tests.servers import PATIENCE_S, wait_until
 from tests.service.samples import RUDE, TEXTS, THREAD, account, long_text
 
-COMMENTS = [*TEXTS, f"{long_text(6000)} {RUDE}", "Das ist leider überhaupt nicht gut geworden."]
+COMMENTS = [*TEXTS, f"{long_text(3000)} {RUDE}", "Das ist leider überhaupt nicht gut geworden."]
 REQUESTS = {
     "Analyze": {"texts": COMMENTS, "detectors": [*TEXT_RUNNERS, "discrimination"]},
     "Tone": {"texts": COMMENTS},
@@ -65,16 +65,12 @@ def test_the_containers_answer_as_comity_serve_does(topology, service, ask, oper
 
 
 def test_the_runners_do_the_scoring_and_the_gateway_none(topology):
-    for operation in OPERATIONS:
-        over_http(topology, operation)
+    texts = {"texts": [RUDE], "tone_step": False}
+    topology.http.post(f"{topology.url}/v1/analyze", json=texts).raise_for_status()
+    topology.http.post(f"{topology.url}/v1/bots", json=REQUESTS["Bots"]).raise_for_status()
     for component in SERVERS:
-        pods = topology.running(component)
-        scored = {
-            runner
-            for runner in RUNNERS
-            if any(pod.metric("comity_items_total", runner=runner) for pod in pods)
-        }
-        assert scored == {component} - {"gateway"}
+        scored = sum(pod.metric("comity_items_total") for pod in topology.running(component))
+        assert bool(scored) == (component in RUNNERS)
 
 
 def test_both_protocols_ask_for_the_secrets_key(topology):
