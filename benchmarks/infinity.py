@@ -25,21 +25,19 @@ _MAX_TOKENS = 510
 
 
 class SetUp(NamedTuple):
-    """`twin` is one of the folders that `benchmarks.workers.twin` writes."""
-
-    twin: str
     engine: str
     dtype: str
     batch_size: int
+    quantized: bool = False
 
 
 _SET_UPS = {
-    "PyTorch, float32": SetUp("torch", "torch", "float32", 4),
-    "ONNX Runtime, float32": SetUp("onnx", "optimum", "auto", 8),
-    "ONNX Runtime, int8": SetUp("int8", "optimum", "auto", 8),
+    "PyTorch, float32": SetUp("torch", "float32", 4),
+    "ONNX Runtime, float32": SetUp("optimum", "auto", 8),
+    "ONNX Runtime, int8": SetUp("optimum", "auto", 8, quantized=True),
 }
 if machine.has_bfloat16():
-    _SET_UPS["PyTorch, bfloat16"] = SetUp("torch", "torch", "bfloat16", 8)
+    _SET_UPS["PyTorch, bfloat16"] = SetUp("torch", "bfloat16", 8)
 
 
 @dataclass(frozen=True)
@@ -69,36 +67,38 @@ class Infinity:
 def infinity_service(bench: Bench) -> Iterator[Infinity]:
     """Every set-up, each under its name, serving a twin of the toxicity model from local files."""
     programs = install_infinity(bench.peers)
-    twins = _twins(bench, programs / "python")
+    twin = _twin(bench, programs / "python")
     port = free_port()
     command = [programs / "infinity_emb", "v2", "--host", HOST, "--port", port, "--device", "cpu"]
-    # The twins' graphs are optimized already.
+    # The twin's graphs are optimized already.
     command += ["--no-model-warmup", "--onnx-disable-optimize", "--log-level", "warning"]
     for name, set_up in _SET_UPS.items():
-        command += ["--served-model-name", name, "--model-id", twins / set_up.twin]
+        command += ["--served-model-name", name, "--model-id", "."]
         command += ["--engine", set_up.engine, "--dtype", set_up.dtype]
         command += ["--batch-size", set_up.batch_size]
-    with started(bench, "infinity", command) as child:
-        texts = _cut(bench.texts, twins / "torch" / "tokenizer.json")
+        command += [f"--{'no-' if set_up.quantized else ''}onnx-do-not-prefer-quantized"]
+    # Its ONNX engine finds a local graph only in the working directory.
+    with started(bench, "infinity", command, cwd=twin) as child:
+        texts = _cut(bench.texts, twin / "tokenizer.json")
         yield Infinity(when_ready(child, port, "/health"), texts)
 
 
-def _twins(bench: Bench, python: Path) -> Path:
-    """Their folder, which is written once for each shape."""
+def _twin(bench: Bench, python: Path) -> Path:
+    """Its folder, which is written once for each shape."""
     config = verify_model(find_model("toxicity", bench.models)).config
     if not all(name in config for name in _SHAPE):
         raise Unavailable("infinity-emb has no twin of the toxicity model, which is no encoder")
     shape = {name: config[name] for name in _SHAPE}
-    twins = bench.peers / f"twins-{'-'.join(map(str, shape.values()))}"
-    if not twins.is_dir():
+    twin = bench.peers / f"twin-{'-'.join(map(str, shape.values()))}"
+    if not twin.is_dir():
         with TemporaryDirectory(dir=bench.peers) as work:
-            written = Path(work, "twins")
+            written = Path(work, "twin")
             writer = [python, "-m", "benchmarks.workers.twin", json.dumps(shape), written]
             with started(bench, "twin", writer) as child:
                 if child.process.wait():
                     raise child.failure("could not be written")
-            written.rename(twins)
-    return twins
+            written.rename(twin)
+    return twin
 
 
 def _cut(texts: Sequence[str], tokenizer_file: Path) -> list[str]:

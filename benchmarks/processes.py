@@ -70,7 +70,7 @@ class Server(NamedTuple):
 
 @contextmanager
 def started(
-    bench: Bench, name: str, command: Sequence[object], *, talks: bool = False
+    bench: Bench, name: str, command: Sequence[object], *, talks: bool = False, cwd: Path = ROOT
 ) -> Iterator[Child]:
     """Run `command` for the length of the block; one that `talks` has pipes."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_IGNORED_VARIABLES)}
@@ -78,7 +78,7 @@ def started(
     with log.open("a") as output:
         process = subprocess.Popen(
             [str(part) for part in command],
-            cwd=ROOT,
+            cwd=cwd,
             env=inherited | _NO_TELEMETRY | {"INFINITY_HOME": str(bench.logs)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE if talks else output,

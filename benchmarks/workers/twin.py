@@ -6,7 +6,6 @@ changes no arithmetic. The tokenizer is BERT-base's, which is also MiniLM's.
 """
 
 import json
-import shutil
 import sys
 from pathlib import Path
 
@@ -22,20 +21,16 @@ from benchmarks.workers.bert import BERT_BASE
 
 
 def main(shape: str, folder: Path) -> None:
-    tokenizer = AutoTokenizer.from_pretrained(BERT_BASE)
-    torch, onnx, int8 = folder / "torch", folder / "onnx", folder / "int8"
-    BertForSequenceClassification(BertConfig(**json.loads(shape))).save_pretrained(torch)
-    tokenizer.save_pretrained(torch)
+    # Without named labels, infinity-emb takes it for a reranker.
+    config = BertConfig(**json.loads(shape), id2label={0: "not_toxic", 1: "toxic"})
+    BertForSequenceClassification(config).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(BERT_BASE).save_pretrained(folder)
 
-    exported = ORTModelForSequenceClassification.from_pretrained(torch, export=True)
+    exported = ORTModelForSequenceClassification.from_pretrained(folder, export=True)
     fusions = OptimizationConfig(optimization_level=2)
-    ORTOptimizer.from_pretrained(exported).optimize(fusions, onnx, file_suffix="")
-    tokenizer.save_pretrained(onnx)
-
-    shutil.copytree(onnx, int8)
-    quantize_dynamic(
-        onnx / "model.onnx", int8 / "model.onnx", extra_options={"DefaultTensorType": 1}
-    )
+    ORTOptimizer.from_pretrained(exported).optimize(fusions, folder, file_suffix="")
+    floats = {"DefaultTensorType": 1}
+    quantize_dynamic(folder / "model.onnx", folder / "model_quantized.onnx", extra_options=floats)
 
 
 if __name__ == "__main__":
