@@ -50,7 +50,8 @@ class Settings(BaseSettings):
     thresholds: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], NoDecode] = {}
     max_batch_tokens: _Count | None = None
     max_queue_tokens: _Count | None = None
-    timeout_s: Annotated[_Seconds, Field(gt=0)] = 120
+    # The costliest request within the limits, 512 KiB of tiny sentences, takes one core minutes.
+    timeout_s: Annotated[_Seconds, Field(gt=0)] = 300
 
     runner: RunnerName | None = None
     processes: bool = False

@@ -31,6 +31,8 @@ def validate(kind: type[Request], content: Any) -> Request:
             reason = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 reason = "there is no such field"
+            elif problem["type"] in ("model_type", "dict_type"):
+                reason = "input should be an object"
             reasons.append(f"{field_name(problem['loc'])}: {reason[:1].lower()}{reason[1:]}")
         raise BadInput("; ".join(reasons)) from None
 

@@ -35,6 +35,7 @@ def refusal(response):
         ("analyze", {"texts": [], "detectors": ["tone", "spam"]}, "detectors[1] is unknown"),
         ("analyze", {"texts": [], "detectors": []}, "detectors is empty"),
         ("tone", {"texts": [], "thresholds": {"tone": 2}}, "thresholds.tone"),
+        ("bots", {"accounts": ["a"]}, "accounts[0]: input should be an object"),
         ("bots", {"accounts": [account(), {}]}, "accounts[1].login"),
         ("bots", {"accounts": [{"login": "a", "events": [{}]}]}, "accounts[0].events[0].type"),
         ("bots", {"accounts": [{"login": "a", "events": [1] * 500_000}]}, "events[0]"),
