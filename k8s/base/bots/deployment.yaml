@@ -17,5 +17,5 @@ spec:
                   key: COMITY_GITHUB_TOKEN
                   optional: true
           resources:
-            requests: {cpu: 250m, memory: 384Mi}
+            requests: {cpu: 250m, memory: 256Mi}
             limits: {cpu: "2", memory: 768Mi}
