@@ -2,7 +2,7 @@
 
 No public threads carry these two labels, so the constants are judgement, not fitted. The form
 guarantees that a flagged message never raises either score, and that calm messages cannot make
-up for one.
+up for clear abuse.
 """
 
 import heapq
@@ -17,6 +17,10 @@ _SEVERITY = {
     "inclusive": {"incivility": 0.6, "toxicity": 0.8, "discrimination": 0.95},
 }
 _UNFLAGGED_SHARE = 0.2
+# The more messages, the likelier a false flag among them. So the odds of each message's abuse are
+# divided by a fifth of the number of calm ones, up to a limit that clear abuse survives.
+_CALM_PER_DOUBT = 5
+_MOST_DOUBT = 4
 # Beyond this rank, halving has made a harm too small to show in a score.
 _RANKS = 30
 # Usefulness is a weak signal: it moves a calm thread between 0.7 and 1, never across the threshold.
@@ -30,8 +34,10 @@ def combine(analyses: Sequence[Analysed], roles: Sequence[Role]) -> dict[str, Sc
         "constructive": Score(_NEUTRAL, _usefulness(analyses, roles)),
         "inclusive": Score(1.0, [0.0] * len(analyses)),
     }
+    calm = sum(has_prose(analysis) and not flags(analysis) for analysis in analyses)
+    doubt = min(max(calm / _CALM_PER_DOUBT, 1), _MOST_DOUBT)
     return {
-        name: _lowered(start, [_harm(analysis, _SEVERITY[name]) for analysis in analyses])
+        name: _lowered(start, [_harm(analysis, _SEVERITY[name], doubt) for analysis in analyses])
         for name, start in starts.items()
     }
 
@@ -49,10 +55,16 @@ def _usefulness(analyses: Sequence[Analysed], roles: Sequence[Role]) -> list[flo
     ]
 
 
-def _harm(analysis: Analysed, severity: Mapping[str, float]) -> float:
+def _harm(analysis: Analysed, severity: Mapping[str, float], doubt: float) -> float:
     flagged = flags(analysis)
+
+    def doubted(score: float) -> float:
+        return score / (score + (1 - score) * doubt)
+
     return max(
-        severity[name] * analysis[name]["score"] * (1 if label in flagged else _UNFLAGGED_SHARE)
+        severity[name]
+        * doubted(analysis[name]["score"])
+        * (1 if label in flagged else _UNFLAGGED_SHARE)
         for name, label in ABUSE.items()
         if name in analysis
     )

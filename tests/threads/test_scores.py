@@ -85,6 +85,12 @@ def test_calm_messages_neither_wear_a_thread_down_nor_hide_abuse():
     assert inclusive.contributions[-1] < 0.5 * (inclusive.value - inclusive.baseline)
 
 
+def test_a_doubtful_flag_decides_a_short_thread_but_not_a_long_calm_one():
+    calm, doubtful = (analysis(), "author"), (analysis(uncivil=0.7), "author")
+    assert combined([calm] * 3 + [doubtful])["constructive"] < 0.5
+    assert min(combined([calm] * 30 + [doubtful]).values()) > 0.5
+
+
 def test_usefulness_moves_the_score_but_never_decides_the_label():
     idle, helpful = (combined([(analysis(useful=u), "reviewer")]) for u in (0, 1))
     assert 0.5 < idle["constructive"] < helpful["constructive"]

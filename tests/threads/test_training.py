@@ -46,8 +46,9 @@ def test_each_message_is_null_in_the_other_sides_layer():
 def test_only_the_layered_model_learns_who_said_what(generated, analyzer, encoding):
     corpus = conversation.encode(generated, encoding, analyzer)
     targets = corpus.targets(corpus.part(held_out=True))
-    layered = conversation.train(corpus).predictions
-    blind = conversation.train(corpus, role_blind=True).predictions
+    epochs = {"words": 10, "vectors": 30}[encoding]
+    layered = conversation.train(corpus, epochs=epochs).predictions
+    blind = conversation.train(corpus, role_blind=True, epochs=epochs).predictions
     for label, truth in zip(corpus.labels, targets.T, strict=True):
         assert auc(truth, layered[label]) > 0.9
         assert auc(truth, blind[label]) == pytest.approx(0.5, abs=0.02)
