@@ -37,7 +37,9 @@ def run_recipe(recipe: BotRecipe, data: Data, output: Path, work: Path) -> dict[
     trials = selection.search(recipe.candidates())
     chosen, curve = trials[0].candidate, None
     if recipe.eliminate_down_to is not None:
-        chosen, curve = selection.eliminate(chosen, recipe.eliminate_down_to)
+        # New splits: the winner was partly lucky on the search's, which no subset could match.
+        fresh = Selection(data.train, recipe.folds, recipe.seed ^ 1, checkpoints)
+        chosen, curve = fresh.eliminate(chosen, recipe.eliminate_down_to)
     provenance = {
         "recipe": recipe.name,
         "classifier": chosen.classifier,
