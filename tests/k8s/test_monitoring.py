@@ -16,7 +16,7 @@ from tests.k8s.manifests import (
     rules,
     selects,
 )
-from tests.k8s.programs import daemon, output_of
+from tests.k8s.programs import daemon
 from tests.servers import PATIENCE_S, free_port, wait_until
 
 _GROUPING = r"\b(?:by|without|on|ignoring)\s*\(([^)]*)\)"
@@ -52,7 +52,10 @@ def query(topology, tmp_path_factory):
     pods = topology.running(*SERVERS)
     config = yaml.safe_load((MONITORING / "scrape-config.yaml").read_text())
     (job,) = config["scrape_configs"]
-    del job["kubernetes_sd_configs"]
+    # Debian's build has no Kubernetes discovery, and the pods are in no cluster.
+    assert job.pop("kubernetes_sd_configs") == [
+        {"role": "pod", "namespaces": {"names": ["comity"]}}
+    ]
     job["static_configs"] = [target for pod in pods for target in discovered(pod)]
     job["scrape_interval"] = "2s"
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
@@ -81,7 +84,6 @@ def test_selectors_are_found_wherever_they_stand():
 
 
 def test_each_pod_is_scraped_once_with_or_without_the_operator(topology, query):
-    output_of("promtool", "check", "config", MONITORING / "scrape-config.yaml")
     pods = topology.running(*SERVERS)
     assert sorted(series["pod"] for series in query("up")) == sorted(pod.name for pod in pods)
     monitor = yaml.safe_load((MONITORING / "pod-monitor.yaml").read_text())["spec"]
