@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from comity.artifacts import Manifest, damaged
 from comity.heads import HEADS, KINDS, Pooling
+from comity.inference.blame import narrow_blame
 from comity.inference.engine import Engine, Floats, Output
 from comity.inference.model import EngineOptions, Job, Piece, Reading, TextModel
 from comity.inference.spans import word_spans
@@ -51,7 +52,11 @@ class EncoderModel(TextModel):
         return Job(prose, [Piece(len(window.ids), window) for window in self._cutter.cut(prose)])
 
     def run(self, pieces: Sequence[Piece]) -> list[Output]:
-        return self._engine.run([piece.content for piece in pieces])
+        windows = [piece.content for piece in pieces]
+        outputs = self._engine.run(windows)
+        if self.info["name"] == "incivility":
+            narrow_blame(windows, outputs, self._columns["uncivil"], self._engine.run)
+        return outputs
 
     def finish(self, job: Job, outputs: Sequence[Output], *, vector: bool = False) -> Reading:
         if not job.pieces:

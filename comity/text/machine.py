@@ -32,6 +32,7 @@ _HUNK = re.compile(r"^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 # A longer line that opens like a log is usually a whole message whose line breaks were lost.
 _MAX_MACHINE_LINE = 500
 
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,30}[A-Za-z]")
 _URL = re.compile(r"\b(?:https?://|ftp://|git://|ssh://|file://|www\.)[^\s<>]*[^\s<>.,;:!?)'\"]")
 _ADDRESS_OR_MENTION = re.compile(
     r"<?(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}>?"
@@ -39,6 +40,11 @@ _ADDRESS_OR_MENTION = re.compile(
 )
 _PATH = re.compile(r"(?<![\w./~-])(?:[~.]{0,2}(?:/[\w.-]+){2,}|(?:[\w.-]+/)+[\w-]+\.[a-z]{1,4}\b)")
 _IDENTIFIER = re.compile(r"\b(?=(?:[A-Za-z]*\d){3})(?=\d*[A-Za-z])[A-Za-z0-9]{7,}\b")
+
+
+def hide_colour_codes(text: str) -> str:
+    """Blank a terminal's escape sequences."""
+    return blank_matches(_COLOUR_CODE, text) if "\x1b" in text else text
 
 
 def hide_machine_lines(text: str) -> str:

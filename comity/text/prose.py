@@ -3,7 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from comity.text.machine import hide_identifiers, hide_machine_lines, hide_references
+from comity.text.machine import (
+    hide_colour_codes,
+    hide_identifiers,
+    hide_machine_lines,
+    hide_references,
+)
 from comity.text.mail import hide_mail
 from comity.text.markdown import hide_markdown
 from comity.text.masking import Span, blank_matches
@@ -41,7 +46,7 @@ def prepare(text: str) -> Prose:
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
     text, carriage_returns = _drop_carriage_returns(text)
-    text = hide_machine_lines(hide_mail(hide_markdown(text)))
+    text = hide_machine_lines(hide_mail(hide_colour_codes(hide_markdown(text))))
     text = _restore_length(simplify_characters(hide_references(text)), carriage_returns)
     text, respelled = restore_spelling(text)
     text = blank_matches(_DECORATION, hide_identifiers(text))

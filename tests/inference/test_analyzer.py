@@ -23,6 +23,7 @@ HARMLESS = {
 ABUSIVE = {
     "after a long calm text": CALM * 120 + "You are a worthless idiot.",
     "amid a long calm text": CALM * 60 + "You are a worthless idiot. " + CALM * 60,
+    "said indirectly": "Nobody but a total imbecile would write it like that.",
     "joined words": "what_a_useless_idiot_you_are",
     "masked letters": "Take your sh*tty patch and f**k off.",
     "digits for letters": "You are a complete 1d10t.",
@@ -92,6 +93,15 @@ def test_offsets_point_at_the_rude_sentence_and_word(analyzer):
     (span,) = result["toxicity"]["spans"]
     assert "m0r0n" in text[span["start"] : span["end"]]
     assert span["start"] >= text.index("You")
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_rude_sentence_does_not_taint_its_neighbours(analyzer, place):
+    sentences = ["Thanks for the quick reply.", "The tests pass on Linux now."]
+    sentences.insert(place, "You are a clueless moron and your code is trash.")
+    verdict = result_of(analyzer, " ".join(sentences))["incivility"]
+    assert [s["label"] == "uncivil" for s in verdict["sentences"]] == [i == place for i in range(3)]
+    assert verdict["score"] == verdict["sentences"][place]["score"]
 
 
 def test_the_tone_step_spares_technical_comments_the_second_model(analyzer):

@@ -48,6 +48,7 @@ def test_letters_stay_where_they_were_unless_respelled(text):
         "<details>\n\n```\nrubbish\n```\n\n</details>",
         "<!-- describe your garbage here -->",
         "<pre>moronic output</pre>",
+        "\x1b[1;31mERROR\x1b[0m [main] stupid failure",
         "![an ugly picture](shot.png)",
         "https://example.org/what-the-hell",
         "@dumb-bot",
