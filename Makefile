@@ -3,6 +3,9 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 SOURCE := comity training/comity_training runners service.py benchmarks
 
+# Installing skips compilation, so without this every start would compile every library.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: serve test lint benchmark
 
 serve: .venv/.serving

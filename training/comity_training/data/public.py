@@ -182,6 +182,7 @@ def _usefulness(data_dir: Path) -> list[Row]:
             record["message"],
             int(record["is_useful"]),
             thread=f"usefulness:{record['request_id']}",
+            kind=record["category"].lower(),
         )
         for record in read_records(data_dir, "usefulness/Regression/usefulness_dataset.csv")
         if record["message"].strip()

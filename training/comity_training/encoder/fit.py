@@ -42,8 +42,8 @@ def fit(network: Network, examples: Sequence[Example], recipe: Recipe, checkpoin
     """Train in place, carrying on from `checkpoint` if it exists."""
     device = best_device()
     network.to(device).train()
-    # Frozen embeddings keep unseen words close to their trained neighbours.
     network.encoder.embeddings.requires_grad_(False)
+    network.encoder.embeddings.word_embeddings.requires_grad_(recipe.embedding_rate > 0)
     network.encoder.encoder.layer[: recipe.frozen_layers].requires_grad_(False)
     batches = []
     for epoch in range(recipe.epochs):
@@ -115,10 +115,12 @@ def save_atomically(state: dict[str, Any], path: Path) -> None:
 
 
 def _optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
-    trained = [parameter for parameter in network.encoder.parameters() if parameter.requires_grad]
+    trained = [p for p in network.encoder.encoder.parameters() if p.requires_grad]
+    words = network.encoder.embeddings.word_embeddings.weight
     groups = [
         {"params": [p for p in trained if p.ndim > 1], "weight_decay": 0.05},
         {"params": [p for p in trained if p.ndim == 1], "weight_decay": 0.0},
         {"params": list(network.scorers.parameters()), "lr": max(recipe.learning_rate, 5e-4)},
+        {"params": [words], "lr": recipe.embedding_rate, "weight_decay": 0.0},
     ]
     return torch.optim.AdamW(groups, lr=recipe.learning_rate, betas=(0.9, 0.99), fused=True)

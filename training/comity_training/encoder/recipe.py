@@ -34,6 +34,7 @@ class Recipe(Table):
     epochs: int = Field(3, ge=1)
     batch_size: int = Field(32, ge=1)
     learning_rate: float = Field(1e-4, gt=0)
+    embedding_rate: float = Field(0.0, ge=0)
     context_share: float = Field(0.0, ge=0, le=1)
     misspelling_share: float = Field(0.0, ge=0, le=1)
     seed: int = 0

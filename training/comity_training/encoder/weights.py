@@ -39,14 +39,21 @@ def write_weights(network: Network, folder: Path) -> dict[str, TensorProto]:
 
 @torch.no_grad()
 def read_weights(network: Network, graphs: Iterable[Path]) -> None:
-    """The reverse of `write_weights`, so that training can carry on from an exported model."""
+    """The reverse of `write_weights`, so that training can carry on from an exported model.
+
+    Each rounded weight is put at a random place within its step. From the step's middle, a short
+    training would not move it far enough to round differently, and the next export would undo it.
+    """
     stored = {
         tensor.name: torch.tensor(numpy_helper.to_array(tensor))
         for graph in graphs
         for tensor in onnx.load(graph).graph.initializer
     }
     for name, parameter, limit in _parameters(network):
-        parameter.copy_(stored[name] * stored[f"{name}.scale"] if limit else stored[name])
+        values = stored[name]
+        if limit:
+            values = (values + torch.rand(values.shape) - 0.5) * stored[f"{name}.scale"]
+        parameter.copy_(values)
 
 
 def _rounded(network: Network) -> Iterator[tuple[str, Tensor]]:
