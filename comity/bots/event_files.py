@@ -25,6 +25,8 @@ def read_accounts(paths: Iterable[str | Path], logins: Sequence[str] = ()) -> li
     for path in paths:
         with open_source(path) as source:
             name, values = source.name, list(read_json_values(source))
+            if not values and not any(block.strip("\ufeff \t\r\n") for block in source.blocks()):
+                raise BadInput(f"{name} is empty; for an account without events, write []")
         owner = logins[0] if len(logins) == 1 else Path(name).name.partition(".")[0] or name
         if not values and not logins:
             # This is what GitHub gives for an idle account, and it must not stop the others.

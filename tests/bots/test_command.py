@@ -195,8 +195,9 @@ def test_logins_pick_from_the_files_and_an_absent_one_is_pointed_out(bots, githu
         ('{"login": "kim", "events": 3}', "e.json: account 1: events"),
         ('{"accounts": [{"login": "kim", "features": {}}]}', "all 45 features"),
         ('{"accounts": 3}', "accounts: must be a list"),
+        ("\n", "e.json is empty"),
     ],
-    ids=["cut", "event", "events", "features", "accounts"],
+    ids=["cut", "event", "events", "features", "accounts", "empty"],
 )
 def test_a_bad_events_file_is_named_with_the_place(bots, content, words):
     Path("e.json").write_text(content)
