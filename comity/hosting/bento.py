@@ -8,6 +8,7 @@ from typing import Any
 
 import bentoml
 import uvicorn.config
+from bentoml._internal.utils.analytics.usage_stats import do_not_track
 from starlette.applications import Starlette
 from starlette.types import Receive, Scope, Send
 
@@ -19,6 +20,8 @@ from comity.serving.logs import configure_logging
 from comity.serving.settings import load_settings
 
 os.environ["BENTOML_DO_NOT_TRACK"] = "true"
+# BentoML's commands have already read the variable when they import a service.
+do_not_track.cache_clear()
 # gRPC's core writes to standard error in a format of its own, once for every failed handshake.
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 

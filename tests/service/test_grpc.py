@@ -47,6 +47,7 @@ def call(channel, name, body):
         ("Toxicity", {"texts": TEXTS}),
         ("Bots", {"accounts": ACCOUNTS, "explain": True}),
         ("Bots", {"accounts": [account(count=3)], "use_login": True, "min_events": 2}),
+        ("Bots", {"accounts": [account(f"user-{n}") for n in range(30)]}),
         ("Threads", {"threads": [THREAD, {"messages": []}], "bots": ["ann"]}),
         ("Models", {}),
     ],

@@ -2,12 +2,14 @@ import asyncio
 import random
 
 import aiohttp
+import grpc
 import pytest
 
 from comity.bots.accounts import Account, BotOptions
 from comity.bots.classifier import BotClassifier
 from comity.detectors.analyzer import Analyzer
 from comity.detectors.plan import DETECTORS
+from comity.rpc import comity_pb2, comity_pb2_grpc
 from comity.serving.limits import MAX_ITEMS, MAX_REQUEST_TEXT_BYTES, MAX_TEXT_BYTES
 from tests.service.samples import PLAIN, RUDE, TEXTS, THREAD, account
 
@@ -51,15 +53,25 @@ def test_64_callers_making_2000_requests_each_get_their_own_results_in_order(ser
     rng = random.Random(0)
     requests = [rng.sample(texts, rng.randint(1, 3)) for _ in range(2000)]
 
-    async def caller(session):
+    async def grpc_caller(stub):
+        while requests:
+            batch = requests.pop()
+            answer = await stub.Toxicity(comity_pb2.TextsRequest(texts=batch))
+            assert list(answer.results) == [comity_pb2.TextResult(**alone[text]) for text in batch]
+
+    async def http_caller(session):
         while requests:
             batch = requests.pop()
             async with session.post("/v1/toxicity", json={"texts": batch}) as response:
                 assert (await response.json())["results"] == [alone[text] for text in batch]
 
     async def run():
-        async with aiohttp.ClientSession(service.url, raise_for_status=True) as session:
-            await asyncio.gather(*(caller(session) for _ in range(64)))
+        async with (
+            aiohttp.ClientSession(service.url, raise_for_status=True) as session,
+            grpc.aio.insecure_channel(service.grpc_address) as channel,
+        ):
+            callers = [(http_caller, session), (grpc_caller, comity_pb2_grpc.ComityStub(channel))]
+            await asyncio.gather(*(caller(client) for caller, client in callers * 32))
 
     before = service.metric("comity_batch_size_count", runner="toxicity")
     asyncio.run(run())
