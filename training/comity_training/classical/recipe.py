@@ -20,10 +20,10 @@ class ClassicalRecipe(Table):
     model: Family = "logistic_regression"
     grids: Grids = {}
     balancing: Balancing = "none"
-    ngrams: int = Field(2, ge=1, le=5)
+    ngrams: int = Field(default=2, ge=1, le=5)
     min_count: PositiveInt = 2
     max_terms: PositiveInt = 50_000
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
     @field_validator("sets")
     @classmethod

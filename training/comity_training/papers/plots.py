@@ -46,9 +46,10 @@ def plot_tone_features(results: Sequence[dict[str, Any]], path: Path) -> None:
     ]
     figure = Figure((6 + 0.3 * len(features), 2 + 0.22 * len(results)), layout="constrained")
     panel = figure.subplots()
+    panel.set_facecolor("0.75")
     image = panel.imshow(shares, cmap="Oranges", vmin=0, vmax=1, aspect="auto")
     panel.set_xticks(range(len(features)), features, rotation=45, ha="right", fontsize=9)
     names = [f"{result['set']}, {result['method']}, {result['protocol']}" for result in results]
     panel.set_yticks(range(len(results)), names, fontsize=9)
-    figure.colorbar(image, label="share wrong")
+    figure.colorbar(image, label="share wrong; grey: no rows")
     figure.savefig(path, dpi=_DPI)

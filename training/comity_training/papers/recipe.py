@@ -40,8 +40,8 @@ class Schedule(Table):
     epochs: PositiveInt = 3
     batch_size: PositiveInt = 16
     learning_rate: PositiveFloat = 3e-5
-    weight_decay: float = Field(0.0, ge=0)
-    warmup_steps: int = Field(0, ge=0)
+    weight_decay: float = Field(default=0.0, ge=0)
+    warmup_steps: int = Field(default=0, ge=0)
     patience: PositiveInt | None = None
 
 
@@ -67,8 +67,8 @@ class Bert(Schedule):
     """What `search` finds replaces the values given here."""
 
     base_model: str = "google-bert/bert-base-uncased"
-    max_tokens: int = Field(512, ge=8, le=512)
-    frozen_layers: int = Field(0, ge=0)
+    max_tokens: int = Field(default=512, ge=8, le=512)
+    frozen_layers: int = Field(default=0, ge=0)
     search: BertSearch | None = None
 
 
@@ -87,17 +87,17 @@ class Experiment(Table):
 
     name: str = Field(pattern=r"^\w[\w-]*$")
     paper: Literal["incivility", "toxicr"]
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     sets: Choices[str]
     models: Choices[Model]
     protocols: Choices[Protocol] = ["leak_free"]
     balancing: Choices[Balancing] = ["none"]
     optional_steps: Choices[list[Step]] = [[]]
     vectors: Choices[str] = ["word2vec"]
-    folds: int = Field(5, ge=2)
+    folds: int = Field(default=5, ge=2)
     repeats: PositiveInt = 1
     folds_run: PositiveInt | None = None
-    inner_folds: int = Field(5, ge=2)
+    inner_folds: int = Field(default=5, ge=2)
     ngrams: Choices[PositiveInt] = [1]
     min_count: PositiveInt = 1
     conversational: bool = True

@@ -38,7 +38,8 @@ class WordNet:
 
     def _synonyms(self, word: str) -> list[str]:
         """The other words of every sense of a lower-case word, in alphabetical order."""
-        found, own = set(), {word}
+        found: set[str] = set()
+        own = {word}
         for part in _ENDINGS:
             for base in self._base_forms(word, part):
                 if entry := self._index[part].get(base, "").split():
