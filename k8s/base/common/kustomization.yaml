@@ -16,5 +16,5 @@ configMapGenerator:
       # After SIGTERM, connections keep arriving until every node has seen that the pod is leaving.
       - COMITY_DRAIN_DELAY_S=5
       # As long as a request's deadline, so a rollout cuts none short.
-      - COMITY_DRAIN_TIMEOUT_S=120
+      - COMITY_DRAIN_TIMEOUT_S=300
       - BENTOML_DO_NOT_TRACK=true

@@ -19,7 +19,7 @@ spec:
       # Service links would add variables such as COMITY_GRPC_PORT=tcp://..., which are settings.
       enableServiceLinks: false
       # More than COMITY_DRAIN_DELAY_S and COMITY_DRAIN_TIMEOUT_S together.
-      terminationGracePeriodSeconds: 135
+      terminationGracePeriodSeconds: 315
       securityContext:
         runAsNonRoot: true
         # The image's `bentoml` user. The kubelet can only verify a numeric id.

@@ -8,5 +8,5 @@ spec:
       containers:
         - name: comity
           resources:
-            requests: {cpu: "1", memory: 768Mi}
+            requests: {cpu: "1", memory: 512Mi}
             limits: {cpu: "3", memory: 1536Mi}
