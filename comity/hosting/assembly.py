@@ -51,7 +51,9 @@ async def _open_gateway(settings: Settings) -> AsyncIterator[Running]:
         stack.callback(tracing.close)
         requests = RequestMetrics(metrics)
 
-        addresses = {name: url for name in RUNNERS if (url := settings.runner_url(name))}
+        addresses: dict[str, str] = {
+            name: url for name in RUNNERS if (url := settings.runner_url(name))
+        }
         own = [name for name in RUNNERS if name not in addresses]
         runners: dict[str, Runner] = {}
         if settings.processes:

@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import uvicorn
 
@@ -24,7 +24,7 @@ from comity.serving.settings import Settings
 
 if TYPE_CHECKING:
     from comity.hosting.assembly import Running
-    from comity.hosting.bento import DirectApp
+    from comity.hosting.bento import DirectApp, DirectService
 
 _SERVICES = {
     None: "service:Comity",
@@ -73,7 +73,7 @@ def _load(settings: Settings) -> "DirectApp":
 
     # service.py and runners/ stand beside the bundled models, in a checkout and in a wheel.
     service = bentoml.load(_SERVICES[settings.runner], working_dir=str(bundled_models().parent))
-    return service.to_asgi()
+    return cast("DirectService", service).to_asgi()
 
 
 def _run(settings: Settings, listener: socket.socket, on_ready: "_OnReady") -> None:

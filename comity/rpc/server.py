@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeAlias
 
 import grpc
 from google.protobuf.message import Message
@@ -37,7 +37,7 @@ _HEALTH_EVERY_S = 0.2
 # A caller's clock starts first, so its deadline arrives here as a slightly early cancellation.
 _DEADLINE_SLACK_S = 0.02
 
-_Context = grpc.aio.ServicerContext
+_Context: TypeAlias = grpc.aio.ServicerContext
 
 
 class GrpcServer:

@@ -1,6 +1,7 @@
 """`comity serve`."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -56,7 +57,7 @@ def serve(
         foreground.serve(settings)
 
 
-def _export(settings: dict[str, object]) -> None:
+def _export(settings: Mapping[str, object]) -> None:
     os.environ.update({f"COMITY_{k.upper()}": str(v) for k, v in settings.items() if v is not None})
 
 
