@@ -1,6 +1,7 @@
 """Accounts a second, from supplied events: rabbit-ng, the bare classifier and the service."""
 
 from contextlib import ExitStack
+from math import gcd
 from typing import Any
 
 from benchmarks.bench import Bench
@@ -10,12 +11,11 @@ from benchmarks.processes import comity_service
 from comity.errors import Unavailable
 
 BATCH = 10
-_ACCOUNTS_A_CORE = 500
 
 
 def measure(bench: Bench) -> dict[str, Any]:
-    # Real event lists are few, so they repeat. No contender caches anything.
-    accounts = bench.accounts * -(-_ACCOUNTS_A_CORE * bench.cores // len(bench.accounts))
+    # Real event lists are few, so they repeat, here until they fill whole batches.
+    accounts = bench.accounts * (BATCH // gcd(BATCH, len(bench.accounts)))
     skipped = []
     with ExitStack() as stack:
         start = stack.enter_context

@@ -14,7 +14,7 @@ from comity.loadtest.scenario import OK
 
 _SENTENCE = "The cache still returns stale data after a restart, so please check the lock. "
 _PARAGRAPH = _SENTENCE * 4 + "\n\n"
-_FEWEST_TRIES, _MOST_TRIES = 3, 15
+_MOST_TRIES = 15
 
 
 def _repeated(unit: str) -> Callable[[int], str]:
@@ -64,7 +64,7 @@ def measure(bench: Bench) -> dict[str, Any]:
 
         def times(path: str, field: str, items: Sequence[Any]) -> list[float]:
             requests = [traffic.post(path, {field: [item]}) for item in items]
-            return [_milliseconds(service, request, bench.seconds / 10) for request in requests]
+            return [_milliseconds(service, request, bench.seconds / 5) for request in requests]
 
         return {
             "bytes": sizes,
@@ -79,9 +79,9 @@ def measure(bench: Bench) -> dict[str, Any]:
 
 
 def _milliseconds(service: Server, request: bytes, budget_s: float) -> float:
-    """The median of as many tries as begin within the budget, and of three at least."""
+    """The median of as many tries as begin within the budget, and of one at least."""
     tries: list[float] = []
-    while len(tries) < _FEWEST_TRIES or (len(tries) < _MOST_TRIES and sum(tries) < budget_s):
+    while not tries or (len(tries) < _MOST_TRIES and sum(tries) < budget_s):
         [sample] = traffic.in_turn(service.port, [request], 1, inf)
         if sample.outcome != OK:
             raise service.child.failure(f"answered {sample.outcome} to {len(request)} bytes")

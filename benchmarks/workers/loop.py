@@ -4,6 +4,7 @@ import gc
 import json
 import sys
 from collections.abc import Callable
+from itertools import cycle
 from time import perf_counter
 from typing import Any
 
@@ -11,7 +12,7 @@ Work = Callable[[list[Any]], object]
 
 
 def serve(prepare: Callable[..., Work]) -> None:
-    """For each order, pass its batches to `prepare(**settings)` until they or its seconds run out.
+    """For each order, pass its batches to `prepare(**settings)` in a circle, for its seconds.
 
     The clock starts on the line after the order, so that several workers start together.
     """
@@ -23,7 +24,7 @@ def serve(prepare: Callable[..., Work]) -> None:
         print(json.dumps("ready"), flush=True)
         sys.stdin.readline()
         items, start = 0, perf_counter()
-        for batch in order["batches"]:
+        for batch in cycle(order["batches"]):
             work(batch)
             items += len(batch)
             if perf_counter() - start >= order["seconds"]:
