@@ -13,8 +13,12 @@ import grpc
 
 @dataclass
 class StandIn:
-    """The first request, which is the load test's trial, is answered at once."""
+    """The first request, which is the load test's trial, is answered at once.
 
+    The others get no answer until `hold_for` of them are waiting together.
+    """
+
+    hold_for: int = 0
     delay_s: float = 0.0
     statuses: tuple = (200,)
     content: bytes = b'{"results": []}'
@@ -24,6 +28,7 @@ class StandIn:
     keys: set = field(default_factory=set)
     most_at_once: int = 0
     _at_once: int = 0
+    _gathered: threading.Event = field(default_factory=threading.Event)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def answer(self, body, key):
@@ -33,7 +38,11 @@ class StandIn:
             self.keys.add(key)
             self._at_once += 1
             self.most_at_once = max(self.most_at_once, self._at_once)
-        time.sleep(self.delay_s if number else 0)
+            if number >= self.hold_for:
+                self._gathered.set()
+        if number:
+            self._gathered.wait(60)
+            time.sleep(self.delay_s)
         with self._lock:
             self._at_once -= 1
         return self.statuses[number % len(self.statuses)]

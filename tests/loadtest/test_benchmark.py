@@ -37,12 +37,12 @@ def test_callers_read_whole_answers_and_keep_their_statuses():
 
 
 def test_arrivals_keep_their_schedule_however_slow_the_answers():
-    with http_stand_in(delay_s=0.5) as server:
+    with http_stand_in(hold_for=11) as server:
         phases = [(10, 0.2), (100, 0.1)]
         samples = traffic.on_schedule(server.port, repeat(traffic.post("/", {})), phases)
     expected = [0, 0.1, *(0.2 + n / 100 for n in range(10))]
     assert sorted(sample.due_s for sample in samples) == pytest.approx(expected, abs=1e-6)
-    assert server.most_at_once > 2
+    assert server.most_at_once >= 11
 
 
 def test_requests_without_an_answer_are_counted(monkeypatch):

@@ -40,7 +40,8 @@ def loadtest(texts):
     register(app)
 
     def invoke(url, *flags, env=None):
-        arguments = ["--url", url, "--warm-up", 0, "--duration", 0.3, "--input", texts, *flags]
+        arguments = ["--url", url, "--warm-up", 0, "--duration", 0.3, "--input", texts]
+        arguments += ["--timeout", 120, *flags]
         return CliRunner().invoke(app, list(map(str, arguments)), env=env, catch_exceptions=False)
 
     return invoke
@@ -66,23 +67,24 @@ def test_every_route_of_a_real_service_answers(loadtest, service, protocol):
 
 @BOTH_PROTOCOLS
 def test_concurrency_is_exactly_what_was_asked(loadtest, serving):
-    with serving(delay_s=1) as server:
-        result = loadtest(server.url, "--concurrency", 24, "--duration", 0.9, "--json", "-")
+    with serving(hold_for=24, delay_s=1) as server:
+        result = loadtest(server.url, "--concurrency", 24, "--duration", 1.5, "--json", "-")
 
     [stage] = stages(result)
-    assert server.most_at_once == stage["requests"] == 24
+    assert server.most_at_once == 24
+    assert stage["requests"] == len(server.bodies) - 1
     assert stage["latency_ms"]["p50"] >= 1000
 
 
 @BOTH_PROTOCOLS
 def test_slow_answers_do_not_slow_a_fixed_rate_over_tls(loadtest, serving, certificate):
     flags = ["--rate", 100, "--ca-file", certificate[0], "--json", "-"]
-    with serving(certificate, delay_s=0.8, statuses=(200, 200, 429)) as server:
+    with serving(certificate, hold_for=30, statuses=(200, 200, 429)) as server:
         result = loadtest(server.url, *flags, env={"COMITY_API_KEY": "s3cret"})
 
     [stage] = stages(result)
     assert stage["requests"] == len(server.bodies) - 1 == 30
-    assert server.most_at_once > 10
+    assert server.most_at_once == 30
     assert stage["errors"] == {"429" if serving is http_stand_in else "RESOURCE_EXHAUSTED": 10}
     assert server.keys == {"Bearer s3cret"}
     assert "s3cret" not in result.output
@@ -111,7 +113,7 @@ def test_a_missed_objective_fails_and_still_writes_every_report(loadtest, tmp_pa
 
 def test_unanswered_requests_time_out_and_fail_the_test(loadtest):
     with http_stand_in(delay_s=30) as server:
-        result = loadtest(server.url, "--concurrency", 2, "--timeout", 1, "--json", "-")
+        result = loadtest(server.url, "--concurrency", 2, "--timeout", 2, "--json", "-")
 
     [stage] = stages(result)
     assert (stage["errors"], stage["missed"]) == ({"timeout": 2}, ["no request succeeded"])
