@@ -15,7 +15,7 @@ from comity import errors
 from comity.errors import BadInput, ComityError, DeadlineExceeded, Unavailable
 
 DEFAULT_URL = "http://127.0.0.1:3000"
-TIMEOUT_S = 150.0
+TIMEOUT_S = 330.0
 """A little over the service's own deadline, whose error says more."""
 RETRY_FOR_S = 120.0
 
