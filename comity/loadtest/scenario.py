@@ -26,7 +26,7 @@ class Target:
     def __post_init__(self) -> None:
         try:
             parts = urlsplit(self.url)
-            usable = parts.scheme in ("http", "https", "grpc", "grpcs") and parts.hostname
+            usable = parts.scheme in ("http", "https", "grpc", "grpcs") and bool(parts.hostname)
             usable = usable and parts.port != 0
         except ValueError:
             usable = False
