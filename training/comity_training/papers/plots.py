@@ -51,5 +51,6 @@ def plot_tone_features(results: Sequence[dict[str, Any]], path: Path) -> None:
     panel.set_xticks(range(len(features)), features, rotation=45, ha="right", fontsize=9)
     names = [f"{result['set']}, {result['method']}, {result['protocol']}" for result in results]
     panel.set_yticks(range(len(results)), names, fontsize=9)
-    figure.colorbar(image, label="share wrong; grey: no rows")
+    panel.set_title("Share of sentences misclassified (grey: there are none)", fontsize=10)
+    figure.colorbar(image)
     figure.savefig(path, dpi=_DPI)
