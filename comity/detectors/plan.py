@@ -9,6 +9,7 @@ The queue-less analyzer and the gateway both follow a `Plan`, so they cannot dis
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, NamedTuple, cast
 
 from comity.detectors.results import Analysis, TextResult
@@ -164,7 +165,7 @@ def _verdict(name: str, reading: Reading, threshold: float) -> dict[str, Any]:
         verdict["sentences"] = [
             _sentence(*read, threshold) for read in reading.get("sentences", [])
         ]
-        worst = max(verdict["sentences"], key=lambda sentence: sentence["score"], default={})
+        worst: dict[str, Any] = max(verdict["sentences"], key=itemgetter("score"), default={})
         if found and "kind" in worst:
             verdict["kind"] = worst["kind"]
     return verdict

@@ -89,7 +89,7 @@ class EncoderModel(TextModel):
         if "toxic_span" in self._columns and scores.get("toxic", 0) >= _SPANS_FROM_SCORE:
             reading["spans"] = self._toxic_spans(job, tokens)
         if vector:
-            states = np.sum([output.state_sum for output in outputs], 0, np.float64)
+            states: Floats = np.stack([output.state_sum for output in outputs]).sum(0, np.float64)
             reading["vector"] = (states / sum(p.tokens for p in job.pieces)).round(5).tolist()
         return reading
 

@@ -46,7 +46,7 @@ class HttpSender:
             max_retries=0,
         )
         # A redirect would take the load, and the key, to a host that nobody chose.
-        self._session.client.redirect_response_codes = frozenset()
+        self._session.client.redirect_response_codes = frozenset()  # type: ignore[misc]
 
     def send(self, path: str, body: bytes) -> Answer:
         payload: Any = body

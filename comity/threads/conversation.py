@@ -78,7 +78,7 @@ def arrange(thread: Thread, bots: frozenset[str] = KNOWN_BOTS) -> Conversation:
     messages = thread.messages
     order = _order_in_time(messages)
     author = account_of(thread.author or (messages[order[0]].author if messages else None))
-    turns = []
+    turns: list[Turn] = []
     for index in order:
         message = messages[index]
         account = account_of(message.author)

@@ -11,9 +11,12 @@ from comity.errors import BadInput, InferenceFailed
 from comity.inference.loading import load_text_model
 from comity_training.data.own import load_own
 from comity_training.data.split import fold
-from comity_training.encoder import fit, pipeline
+from comity_training.data.written import load_written
+from comity_training.encoder import fit, pipeline, weights
 from comity_training.encoder.export import check_agreement, reopen
+from comity_training.encoder.network import Network
 from comity_training.encoder.recipe import load_recipe
+from comity_training.encoder.supervision import examples_of
 from comity_training.folders import replacing
 from tests.inference.test_artifacts import STORED
 from tests.training.tiny import MARKER, write_labels, write_recipe
@@ -93,6 +96,32 @@ def test_an_export_that_disagrees_with_its_source_is_refused(folder, trained):
         network.scorers[-1].weight.neg_()
     with pytest.raises(InferenceFailed, match="disagrees"):
         check_agreement(network, served, PROBES)
+
+
+def test_averaged_runs_give_the_mean_of_their_weights(folder, tmp_path):
+    recipe = load_recipe(str(folder / "tiny.toml")).model_copy(
+        update={"epochs": 1, "averaged_with": [{"seed": 1, "embedding_rate": 0.01}]}
+    )
+    network = Network.pretrained(recipe)
+    examples = examples_of({"written": load_written()}, "toxic")
+    pipeline._fit_and_average(network, examples, recipe, tmp_path / "run.pt")
+    first, second = (torch.load(tmp_path / f"run-{number}.pt")["network"] for number in (0, 1))
+    words = "encoder.embeddings.word_embeddings.weight"
+    assert not torch.equal(first[words], second[words])
+    for name, values in network.state_dict().items():
+        assert torch.allclose(values, (first[name] + second[name]) / 2)
+
+
+def test_a_change_smaller_than_a_rounding_step_survives_the_next_export():
+    def exported(nudge):
+        network, _ = reopen(STORED / "toxicity")
+        matrix = network.encoder.encoder.layer[0].intermediate.dense.weight.data
+        steps = matrix.abs().amax(1, keepdim=True) / 63
+        matrix += nudge * steps
+        rounded = dict(weights._rounded(network))
+        return (rounded["0.widen"] * rounded["0.widen.scale"]).T / steps
+
+    assert (exported(0.1) - exported(0)).mean() == pytest.approx(0.1, abs=0.04)
 
 
 def test_rows_of_one_label_are_refused(folder, tmp_path):

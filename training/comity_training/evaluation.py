@@ -159,4 +159,4 @@ def _figure(rows: Sequence[Row], name: str, measure: Measure, outputs: ArrayLike
 
 
 def _share(_: ArrayLike, decisions: ArrayLike) -> float:
-    return float(np.mean(decisions)) if np.size(decisions) else 0.0
+    return float(np.asarray(decisions).mean()) if np.size(decisions) else 0.0

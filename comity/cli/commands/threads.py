@@ -151,7 +151,7 @@ def threads(
     from comity.threads.report import render_report
     from comity.threads.sources.reading import FileOptions, read_threads
 
-    form = choices.output_format(output_format, output and str(output))
+    form = choices.output_format(output_format, str(output) if output else None)
     failing = _failing_labels(fail_on or ())
     url = choices.url(url, models)
     if report and os.path.realpath(report) == os.path.realpath(output or "-"):

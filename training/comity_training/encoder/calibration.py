@@ -30,7 +30,7 @@ _BOTH_CLASSES_MATTER = ("tone_bearing", "uncivil_given_tone", "useful")
 _ORDINARY_SET = "usefulness"
 # Each leaves room below the promised share for the error of a small validation set.
 _MAX_FALSE_ALARMS = {"uncivil": 0.04, "toxic": 0.015}
-_MAX_LOST_AT_TONE_STEP = 0.02
+_MAX_LOST_AT_TONE_STEP = 0.005
 _MAX_LOST_AT_EXIT = 0.005
 _SPAN_THRESHOLD = 0.4
 _CUTS = np.arange(0.05, 0.951, 0.01)

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,8 @@ def train(
         kept_heads = [name for name in inherited.thresholds if name in HEADS and name != head]
         examples = _remembering(network, examples, kept_heads)
 
-    used = {example.source for example in examples if example.source in recipe.sets}
+    named = {name for run in (recipe, *recipe.further_runs()) for name in run.sets}
+    used = {example.source for example in examples if example.source in named}
     if not used:
         raise BadInput(f"the recipe {recipe.name} names no set that has training rows")
     if "toxicr" in used and "toxic_span" in recipe.heads and "toxispan" in sets:
@@ -64,7 +66,7 @@ def train(
     provenance |= {"sets": sorted(used.union(provenance["sets"])), "recipe": settings}
 
     with replacing(output / recipe.detector) as folder:
-        fit(network, examples, recipe, _checkpoint(work, provenance, examples))
+        _fit_and_average(network, examples, recipe, _checkpoint(work, provenance, examples))
         if recipe.vocabulary is not None and start_from is None:
             sentences = (s.text for example in examples for s in example.sentences)
             prune_vocabulary(network, sentences, recipe.vocabulary)
@@ -74,6 +76,19 @@ def train(
         manifest = export(network, folder, recipe.detector, decisions, texts, provenance)
         (folder / CARD).write_text(model_card(manifest, recipe.known_faults), encoding="utf-8")
     return manifest
+
+
+def _fit_and_average(
+    network: Network, examples: Sequence[Example], recipe: Recipe, checkpoint: Path
+) -> None:
+    """Runs from one start stay close enough for their mean to be a better model than each."""
+    runs = [recipe, *recipe.further_runs()]
+    networks = [network, *(deepcopy(network) for _ in runs[1:])]
+    for number, (member, run) in enumerate(zip(networks, runs, strict=True)):
+        fit(member, examples, run, checkpoint.with_stem(f"{checkpoint.stem}-{number}"))
+    with torch.no_grad():
+        for same in zip(*(member.parameters() for member in networks), strict=True):
+            same[0].copy_(torch.stack(same).mean(0))
 
 
 def _written_apart_from(split: Split) -> list[Row]:
@@ -96,7 +111,7 @@ def _with_own(recipe: Recipe, examples: Sequence[Example]) -> Recipe:
         written = sum(example.source == "written" for example in examples)
         share = min(sets["written"].negative, len(labels) * repeats / written / 4)
         sets["written"] = Share(positive=share, negative=share)
-    return recipe.model_copy(update={"sets": sets})
+    return recipe.model_copy(update={"sets": sets, "averaged_with": []})
 
 
 def _remembering(network: Network, examples: list[Example], heads: Sequence[str]) -> list[Example]:

@@ -1,13 +1,18 @@
 """Recipes: everything that decides how an encoder is trained, as a TOML file."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
 from comity.heads import HEADS, MAIN_HEAD
 from comity_training.data.public import SETS
 from comity_training.recipe_files import Table, read_recipe, validated
+
+_MAY_DIFFER = (
+    *("sets", "epochs", "batch_size", "learning_rate", "embedding_rate", "frozen_layers"),
+    *("context_share", "misspelling_share", "seed"),
+)
 
 
 class Share(Table):
@@ -38,6 +43,7 @@ class Recipe(Table):
     context_share: float = Field(0.0, ge=0, le=1)
     misspelling_share: float = Field(0.0, ge=0, le=1)
     seed: int = 0
+    averaged_with: list[dict[str, Any]] = Field(default_factory=list)
     known_faults: list[str] = Field(default_factory=list)
 
     @model_validator(mode="after")
@@ -49,7 +55,16 @@ class Recipe(Table):
             raise ValueError(f"a {self.detector} model needs the head {MAIN_HEAD[self.detector]}")
         if "kind" in self.heads and "uncivil" not in self.heads:
             raise ValueError("the head kind needs the head uncivil")
+        for changes in self.averaged_with:
+            if fixed := [name for name in changes if name not in _MAY_DIFFER]:
+                raise ValueError(f"averaged_with cannot change {fixed[0]!r}")
+        self.further_runs()
         return self
+
+    def further_runs(self) -> list["Recipe"]:
+        """The runs whose weights are averaged with this one's."""
+        shared = self.model_dump(exclude={"averaged_with"})
+        return [Recipe.model_validate(shared | changes) for changes in self.averaged_with]
 
 
 def load_recipe(name_or_path: str) -> Recipe:

@@ -122,7 +122,7 @@ def train(corpus: Corpus, *, role_blind: bool = False, epochs: int = 30, seed: i
         epochs=epochs,
         seed=seed,
     )
-    scores = np.zeros((0, len(corpus.labels)))
+    scores: np.ndarray = np.zeros((0, len(corpus.labels)))
     if held_out:
         scores = network.probabilities(corpus.layers(held_out, role_blind))
     design = Design(

@@ -28,7 +28,7 @@ def write_sheet(threads: Iterable[Discussion], stream: TextIO, bots: Iterable[st
         while name in names:
             name = f"{name} ({len(names) + 1})"
         names.add(name)
-        labels = {label: written[0] for label, written in thread.judgements.items()}
+        labels: dict[str, str] = {label: written[0] for label, written in thread.judgements.items()}
         for turn in turns:
             text = turn.text.encode("utf-16-le", "replace")[:_CELL_BYTES].decode(
                 "utf-16-le", "ignore"
