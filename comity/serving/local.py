@@ -17,7 +17,7 @@ from comity.serving.slots import Slots
 from comity.serving.text_runner import TextRunner
 
 # A full queue should be a few seconds of work, so that latency is normal soon after a flood.
-_QUEUE_TOKENS_PER_CORE = 40_000
+_QUEUE_TOKENS_PER_CORE = 28_000
 _QUEUE_TOKENS_ON_CUDA = 500_000
 # Look-ups stop short of the deadline, so that the accounts already found are still answered.
 _LOOKUP_SHARE_OF_DEADLINE = 0.8

@@ -121,7 +121,7 @@ def test_a_change_smaller_than_a_rounding_step_survives_the_next_export():
         rounded = dict(weights._rounded(network))
         return (rounded["0.widen"] * rounded["0.widen.scale"]).T / steps
 
-    assert (exported(0.1) - exported(0)).mean() == pytest.approx(0.1, abs=0.04)
+    assert (exported(0.1) - exported(0)).mean().item() == pytest.approx(0.1, abs=0.04)
 
 
 def test_rows_of_one_label_are_refused(folder, tmp_path):

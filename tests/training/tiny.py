@@ -18,6 +18,7 @@ max_tokens = 32
 epochs = 4
 batch_size = 16
 learning_rate = 3e-3
+embedding_rate = 1e-2
 context_share = 0.1
 misspelling_share = 0.02
 heads = {{ toxic = 1.0, toxic_span = 0.1 }}
