@@ -38,6 +38,8 @@ def load_accounts(folder: Path | None) -> list[dict[str, Any]]:
         if isinstance(account, dict)
         and "login" in account
         and len(account.get("events", ())) >= _FEWEST_EVENTS
+        # rabbit-ng crashes on an event whose repository has no name.
+        and all((event.get("repo") or {}).get("name") for event in account["events"])
     ]
     if not accounts:
         raise BadInput(f"{folder} holds no JSON file with a `login` and five or more `events`")
