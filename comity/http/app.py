@@ -6,6 +6,7 @@ much as scoring a short comment. FastAPI serves everything else.
 
 import time
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -18,6 +19,7 @@ from comity.errors import BadInput, ComityError
 from comity.http import health
 from comity.http.bodies import error_body, parse_json, write_json
 from comity.http.exchange import Exchange, Traffic
+from comity.http.flood import FloodGate
 from comity.http.openapi import describe_operations
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
@@ -35,6 +37,10 @@ class GatewayApp:
         self.api = api
         self.traffic = traffic
         self._gateway = gateway
+        self.flood_gates = {
+            path.encode(): FloodGate(partial(gateway.record, path, "http", 429, 0.0))
+            for path in _OPERATIONS
+        }
         for operation in OPERATIONS:
             gateway.requests.expect(operation.path, "http")
 
@@ -54,6 +60,8 @@ class GatewayApp:
         with self._gateway.tracing.serving(exchange.headers):
             if operation := _OPERATIONS.get(path):
                 await exchange.run(self._operate(operation, scope["method"], exchange))
+                if exchange.status == 429:
+                    self.flood_gates[path.encode()].note_full_queue()
             else:
                 # A webhook's sender gives up after seconds, and its verdict is still wanted.
                 handler = self.api(scope, exchange.receive, exchange.send)

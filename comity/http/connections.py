@@ -8,6 +8,9 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from comity.errors import BadInput, ComityError, TooLarge
 from comity.http.bodies import error_body
+from comity.http.flood import FloodGate
+from comity.serving.limits import SMALL_BODY_BYTES
+from comity.serving.logs import choose_request_id
 
 _MAX_HEAD_BYTES = 64 * 1024
 # Longer than the 60 s of most load balancers, which must be the ones to close an idle connection.
@@ -23,6 +26,7 @@ class Connection(HttpToolsProtocol):
 
     _bytes_without_progress = 0
     _head_due: asyncio.TimerHandle | None = None
+    _flood_refusal: bytes | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -49,17 +53,37 @@ class Connection(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         self._bytes_without_progress = 0
         self._stop_expecting_head()
-        if not self.parser.should_upgrade():
+        if self.parser.should_upgrade():
+            return
+        self._flood_refusal = self._refusal_at_the_gate()
+        if self._flood_refusal:
+            self._expect_head()
+        else:
             super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._bytes_without_progress = 0
-        super().on_body(body)
+        if not self._flood_refusal:
+            super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._bytes_without_progress = 0
-        if not self.parser.should_upgrade():
+        if self._flood_refusal:
+            self.transport.write(self._flood_refusal)
+            self._flood_refusal = None
+        elif not self.parser.should_upgrade():
             super().on_message_complete()
+
+    def _refusal_at_the_gate(self) -> bytes | None:
+        """Only for a small request on a connection that needs none of uvicorn's care."""
+        gate: FloodGate | None = getattr(self.config.app, "flood_gates", {}).get(self.url)
+        if gate is None or not gate.closed or self._answering or self.flow.write_paused:
+            return None
+        headers = dict(self.headers)
+        small = 0 < int(headers.get(b"content-length", 0)) <= SMALL_BODY_BYTES
+        if not small or self.expect_100_continue or not self.parser.should_keep_alive():
+            return None
+        return gate.refusal(choose_request_id(headers.get(b"x-request-id", b"").decode("latin-1")))
 
     def _feed(self, data: bytes) -> None:
         while data:

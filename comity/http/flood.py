@@ -1,0 +1,54 @@
+"""Refusing a flood of small requests without reading them.
+
+An ordinary 429 is parsed, validated and given a task first. At thousands a second that takes the
+cores from the models, and the callers who wait for it open ever more connections.
+"""
+
+from collections.abc import Callable
+from time import monotonic
+
+from comity.errors import Overloaded
+from comity.http.bodies import error_body
+
+_WINDOW_S = 0.1
+_REFUSALS_IN_A_FLOOD = 50
+# Far less than the work in a full queue, so the runners never go idle meanwhile.
+_CLOSED_S = 0.3
+_BODY = error_body(Overloaded("the service is flooded with requests; try again shortly"))
+_HEAD = (
+    b"HTTP/1.1 429 Too Many Requests\r\ncontent-type: application/json\r\nretry-after: 1\r\n"
+    b"content-length: %d\r\nx-request-id: " % len(_BODY)
+)
+
+
+class FloodGate:
+    """Closes one route for a moment whenever its queue refuses a request during a flood."""
+
+    def __init__(self, record: Callable[[], None], clock: Callable[[], float] = monotonic) -> None:
+        self._record, self._clock = record, clock
+        self._window_ends = self._opens = 0.0
+        self._refusals = 0
+
+    @property
+    def closed(self) -> bool:
+        """Whether to refuse requests unread."""
+        return self._clock() < self._opens
+
+    def note_full_queue(self) -> None:
+        """Count a refusal that was made the ordinary way."""
+        if self._count() >= _REFUSALS_IN_A_FLOOD:
+            self._opens = self._clock() + _CLOSED_S
+
+    def refusal(self, request_id: str) -> bytes:
+        """Count a refusal at the gate, and give its whole HTTP response."""
+        self._count()
+        self._record()
+        return b"%b%b\r\n\r\n%b" % (_HEAD, request_id.encode(), _BODY)
+
+    def _count(self) -> int:
+        if (now := self._clock()) > self._window_ends:
+            # Half is carried over, so that a flood is not forgotten at each window's start.
+            self._refusals = self._refusals // 2 if now < self._window_ends + _WINDOW_S else 0
+            self._window_ends = now + _WINDOW_S
+        self._refusals += 1
+        return self._refusals
