@@ -59,9 +59,12 @@ class GatewayApp:
             return
         with self._gateway.tracing.serving(exchange.headers):
             if operation := _OPERATIONS.get(path):
-                await exchange.run(self._operate(operation, scope["method"], exchange))
-                if exchange.status == 429:
-                    self.flood_gates[path.encode()].note_full_queue()
+                gate = self.flood_gates[path.encode()]
+                gate.enter()
+                try:
+                    await exchange.run(self._operate(operation, scope["method"], exchange))
+                finally:
+                    gate.leave(exchange.status)
             else:
                 # A webhook's sender gives up after seconds, and its verdict is still wanted.
                 handler = self.api(scope, exchange.receive, exchange.send)

@@ -12,7 +12,6 @@ from comity.http.bodies import error_body
 
 _WINDOW_S = 0.1
 _REFUSALS_IN_A_FLOOD = 50
-# Far less than the work in a full queue, so the runners never go idle meanwhile.
 _CLOSED_S = 0.3
 _BODY = error_body(Overloaded("the service is flooded with requests; try again shortly"))
 _HEAD = (
@@ -22,22 +21,33 @@ _HEAD = (
 
 
 class FloodGate:
-    """Closes one route for a moment whenever its queue refuses a request during a flood."""
+    """Closes one route for a moment whenever its queue refuses a request during a flood.
+
+    It opens early once half of the route's requests are answered, so the runners never go idle.
+    """
 
     def __init__(self, record: Callable[[], None], clock: Callable[[], float] = monotonic) -> None:
         self._record, self._clock = record, clock
         self._window_ends = self._opens = 0.0
-        self._refusals = 0
+        self._refusals = self._in_progress = self._in_progress_at_closing = 0
 
     @property
     def closed(self) -> bool:
         """Whether to refuse requests unread."""
         return self._clock() < self._opens
 
-    def note_full_queue(self) -> None:
-        """Count a refusal that was made the ordinary way."""
-        if self._count() >= _REFUSALS_IN_A_FLOOD:
+    def enter(self) -> None:
+        """Note a request that came in the ordinary way."""
+        self._in_progress += 1
+
+    def leave(self, status: int) -> None:
+        """Note the end of such a request."""
+        self._in_progress -= 1
+        if status == 429 and self._count() >= _REFUSALS_IN_A_FLOOD:
             self._opens = self._clock() + _CLOSED_S
+            self._in_progress_at_closing = self._in_progress
+        if 2 * self._in_progress <= self._in_progress_at_closing:
+            self._opens = 0.0
 
     def refusal(self, request_id: str) -> bytes:
         """Count a refusal at the gate, and give its whole HTTP response."""

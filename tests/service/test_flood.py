@@ -15,11 +15,14 @@ from comity.http.flood import FloodGate
 def flood():
     state = SimpleNamespace(now=100.0, recorded=[])
     state.gate = FloodGate(lambda: state.recorded.append(state.now), lambda: state.now)
+    for _ in range(10):
+        state.gate.enter()
 
     def refuse(count, apart_s):
         for _ in range(count):
             state.now += apart_s
-            state.gate.note_full_queue()
+            state.gate.enter()
+            state.gate.leave(429)
 
     state.refuse = refuse
     return state
@@ -33,6 +36,14 @@ def test_only_a_flood_closes_the_gate_and_only_for_a_moment(flood):
     flood.now += 0.31
     assert not flood.gate.closed
     flood.refuse(1, apart_s=1)
+    assert not flood.gate.closed
+
+
+def test_the_gate_opens_before_the_queue_runs_dry(flood):
+    flood.refuse(200, apart_s=0)
+    for _ in range(5):
+        assert flood.gate.closed
+        flood.gate.leave(200)
     assert not flood.gate.closed
 
 

@@ -58,7 +58,9 @@ def test_a_flood_gets_answers_or_429_and_then_all_is_well(small):
 
     outcomes = asyncio.run(flood())
     assert set(outcomes) == {(200, None, None), (429, "1", "overloaded")}
-    assert small.metric("comity_shed_total") == outcomes[429, "1", "overloaded"]
+    refused = outcomes[429, "1", "overloaded"]
+    assert 0 < small.metric("comity_shed_total") <= refused
+    assert small.metric("comity_requests_total", status="429") == refused
     assert queued(small) == 0
     assert httpx.post(f"{small.url}/v1/analyze", json={"texts": [PLAIN]}).status_code == 200
 
