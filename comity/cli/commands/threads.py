@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
+from comity.cli import options
 from comity.cli.running import EXIT_FLAGGED
 from comity.errors import BadInput, ComityError
 
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from comity.threads.batches import Assess
     from comity.threads.report.excerpts import Analyze
 
-_READING = "Reading a file"
-_SCORING = "Scoring"
 
 Sources = Annotated[
     list[str],
@@ -35,23 +34,12 @@ Bots = Annotated[
     list[str] | None, Option(metavar="LOGIN", help="A further bot to leave out. Repeatable.")
 ]
 BotsFile = Annotated[Path | None, Option(help="A file that lists such bots.")]
-Column = Annotated[
-    str | None,
-    Option(metavar="NAME", help="The column that holds the text.", rich_help_panel=_READING),
-]
-Sheet = Annotated[
-    str | None,
-    Option("--sheet", metavar="NAME", help="A workbook's sheet.", rich_help_panel=_READING),
-]
-Header = Annotated[
-    bool | None, Option(help="Whether the table has a header row.", rich_help_panel=_READING)
-]
 DayFirst = Annotated[
     bool | None,
     Option(
         "--day-first/--month-first",
         help="How to read a date like 01/02/2026.",
-        rich_help_panel=_READING,
+        rich_help_panel=options.READING,
     ),
 ]
 
@@ -64,15 +52,7 @@ def threads(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")
     ] = None,
-    output_format: Annotated[
-        str | None,
-        Option(
-            "--format",
-            metavar="table|jsonl|csv",
-            help="The output's format.",
-            show_default="by --output's extension, else table",
-        ),
-    ] = None,
+    output_format: options.OutputFormat = None,
     fail_on: Annotated[
         list[str] | None,
         Option(metavar="LABELS", help="Exit with 1 on not_constructive, not_inclusive or likely."),
@@ -80,17 +60,10 @@ def threads(
     limit: Limit = 30,
     bot: Bots = None,
     bots_file: BotsFile = None,
-    column: Column = None,
-    sheet: Sheet = None,
-    header: Header = None,
-    encoding: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="For a file that is not in UTF-8, UTF-16 or Windows-1252.",
-            rich_help_panel=_READING,
-        ),
-    ] = None,
+    column: options.Column = None,
+    sheet: options.Sheet = None,
+    header: options.Header = None,
+    encoding: options.Encoding = None,
     day_first: DayFirst = None,
     thresholds: Annotated[
         list[str] | None,
@@ -99,18 +72,13 @@ def threads(
             "--threshold",
             metavar="NAME=SCORE",
             help="As in escalation=0.7,toxicity=0.6. Also COMITY_THRESHOLDS.",
-            rich_help_panel=_SCORING,
+            rich_help_panel=options.SCORING,
         ),
     ] = None,
-    models: Annotated[
-        Path | None,
-        Option(
-            help="A folder of models that replace the bundled ones by name. Also COMITY_MODELS.",
-            rich_help_panel=_SCORING,
-        ),
-    ] = None,
+    models: options.Models = None,
     device: Annotated[
-        Literal["auto", "cpu", "cuda"], Option(envvar="COMITY_DEVICE", rich_help_panel=_SCORING)
+        Literal["auto", "cpu", "cuda"],
+        Option(envvar="COMITY_DEVICE", rich_help_panel=options.SCORING),
     ] = "auto",
     cpu_threads: Annotated[
         int | None,
@@ -119,20 +87,11 @@ def threads(
             envvar="COMITY_THREADS",
             min=1,
             help="CPU threads.",
-            rich_help_panel=_SCORING,
+            rich_help_panel=options.SCORING,
         ),
     ] = None,
-    url: Annotated[
-        str | None,
-        Option(
-            help="Ask this running service, and load no model. Also COMITY_URL.",
-            rich_help_panel=_SCORING,
-        ),
-    ] = None,
-    api_key: Annotated[
-        str | None,
-        Option(envvar="COMITY_API_KEY", help="The key for --url.", rich_help_panel=_SCORING),
-    ] = None,
+    url: options.Url = None,
+    api_key: options.ApiKey = None,
 ) -> None:
     """Assess conversations: constructive, inclusive, and likely to escalate.
 

@@ -1,13 +1,11 @@
 """`comity analyze`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-_READING = "Reading a file"
-_SCORING = "Scoring"
+from comity.cli import options
 
 
 def analyze(
@@ -27,44 +25,21 @@ def analyze(
         str | None,
         Option("--output", "-o", metavar="FILE", help="Written whole or not at all."),
     ] = None,
-    output_format: Annotated[
-        str | None,
-        Option(
-            "--format",
-            metavar="table|jsonl|csv",
-            help="The output's format.",
-            show_default="by --output's extension, else table",
-        ),
-    ] = None,
+    output_format: options.OutputFormat = None,
     fail_on: Annotated[
         list[str] | None,
         Option(metavar="LABELS", help="Exit with 1 if a text has one, as in toxic,uncivil."),
     ] = None,
-    column: Annotated[
-        str | None,
-        Option(metavar="NAME", help="The column that holds the text.", rich_help_panel=_READING),
-    ] = None,
-    sheet: Annotated[
-        str | None, Option(metavar="NAME", help="A workbook's sheet.", rich_help_panel=_READING)
-    ] = None,
-    header: Annotated[
-        bool | None,
-        Option(help="Whether the table has a header row.", rich_help_panel=_READING),
-    ] = None,
-    encoding: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="For a file that is not in UTF-8, UTF-16 or Windows-1252.",
-            rich_help_panel=_READING,
-        ),
-    ] = None,
+    column: options.Column = None,
+    sheet: options.Sheet = None,
+    header: options.Header = None,
+    encoding: options.Encoding = None,
     input_format: Annotated[
         str | None,
         Option(
             metavar="FORMAT",
             help="csv, xlsx, json, mbox, text (a comment a line) or document (one comment).",
-            rich_help_panel=_READING,
+            rich_help_panel=options.READING,
         ),
     ] = None,
     detectors: Annotated[
@@ -73,7 +48,7 @@ def analyze(
             metavar="NAMES",
             help="Of tone, incivility, toxicity, discrimination and usefulness.",
             show_default="tone,incivility,toxicity",
-            rich_help_panel=_SCORING,
+            rich_help_panel=options.SCORING,
         ),
     ] = None,
     thresholds: Annotated[
@@ -83,34 +58,22 @@ def analyze(
             "--threshold",
             metavar="NAME=SCORE",
             help="As in toxicity=0.7,incivility=0.6. Also COMITY_THRESHOLDS.",
-            rich_help_panel=_SCORING,
+            rich_help_panel=options.SCORING,
         ),
     ] = None,
-    models: Annotated[
-        Path | None,
-        Option(
-            help="A folder of models that replace the bundled ones by name. Also COMITY_MODELS.",
-            rich_help_panel=_SCORING,
-        ),
-    ] = None,
+    models: options.Models = None,
     device: Annotated[
-        str, Option(envvar="COMITY_DEVICE", help="auto, cpu or cuda.", rich_help_panel=_SCORING)
+        str,
+        Option(envvar="COMITY_DEVICE", help="auto, cpu or cuda.", rich_help_panel=options.SCORING),
     ] = "auto",
     threads: Annotated[
         int | None,
-        Option(envvar="COMITY_THREADS", min=1, help="CPU threads.", rich_help_panel=_SCORING),
-    ] = None,
-    url: Annotated[
-        str | None,
         Option(
-            help="Ask this running service, and load no model. Also COMITY_URL.",
-            rich_help_panel=_SCORING,
+            envvar="COMITY_THREADS", min=1, help="CPU threads.", rich_help_panel=options.SCORING
         ),
     ] = None,
-    api_key: Annotated[
-        str | None,
-        Option(envvar="COMITY_API_KEY", help="The key for --url.", rich_help_panel=_SCORING),
-    ] = None,
+    url: options.Url = None,
+    api_key: options.ApiKey = None,
 ) -> None:
     """Score comments or a file of them. No server is needed.
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from comity.cli import options
 from comity.cli.commands import threads as serving
 
 Output = Annotated[Path, Option(help="The folder to give to `comity serve --models`.")]
@@ -32,8 +33,8 @@ def sheet(
     issues: Annotated[bool, Option("--issues", help="Fetch a repository's issues too.")] = False,
     bot: serving.Bots = None,
     bots_file: serving.BotsFile = None,
-    column: serving.Column = None,
-    worksheet: serving.Sheet = None,
+    column: options.Column = None,
+    worksheet: options.Sheet = None,
     day_first: serving.DayFirst = None,
 ) -> None:
     """Turn a repository's pull requests, or any threads, into a sheet for labelling."""
@@ -83,8 +84,8 @@ def fit(
     models: TextModels = None,
     bot: serving.Bots = None,
     bots_file: serving.BotsFile = None,
-    column: serving.Column = None,
-    worksheet: serving.Sheet = None,
+    column: options.Column = None,
+    worksheet: options.Sheet = None,
     day_first: serving.DayFirst = None,
     epochs: Annotated[int, Option(min=1)] = 30,
     seed: Seed = 0,

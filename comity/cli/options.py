@@ -1,0 +1,57 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+READING = "Reading a file"
+SCORING = "Scoring"
+
+OutputFormat = Annotated[
+    str | None,
+    Option(
+        "--format",
+        metavar="table|jsonl|csv",
+        help="The output's format.",
+        show_default="by --output's extension, else table",
+    ),
+]
+Column = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The column that holds the text.", rich_help_panel=READING),
+]
+Sheet = Annotated[
+    str | None,
+    Option("--sheet", metavar="NAME", help="A workbook's sheet.", rich_help_panel=READING),
+]
+Header = Annotated[
+    bool | None,
+    Option(help="Whether the table has a header row.", rich_help_panel=READING),
+]
+Encoding = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="For a file that is not in UTF-8, UTF-16 or Windows-1252.",
+        rich_help_panel=READING,
+    ),
+]
+Models = Annotated[
+    Path | None,
+    Option(
+        help="A folder of models that replace the bundled ones by name. Also COMITY_MODELS.",
+        rich_help_panel=SCORING,
+    ),
+]
+Url = Annotated[
+    str | None,
+    Option(
+        help="Ask this running service, and load no model. Also COMITY_URL.",
+        rich_help_panel=SCORING,
+    ),
+]
+ApiKey = Annotated[
+    str | None,
+    Option(envvar="COMITY_API_KEY", help="The key for --url.", rich_help_panel=SCORING),
+]
