@@ -11,8 +11,8 @@ from google.protobuf.json_format import ParseDict
 from google.protobuf.message_factory import GetMessageClass
 
 from comity.errors import BadInput
-from comity.files import read_texts
 from comity.loadtest import samples
+from comity.offline.files import read_texts
 from comity.rpc import comity_pb2
 
 MAX_TEXTS = 10_000

@@ -1,6 +1,6 @@
 import json
 
-from comity.files import open_table, read_texts
+from comity.offline.files import open_table, read_texts
 
 TEXTS = [
     "Thanks, this looks good.",

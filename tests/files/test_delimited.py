@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from comity.errors import BadInput
-from comity.files import open_source, open_table, read_text, read_texts
-from comity.files.delimited import split_rows
+from comity.offline.files import open_source, open_table, read_text, read_texts
+from comity.offline.files.delimited import split_rows
 from tests.files.reading import TEXTS, outcomes, save, texts_of
 
 

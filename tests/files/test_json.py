@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from comity.errors import BadInput
-from comity.files import open_table, read_json_values
-from comity.files.json_stream import json_items
+from comity.offline.files import open_table, read_json_values
+from comity.offline.files.json_stream import json_items
 from tests.files.reading import TEXTS, json_texts, outcomes, save, texts_of
 
 ROWS = [{"id": n, "user": {"login": "ann"}, "body": text} for n, text in enumerate(TEXTS)]

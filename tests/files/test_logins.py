@@ -1,7 +1,7 @@
 import pytest
 
 from comity.errors import BadInput
-from comity.files import read_logins
+from comity.offline.files import read_logins
 from tests.files.reading import save
 
 LOGINS = ["ann", "NA", "renovate[bot]"]

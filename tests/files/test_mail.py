@@ -3,7 +3,7 @@ from email.message import EmailMessage
 import pytest
 
 from comity.errors import BadInput
-from comity.files import Mail, read_mail
+from comity.offline.files import Mail, read_mail
 from tests.files.reading import save, texts_of
 
 ENVELOPE = "From ann@example.org Fri Mar  1 10:00:00 2024\n"

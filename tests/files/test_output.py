@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from comity.errors import BadInput
-from comity.files import CsvWriter, open_output, original_cell, printable, safe_cell
+from comity.offline.files import CsvWriter, open_output, original_cell, printable, safe_cell
 
 
 @pytest.mark.parametrize(

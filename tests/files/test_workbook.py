@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from comity.errors import BadInput
-from comity.files import open_table, read_logins
+from comity.offline.files import open_table, read_logins
 from tests.files.reading import TEXTS, outcomes
 
 TABLE = [["id", "Text "], *enumerate(TEXTS)]

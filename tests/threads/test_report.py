@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from comity.threads.attention import Assessed
-from comity.threads.report import render_report
-from comity.threads.report.excerpts import excerpt
-from comity.threads.report.trend import trend_of
-from comity.threads.sources.discussion import Discussion
+from comity.offline.threads.attention import Assessed
+from comity.offline.threads.report import render_report
+from comity.offline.threads.report.excerpts import excerpt
+from comity.offline.threads.report.trend import trend_of
+from comity.offline.threads.sources.discussion import Discussion
 from tests.threads.samples import CALM, INSULT, OPENING, analysis, said
 
 MARKUP = "<img src=x onerror=alert(1)></blockquote><script>alert(2)</script>"

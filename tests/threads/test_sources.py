@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from comity.errors import BadInput
 from comity.github import GitHubError
+from comity.offline.threads.sources.discussion import Drafts, message_of
+from comity.offline.threads.sources.fetching import Reference
+from comity.offline.threads.sources.github import CONTAINERS, GitHubReader
+from comity.offline.threads.sources.reading import FileOptions, read_threads
 from comity.threads.conversation import arrange
-from comity.threads.sources.discussion import Drafts, message_of
-from comity.threads.sources.fetching import Reference
-from comity.threads.sources.github import CONTAINERS, GitHubReader
-from comity.threads.sources.reading import FileOptions, read_threads
 from tests.bots.github_stand_in import Reply
 from tests.threads.samples import said
 

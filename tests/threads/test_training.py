@@ -7,9 +7,9 @@ import random
 import pytest
 
 from comity.errors import BadInput
+from comity.offline.threads.sources.reading import read_threads
 from comity.threads import ThreadAssessor
 from comity.threads.layers import stack_layers, word_rows, words_of
-from comity.threads.sources.reading import read_threads
 from comity_training.cli import main
 from comity_training.data.rows import Row
 from comity_training.metrics import auc

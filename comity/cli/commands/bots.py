@@ -76,12 +76,12 @@ def bots(
     ] = False,
 ) -> None:
     """Tell whether GitHub accounts are bots, from their recent public activity."""
-    from comity.bots import output
     from comity.bots.accounts import BotOptions
     from comity.bots.classifier import BotClassifier
-    from comity.bots.event_files import read_accounts
-    from comity.bots.survey import survey, survey_settings
-    from comity.files import read_logins
+    from comity.offline.bots import output
+    from comity.offline.bots.event_files import read_accounts
+    from comity.offline.bots.survey import survey, survey_settings
+    from comity.offline.files import read_logins
 
     names = [login.strip().removeprefix("@") for login in logins or ()]
     names += read_logins(input_file) if input_file else []
@@ -139,8 +139,8 @@ def _shown(
     from rich.console import Console
     from rich.progress import track
 
-    from comity.bots.output import LinesWriter, TableWriter, TextWriter
-    from comity.files import open_output
+    from comity.offline.bots.output import LinesWriter, TableWriter, TextWriter
+    from comity.offline.files import open_output
 
     if output_format is None:
         quiet = not sys.stderr.isatty()
@@ -166,7 +166,7 @@ def _saved(
     inputs: Sequence[str],
     incremental: bool,
 ) -> "list[AccountResult]":
-    from comity.files import open_output
+    from comity.offline.files import open_output
 
     finished: list[AccountResult] = []
     with ExitStack() as stack:

@@ -18,8 +18,8 @@ from comity.errors import BadInput, ComityError
 
 if TYPE_CHECKING:
     from comity.inference.model import Device
-    from comity.threads.batches import Assess
-    from comity.threads.report.excerpts import Analyze
+    from comity.offline.threads.batches import Assess
+    from comity.offline.threads.report.excerpts import Analyze
 
 
 Sources = Annotated[
@@ -102,13 +102,13 @@ def threads(
 
     from comity.cli.commands.analyze import choices
     from comity.detectors.plan import THRESHOLD_NAMES
-    from comity.files import open_output
+    from comity.offline.files import open_output
+    from comity.offline.threads.attention import Assessed
+    from comity.offline.threads.batches import assess_in_batches
+    from comity.offline.threads.output import write_results
+    from comity.offline.threads.report import render_report
+    from comity.offline.threads.sources.reading import FileOptions, read_threads
     from comity.threads import THREAD_SCORES
-    from comity.threads.attention import Assessed
-    from comity.threads.batches import assess_in_batches
-    from comity.threads.output import write_results
-    from comity.threads.report import render_report
-    from comity.threads.sources.reading import FileOptions, read_threads
 
     form = choices.output_format(output_format, str(output) if output else None)
     failing = _failing_labels(fail_on or ())
@@ -152,14 +152,14 @@ def threads(
 
 def read_bots(named: Sequence[str] | None, file: Path | None) -> list[str]:
     """The logins of `--bot` and `--bots-file`."""
-    from comity.files import read_logins
+    from comity.offline.files import read_logins
 
     return [*(named or ()), *(read_logins(file) if file else ())]
 
 
 def raise_failures(failures: Sequence[ComityError]) -> None:
     """End with an error if part of the work is missing from what was written."""
-    from comity.files import printable
+    from comity.offline.files import printable
 
     if failures:
         raise ComityError("\nerror: ".join(printable(failure.message) for failure in failures))
@@ -191,7 +191,7 @@ def _in_process(
 
 
 def _failing_labels(values: Sequence[str]) -> set[str]:
-    from comity.threads.attention import TROUBLES
+    from comity.offline.threads.attention import TROUBLES
 
     labels = set(re.findall(r"[^,\s]+", ",".join(values).lower().replace("-", "_")))
     if (values and not labels) or not labels <= set(TROUBLES):

@@ -8,12 +8,12 @@ from tqdm import tqdm
 
 from comity.bots.accounts import Account, AccountResult, BotOptions
 from comity.bots.classifier import BotClassifier
-from comity.bots.event_files import read_accounts, to_account
 from comity.bots.features import FEATURE_NAMES
-from comity.bots.survey import survey, survey_settings
 from comity.errors import BadInput, Unavailable
-from comity.files import Record, Role, Table, open_table, printable
-from comity.files.logins import LOGIN
+from comity.offline.bots.event_files import read_accounts, to_account
+from comity.offline.bots.survey import survey, survey_settings
+from comity.offline.files import Record, Role, Table, open_table, printable
+from comity.offline.files.logins import LOGIN
 from comity_training.bots.accounts import PUBLISHED_COLUMNS, LabelledAccounts
 from comity_training.bots.checkpoints import Checkpoints
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from comity.detectors.plan import DETECTORS
 from comity.errors import BadInput
-from comity.files import Role, Table, open_table, original_cell
-from comity.files.columns import TEXT, fold_name, listed
+from comity.offline.files import Role, Table, open_table, original_cell
+from comity.offline.files.columns import TEXT, fold_name, listed
 from comity_training.data.rows import Row
 from comity_training.data.split import normalise
 

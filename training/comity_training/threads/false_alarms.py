@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from comity.detectors.analyzer import Analyzer
+from comity.offline.threads.attention import TROUBLES
 from comity.threads import Message, Thread, ThreadAssessor, ThreadsRequest
-from comity.threads.attention import TROUBLES
 from comity_training.data.rows import Row
 from comity_training.threads.escalation import by_thread
 

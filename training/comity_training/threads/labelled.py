@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 from comity.errors import BadInput
+from comity.offline.threads.sources.discussion import Discussion
 from comity.threads.conversation import Turn, arrange, bot_logins
 from comity.threads.model import Label
-from comity.threads.sources.discussion import Discussion
 from comity_training.data.split import fold, normalise
 
 _YES = ("yes", "y", "true", "1", "1.0")

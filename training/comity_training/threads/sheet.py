@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterable
 from typing import TextIO
 
-from comity.files import CsvWriter
+from comity.offline.files import CsvWriter
+from comity.offline.threads.sources.discussion import Discussion
 from comity.threads.conversation import arrange, bot_logins
 from comity.threads.model import LABELS
-from comity.threads.sources.discussion import Discussion
 
 _COLUMNS = ("thread", *LABELS, "role", "text", "created_at", "url")
 # Excel breaks a row whose cell has over 32,767 UTF-16 units.

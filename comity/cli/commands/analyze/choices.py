@@ -9,7 +9,7 @@ from typing import cast, get_args
 
 from comity.detectors.plan import DEFAULT_DETECTORS, DETECTORS, THRESHOLD_NAMES
 from comity.errors import BadInput
-from comity.files.source import Format
+from comity.offline.files.source import Format
 
 _LABELS = {
     label: name

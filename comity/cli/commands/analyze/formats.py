@@ -9,7 +9,7 @@ from rich.text import Text
 
 from comity.cli.commands.analyze.scoring import Row
 from comity.detectors.plan import DETECTORS
-from comity.files import CsvWriter, printable
+from comity.offline.files import CsvWriter, printable
 
 _ALARMING = ("uncivil", "toxic", "discriminatory")
 _EXCERPT_OFF_TERMINAL = 100

@@ -20,8 +20,8 @@ from comity.cli.commands.analyze.scoring import Row, Score, score_rows
 from comity.cli.running import EXIT_BAD_INPUT, EXIT_FLAGGED
 from comity.detectors.plan import DETECTORS
 from comity.errors import BadInput
-from comity.files import Record, Table, open_output, open_source, open_table, printable
-from comity.files.records import well_formed
+from comity.offline.files import Record, Table, open_output, open_source, open_table, printable
+from comity.offline.files.records import well_formed
 
 _MAX_LISTED_ERRORS = 10
 _NOTHING_GIVEN = 'give a text, as in comity analyze "Looks good", or a file with --input'

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from comity.detectors.results import Analysis, TextResult
 from comity.errors import ComityError, InferenceFailed, TooLarge
-from comity.files import Record
+from comity.offline.files import Record
 
 Score = Callable[[list[str]], Analysis]
 

@@ -39,8 +39,8 @@ def sheet(
 ) -> None:
     """Turn a repository's pull requests, or any threads, into a sheet for labelling."""
     from comity.errors import BadInput, ComityError
-    from comity.files import open_output
-    from comity.threads.sources.reading import FileOptions, read_threads
+    from comity.offline.files import open_output
+    from comity.offline.threads.sources.reading import FileOptions, read_threads
     from comity_training.threads.sheet import write_sheet
 
     if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv"):
@@ -92,7 +92,7 @@ def fit(
 ) -> None:
     """Train the role-layered model on your own labels, measure it on fold 0, and export it."""
     from comity.detectors.analyzer import Analyzer
-    from comity.threads.sources.reading import FileOptions, read_threads
+    from comity.offline.threads.sources.reading import FileOptions, read_threads
     from comity_training.threads import conversation
     from comity_training.threads.export import export_conversation
     from comity_training.threads.labelled import labelled_threads
@@ -131,7 +131,7 @@ def generate(
     seed: Seed = 0,
 ) -> None:
     """Write labelled threads whose labels depend only on who said what, to try `fit` on."""
-    from comity.files import open_output
+    from comity.offline.files import open_output
     from comity_training.threads.generated import generate_threads
 
     with open_output(output) as stream:

@@ -26,10 +26,17 @@ from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import fromstring
 
 from comity.errors import BadInput
-from comity.files.columns import Role, fold_name, listed
-from comity.files.grid import SAMPLE_ROWS, Layout, Line, find_layout, to_records, without_empty
-from comity.files.records import Record
-from comity.files.source import Source
+from comity.offline.files.columns import Role, fold_name, listed
+from comity.offline.files.grid import (
+    SAMPLE_ROWS,
+    Layout,
+    Line,
+    find_layout,
+    to_records,
+    without_empty,
+)
+from comity.offline.files.records import Record
+from comity.offline.files.source import Source
 
 _NS = f"{{{SHEET_MAIN_NS}}}"
 _ESCAPED = re.compile("_x([0-9A-Fa-f]{4})_")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from comity.files.columns import Role, fold_name
-from comity.files.records import Record
-from comity.files.source import Source
+from comity.offline.files.columns import Role, fold_name
+from comity.offline.files.records import Record
+from comity.offline.files.source import Source
 
 SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 20

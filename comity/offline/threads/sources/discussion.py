@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from comity.errors import BadInput
+from comity.offline.threads.sources.times import read_time
 from comity.threads.model import LABELS, Label
 from comity.threads.request import Message, Thread
-from comity.threads.sources.times import read_time
 
 
 class Discussion(Thread):

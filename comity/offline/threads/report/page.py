@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from comity.threads.attention import TROUBLES, Assessed, most_troubled_first
-from comity.threads.report.excerpts import Analyze, Run, excerpt
-from comity.threads.report.trend import trend_of
+from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first
+from comity.offline.threads.report.excerpts import Analyze, Run, excerpt
+from comity.offline.threads.report.trend import trend_of
 from comity.threads.results import MessageResult
 from comity.threads.scores import flags
 
@@ -60,7 +60,7 @@ def render_report(
     dated = [(moment, flagged) for moment, flagged in counted if moment]
     trend = trend_of(dated)
     environment = Environment(
-        loader=PackageLoader("comity.threads.report", ""),
+        loader=PackageLoader("comity.offline.threads.report", ""),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

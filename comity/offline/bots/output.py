@@ -6,7 +6,7 @@ from typing import Any, TextIO
 
 from comity.bots.accounts import AccountResult
 from comity.bots.features import COUNTS, DISTRIBUTIONS, FEATURE_NAMES, STATISTICS, Features
-from comity.files import CsvWriter, printable
+from comity.offline.files import CsvWriter, printable
 
 _NONE = "-"
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from comity.errors import BadInput
-from comity.files.records import as_text
+from comity.offline.files.records import as_text
 
 _FORMULA = re.compile(r"[\t\r\n]|[\s\0-\x1f\ufeff]*[=+@＝＋＠－-]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")

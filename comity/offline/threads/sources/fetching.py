@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 from comity.errors import BadInput, ComityError
 from comity.github import GitHubClient, GitHubError, NotFound, read_settings
-from comity.threads.sources.discussion import Drafts
-from comity.threads.sources.github import GitHubReader
+from comity.offline.threads.sources.discussion import Drafts
+from comity.offline.threads.sources.github import GitHubReader
 
 _REFERENCE = re.compile(
     r"(?:https?://([^/]+)/|github\.com/)?(\w[\w-]*/(?!\.+(?:$|[/#]))[\w.-]+?)(?:\.git)?"

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from comity.files.columns import Role
-from comity.files.delimited import find_delimited
-from comity.files.grid import SAMPLE_ROWS, Layout
-from comity.files.source import Input, Source, open_source
-from comity.files.table import open_table
+from comity.offline.files.columns import Role
+from comity.offline.files.delimited import find_delimited
+from comity.offline.files.grid import SAMPLE_ROWS, Layout
+from comity.offline.files.source import Input, Source, open_source
+from comity.offline.files.table import open_table
 
 LOGIN = Role(
     "login",
@@ -47,7 +47,7 @@ def read_logins(path: Input) -> list[str]:
 def _cells(source: Source) -> Iterator[str]:
     header = None
     if source.format == "xlsx":
-        from comity.files.workbook import open_sheet
+        from comity.offline.files.workbook import open_sheet
 
         with open_sheet(source, None, LOGIN, None) as sheet:
             rows = [list(record.fields) for record in islice(sheet.records(), SAMPLE_ROWS)]

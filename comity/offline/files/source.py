@@ -17,7 +17,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, Literal, TypeAlias
 
 from comity.errors import BadInput
-from comity.files.decoding import WESTERN, narrow_encoding, wide_encoding
+from comity.offline.files.decoding import WESTERN, narrow_encoding, wide_encoding
 
 Format = Literal["csv", "xlsx", "json", "mbox", "text", "document"]
 """`csv` has any separator, `json` includes JSON Lines, `text` is one item a line."""
@@ -46,7 +46,7 @@ _MBOX_START = re.compile(r"\s*From \S+ [^\r\n]*\d:\d\d[^\r\n]*[\r\n]+[\w-]+:")
 _BINARY = re.compile("[\0-\x06\x0e-\x1a]")
 _HEAD_BYTES = 4096
 
-_log = logging.getLogger("comity.files")
+_log = logging.getLogger(__name__)
 
 
 class Source:

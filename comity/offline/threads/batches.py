@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from comity.errors import ComityError, TooLarge
-from comity.threads.attention import Assessed
+from comity.offline.threads.attention import Assessed
+from comity.offline.threads.sources.discussion import Discussion
 from comity.threads.results import ThreadsResponse
-from comity.threads.sources.discussion import Discussion
 
 Assess = Callable[[Sequence[Discussion]], ThreadsResponse]
 

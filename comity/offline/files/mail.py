@@ -14,8 +14,8 @@ from html.parser import HTMLParser
 from itertools import chain, pairwise
 
 from comity.errors import BadInput
-from comity.files.decoding import WESTERN
-from comity.files.source import Input, Source, open_source
+from comity.offline.files.decoding import WESTERN
+from comity.offline.files.source import Input, Source, open_source
 
 # Many archives leave a body line that starts with "From " unescaped, so the test is strict.
 _ENVELOPE = re.compile(r"From (?:\S*|\S.*\d:\d\d.*)\s*")

@@ -7,13 +7,13 @@ from dataclasses import asdict
 from functools import partial
 
 from comity.errors import BadInput
-from comity.files.columns import TEXT, Role, fold_name, listed
-from comity.files.delimited import find_delimited
-from comity.files.grid import SAMPLE_ROWS, Layout, in_table_order, named_columns, twin_of
-from comity.files.json_rows import json_records
-from comity.files.mail import read_mail
-from comity.files.records import Record, as_text, well_formed
-from comity.files.source import Input, Source, open_source, read_text
+from comity.offline.files.columns import TEXT, Role, fold_name, listed
+from comity.offline.files.delimited import find_delimited
+from comity.offline.files.grid import SAMPLE_ROWS, Layout, in_table_order, named_columns, twin_of
+from comity.offline.files.json_rows import json_records
+from comity.offline.files.mail import read_mail
+from comity.offline.files.records import Record, as_text, well_formed
+from comity.offline.files.source import Input, Source, open_source, read_text
 
 _WORD = re.compile(r"(?<!\S)[^\W\d_]+(?:['’]\w+)?[.,!?:]*(?!\S)")
 _PROSE_WORDS = 3
@@ -160,7 +160,7 @@ def open_table(
             raise BadInput(f"{source.name} is not a workbook, so it has no sheet {sheet!r}")
         if source.format == "xlsx":
             # Imported here because openpyxl takes longer to load than the rest together.
-            from comity.files.workbook import open_sheet
+            from comity.offline.files.workbook import open_sheet
 
             chosen = stack.enter_context(open_sheet(source, sheet, wanted, header))
             layout, records = chosen.layout, chosen.records

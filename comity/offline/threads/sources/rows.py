@@ -5,14 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from comity.errors import BadInput
-from comity.files import TEXT, Role, Table, original_cell
-from comity.files.columns import fold_name
-from comity.files.records import as_text, flatten
+from comity.offline.files import TEXT, Role, Table, original_cell
+from comity.offline.files.columns import fold_name
+from comity.offline.files.records import as_text, flatten
+from comity.offline.threads.sources.discussion import Draft, Drafts, message_of
+from comity.offline.threads.sources.github import thread_name
+from comity.offline.threads.sources.times import orders_shown
 from comity.threads.conversation import account_of
 from comity.threads.model import LABELS
-from comity.threads.sources.discussion import Draft, Drafts, message_of
-from comity.threads.sources.github import thread_name
-from comity.threads.sources.times import orders_shown
 
 THREAD = Role(
     "thread",

@@ -11,10 +11,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
-from comity.files.columns import Role
-from comity.files.grid import SAMPLE_ROWS, Layout, Line, find_layout, to_records, without_empty
-from comity.files.records import Record
-from comity.files.source import Source
+from comity.offline.files.columns import Role
+from comity.offline.files.grid import (
+    SAMPLE_ROWS,
+    Layout,
+    Line,
+    find_layout,
+    to_records,
+    without_empty,
+)
+from comity.offline.files.records import Record
+from comity.offline.files.source import Source
 
 _SEPARATORS = (",", "\t", ";", "|")
 _ONE_COLUMN = "\n"

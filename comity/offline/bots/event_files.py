@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from comity.bots.accounts import Account
 from comity.bots.events import read_events
 from comity.errors import BadInput
-from comity.files import open_source, printable, read_json_values
+from comity.offline.files import open_source, printable, read_json_values
 
 _log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from comity.offline.threads.sources.discussion import Draft, Drafts, message_of, text_of
 from comity.threads.request import Message
-from comity.threads.sources.discussion import Draft, Drafts, message_of, text_of
 
 # Where any of those formats keeps threads and messages, openings before replies.
 CONTAINERS = (

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from email.utils import parseaddr
 
-from comity.files import Mail
-from comity.threads.sources.discussion import Drafts, message_of
+from comity.offline.files import Mail
+from comity.offline.threads.sources.discussion import Drafts, message_of
 
 _REPLY_PREFIX = re.compile(r"(?:(?:\[[^\]]{0,40}\] ?){0,3}(?:re|aw|sv|antw) ?: ?)+", re.I)
 _LIST_TAGS = re.compile(r"\A(?:\[(?!patch|rfc)[^\]]{0,40}\] ?)+")

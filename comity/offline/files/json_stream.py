@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
 
 from comity.errors import BadInput
-from comity.files.source import Input, Source, open_source
+from comity.offline.files.source import Input, Source, open_source
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _SPACE = re.compile("[\\s\ufeff\x1a]*")

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
+from comity.offline.threads.sources.discussion import Discussion
 from comity.threads.answers import VERDICTS
 from comity.threads.results import ThreadResult
 from comity.threads.scores import flags
-from comity.threads.sources.discussion import Discussion
 
 TROUBLES = ("not_constructive", "not_inclusive", "likely")
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from comity.errors import BadInput, ComityError
-from comity.files import Mail, Source, open_source, open_table, read_json_values, read_mail
-from comity.threads.sources.discussion import Discussion, Drafts
-from comity.threads.sources.fetching import Reference, fetch
-from comity.threads.sources.github import CONTAINERS, GitHubReader, thread_name
-from comity.threads.sources.mail import read_mail_threads
-from comity.threads.sources.rows import THREAD, is_own_json, read_own_json, read_table
+from comity.offline.files import Mail, Source, open_source, open_table, read_json_values, read_mail
+from comity.offline.threads.sources.discussion import Discussion, Drafts
+from comity.offline.threads.sources.fetching import Reference, fetch
+from comity.offline.threads.sources.github import CONTAINERS, GitHubReader, thread_name
+from comity.offline.threads.sources.mail import read_mail_threads
+from comity.offline.threads.sources.rows import THREAD, is_own_json, read_own_json, read_table
 
 _FILE_SUFFIXES = (
     *(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".xls"),

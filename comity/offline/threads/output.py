@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from comity.files import CsvWriter, printable
+from comity.offline.files import CsvWriter, printable
+from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first
 from comity.threads.answers import VERDICTS
-from comity.threads.attention import TROUBLES, Assessed, most_troubled_first
 
 _WIDTH_IN_A_FILE = 140
 _TITLE_LENGTH = 60

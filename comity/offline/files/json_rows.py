@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from comity.files.columns import TEXT, Role, fold_name
-from comity.files.json_stream import Remainder, json_items
-from comity.files.records import Record, flatten
-from comity.files.source import Source
+from comity.offline.files.columns import TEXT, Role, fold_name
+from comity.offline.files.json_stream import Remainder, json_items
+from comity.offline.files.records import Record, flatten
+from comity.offline.files.source import Source
 
 _REPLIES = {"comments", "reviews", "reviewthreads", "replies", "notes", "messages"}
 """Lists whose items are rows even when the object around them is a row too."""

@@ -1,0 +1,1 @@
+"""What only the commands use: file readers, thread sources and reports. No request needs it."""
