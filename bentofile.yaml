@@ -11,6 +11,8 @@ include:
 envs:
   - name: BENTOML_DO_NOT_TRACK
     value: "true"
+  - name: ORT_DISABLE_TELEMETRY
+    value: "1"
   - name: COMITY_HOST
     value: "0.0.0.0"
   # The image gets the versions that the tests ran with.

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from comity import telemetry
+
 if TYPE_CHECKING:
     from comity.client import AsyncClient, Client
     from comity.detectors.analyzer import Analyzer
@@ -14,6 +16,8 @@ _HOMES = {
     "AsyncClient": "comity.client",
     "Client": "comity.client",
 }
+
+telemetry.switch_off()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,10 +1,9 @@
-import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-os.environ["BENTOML_DO_NOT_TRACK"] = "true"
+import comity  # noqa: F401  Switches telemetry off before any test loads a library.
 
 pytest_plugins = ["tests.browser", "tests.servers"]
 

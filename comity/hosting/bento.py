@@ -19,7 +19,6 @@ from comity.http.connections import Connection
 from comity.serving.logs import configure_logging
 from comity.serving.settings import load_settings
 
-os.environ["BENTOML_DO_NOT_TRACK"] = "true"
 # BentoML's commands have already read the variable when they import a service.
 do_not_track.cache_clear()
 # gRPC's core writes to standard error in a format of its own, once for every failed handshake.

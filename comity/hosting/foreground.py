@@ -68,7 +68,6 @@ def _stop_at_end_of_input(server: "_Server") -> None:
 
 
 def _load(settings: Settings) -> "DirectApp":
-    os.environ["BENTOML_DO_NOT_TRACK"] = "true"
     import bentoml
 
     # service.py and runners/ stand beside the bundled models, in a checkout and in a wheel.

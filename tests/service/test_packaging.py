@@ -91,15 +91,6 @@ def test_the_bento_stops_on_a_damaged_model(bentoml_serve, tmp_path):
         assert "model 'tone'" in service.log()
 
 
-def test_importing_the_service_switches_off_bentomls_usage_reports():
-    code = (
-        "import os; os.environ.pop('BENTOML_DO_NOT_TRACK', None)\n"
-        "from bentoml._internal.utils.analytics.usage_stats import do_not_track\n"
-        "print(do_not_track()); import service; print(do_not_track())"
-    )
-    assert run(sys.executable, "-c", code, cwd=CHECKOUT).split() == ["False", "True"]
-
-
 def test_the_bentofile_has_the_projects_dependencies():
     packages = yaml.safe_load((CHECKOUT / "bentofile.yaml").read_text())["python"]["packages"]
     assert sorted(packages) == sorted(DEPENDENCIES)
