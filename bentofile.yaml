@@ -24,6 +24,7 @@ python:
   packages:
     - aiohttp<4
     - bentoml>=1.4.40,<1.5
+    - cachetools
     - fastapi<1
     - grpcio>=1.86
     - grpcio-health-checking
@@ -49,6 +50,7 @@ python:
     - python-dateutil
     - rich
     - sentencex>=1,<2
+    - standardwebhooks>=1.4.2,<2
     - starlette<2
     - tokenizers>=0.23,<1
     - typer<1

@@ -17,10 +17,10 @@ import typer
 from benchmarks import corpus, machine, report, results, targets
 from benchmarks.bench import ROOT, Bench
 from benchmarks.results import Part
+from comity.api.limits import MAX_ITEMS, MAX_TEXT_BYTES
 from comity.artifacts import bundled_models, find_model, verify_model
 from comity.cli.running import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_FLAGGED
 from comity.errors import ComityError
-from comity.serving.limits import MAX_ITEMS, MAX_TEXT_BYTES
 
 
 def _folder(text: str) -> Any:

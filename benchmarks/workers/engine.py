@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.workers.loop import serve
-from comity.bots.accounts import Account
+from comity.api.accounts import Account
 from comity.bots.classifier import BotClassifier
 from comity.inference.loading import load_text_model
 from comity.inference.model import EngineOptions

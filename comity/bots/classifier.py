@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from comity.api.accounts import Account, AccountResult, BotOptions, BotsResponse
 from comity.artifacts import find_model
-from comity.bots.accounts import Account, AccountResult, BotOptions, BotsResponse
 from comity.bots.lookup import failed, look_up
 from comity.bots.model import BotModel
 from comity.bots.verdicts import Evidence, gather_evidence, judge

@@ -8,14 +8,10 @@ import operator
 from collections import Counter
 from collections.abc import Sequence
 
+from comity.api.accounts import DISTRIBUTIONS, FEATURE_NAMES
 from comity.bots.activities import Activity
 
 Features = dict[str, float | None]
-
-COUNTS = ("NA", "NT", "NR", "NOR", "ORR")
-DISTRIBUTIONS = ("DCA", "NAR", "NTR", "NCAR", "DCAR", "DAAR", "DCAT", "NAT")
-STATISTICS = ("mean", "median", "std", "gini", "IQR")
-FEATURE_NAMES = (*COUNTS, *(f"{name}_{stat}" for name in DISTRIBUTIONS for stat in STATISTICS))
 
 OPTIONAL_FEATURES = tuple(
     f"{name}_{stat}" for name in ("DAAR", "DCAT") for stat in ("mean", "median", "IQR")

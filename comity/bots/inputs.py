@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
 
-from comity.bots.features import FEATURE_NAMES, OPTIONAL_FEATURES, Features
+from comity.api.accounts import FEATURE_NAMES
+from comity.bots.features import OPTIONAL_FEATURES, Features
 from comity.bots.logins import LOGIN_FEATURES, login_features
 
 COLUMNS = (*FEATURE_NAMES, *LOGIN_FEATURES)

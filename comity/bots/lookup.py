@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from comity.bots.accounts import AccountResult, BotOptions
+from comity.api.accounts import AccountResult, BotOptions
 from comity.bots.model import BotModel
 from comity.bots.verdicts import gather_evidence, judge, verdict
 from comity.errors import BadInput, ComityError

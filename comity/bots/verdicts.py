@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from comity.bots.accounts import AccountResult, AccountType, BotOptions
+from comity.api.accounts import AccountResult, AccountType, BotOptions
 from comity.bots.activities import find_activities
 from comity.bots.events import Object, read_events
 from comity.bots.features import Features, can_be_scored, compute_features

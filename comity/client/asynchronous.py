@@ -3,19 +3,17 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import httpx
 
-from comity.bots.accounts import BotsResponse
+from comity.api.accounts import BotsResponse
+from comity.api.models import ServedModels
+from comity.api.texts import Analysis
+from comity.api.threads import ThreadsResponse
 from comity.client import jobs
 from comity.client.connection import RETRY_FOR_S, TIMEOUT_S, Attempts, Connection
-from comity.detectors.results import Analysis
 from comity.errors import BadInput, TooLarge
-from comity.threads.results import ThreadsResponse
-
-if TYPE_CHECKING:
-    from comity.serving.gateway import ServedModels
 
 
 class AsyncClient:
@@ -92,7 +90,7 @@ class AsyncClient:
         """Assess conversations, leaving out the messages of known bots and of `bots`."""
         return await self._run(jobs.threads_job(threads, bots, thresholds))
 
-    async def models(self) -> "ServedModels":
+    async def models(self) -> ServedModels:
         """The version, device and thresholds of each model in use."""
         return await self._send("GET", "v1/models")
 

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError, to_json
 
-from comity.bots.accounts import Account
+from comity.api import limits
+from comity.api.accounts import Account
+from comity.api.threads import Thread
+from comity.api.validation import describe
 from comity.errors import BadInput, ComityError, TooLarge, Unavailable
-from comity.serving import limits
-from comity.serving.validation import field_name
-from comity.threads.request import Thread
 
 AccountLike: TypeAlias = str | Account | Mapping[str, Any]
 ThreadLike: TypeAlias = Thread | Mapping[str, Any]
@@ -180,9 +180,7 @@ def _validated(kind: type[_Model], content: Any, field: str, index: int) -> _Mod
     try:
         return kind.model_validate(content)
     except ValidationError as error:
-        first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ")
-        raise BadInput(f"{field_name((field, index, *first['loc']))}: {reason}") from None
+        raise BadInput(describe(error, (field, index))) from None
 
 
 def _to_json(name: str, content: Any) -> bytes:

@@ -3,19 +3,17 @@
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import httpx
 
-from comity.bots.accounts import BotsResponse
+from comity.api.accounts import BotsResponse
+from comity.api.models import ServedModels
+from comity.api.texts import Analysis
+from comity.api.threads import ThreadsResponse
 from comity.client import jobs
 from comity.client.connection import RETRY_FOR_S, TIMEOUT_S, Attempts, Connection
-from comity.detectors.results import Analysis
 from comity.errors import BadInput, TooLarge
-from comity.threads.results import ThreadsResponse
-
-if TYPE_CHECKING:
-    from comity.serving.gateway import ServedModels
 
 
 class Client:
@@ -98,7 +96,7 @@ class Client:
         """Assess conversations, leaving out the messages of known bots and of `bots`."""
         return self._run(jobs.threads_job(threads, bots, thresholds))
 
-    def models(self) -> "ServedModels":
+    def models(self) -> ServedModels:
         """The version, device and thresholds of each model in use."""
         return self._send("GET", "v1/models")
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from threading import Lock
 
+from comity.api.texts import Analysis
 from comity.detectors.plan import DEFAULT_DETECTORS, Plan
-from comity.detectors.results import Analysis
 from comity.errors import BadInput
 from comity.inference.loading import load_text_model
-from comity.inference.model import Device, EngineOptions, TextModel
+from comity.inference.model import Device, EngineOptions, ModelInfo, Reading, TextModel
 
 
 class Analyzer:
@@ -45,11 +45,12 @@ class Analyzer:
             if not isinstance(text, str):
                 raise BadInput(f"texts[{index}] is a {type(text).__name__}, not a string")
         plan = Plan(detectors, thresholds or {}, tone_step)
-        readings = {name: self.model(name).read(texts) for name in plan.first_models}
-        if plan.has_second_step:
-            passing = plan.second_step(readings["tone"], self.model("tone").info)
-            readings["incivility"] = self.model("incivility").read([texts[i] for i in passing])
-        return plan.assemble(readings, {name: self.model(name).info for name in readings})
+        readings: dict[str, list[Reading]] = {}
+        infos: dict[str, ModelInfo] = {}
+        while step := plan.next_step(texts, readings, infos):
+            for name, wanted in step.items():
+                readings[name], infos[name] = self.model(name).read(wanted), self.model(name).info
+        return plan.assemble(readings, infos)
 
     def model(self, name: str) -> TextModel:
         """The loaded tone, incivility or toxicity model."""

@@ -1,10 +1,7 @@
 """Which models read which texts, and how their readings become an analysis.
 
-The queue-less analyzer and the gateway both follow a `Plan`, so they cannot disagree:
-
-1. every model in `plan.first_models` reads every text;
-2. if `plan.has_second_step`, the incivility model reads the texts of `plan.second_step(...)`;
-3. `plan.assemble(...)` applies the thresholds.
+The analyzer and the gateway both follow a `Plan`, so they cannot disagree. Each runs the models
+that `next_step` names until it names none, and then calls `assemble` to apply the thresholds.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +9,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple, cast
 
-from comity.detectors.results import Analysis, TextResult
+from comity.api.texts import Analysis, TextResult
 from comity.errors import BadInput
 from comity.inference.model import ModelInfo, Reading
 
@@ -92,6 +89,20 @@ class Plan:
         if self.has_second_step:
             models.remove("incivility")
         return sorted(models)
+
+    def next_step(
+        self,
+        texts: Sequence[str],
+        readings: Mapping[str, Sequence[Reading]],
+        infos: Mapping[str, ModelInfo],
+    ) -> dict[str, Sequence[str]]:
+        """The texts that each model is to read now, given what the earlier steps returned."""
+        if not readings:
+            return dict.fromkeys(self.first_models, texts)
+        if self.has_second_step and "incivility" not in readings:
+            passing = self.second_step(readings["tone"], infos["tone"])
+            return {"incivility": [texts[index] for index in passing]}
+        return {}
 
     def second_step(self, tone: Sequence[Reading], info: ModelInfo) -> list[int]:
         """The indexes of the texts that pass the tone step."""

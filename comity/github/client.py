@@ -5,12 +5,12 @@ import json
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import httpx
+from cachetools import LRUCache
 
-from comity.github.cache import Answer, AnswerCache
 from comity.github.errors import GitHubError, RateLimited
 from comity.github.responses import failure, header_number, is_rate_limited, pause_seconds
 from comity.github.settings import GitHubSettings
@@ -21,6 +21,22 @@ _ATTEMPTS = 3
 _RETRY_SECONDS = 0.25
 _MAX_REDIRECTS = 3
 _log = logging.getLogger(__name__)
+_CACHE_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class _Page:
+    """A successful answer. Before `fresh_until` (monotonic) GitHub asks not to be polled again."""
+
+    body: bytes
+    next_url: str | None
+    etag: str | None
+    fresh_until: float
+
+    @property
+    def size(self) -> int:
+        """With an allowance for the entry itself, so that tiny answers are bounded too."""
+        return len(self.body) + 1024
 
 
 class GitHubClient:
@@ -40,7 +56,7 @@ class GitHubClient:
         # httpx would time each read, and so let a trickling answer go on for ever.
         self._http = httpx.AsyncClient(headers=headers, timeout=None)
         self._slots = asyncio.Semaphore(settings.concurrency)
-        self._cache = AnswerCache()
+        self._cache = LRUCache[str, _Page](_CACHE_BYTES, lambda page: page.size)
         self._on_wait = on_wait
         self._paused_until = 0.0
 
@@ -91,7 +107,7 @@ class GitHubClient:
     def _is_ours(self, url: object) -> bool:
         return str(url).startswith(self.settings.api_url + "/")
 
-    async def _fetch(self, url: str) -> Answer:
+    async def _fetch(self, url: str) -> _Page:
         known = self._cache.get(url)
         if known and time.monotonic() < known.fresh_until:
             return known
@@ -103,9 +119,9 @@ class GitHubClient:
             answer = replace(known, next_url=next_url, fresh_until=fresh_until)
         else:
             etag = response.headers.get("etag")
-            answer = Answer(response.content, self._next_url(response), etag, fresh_until)
-        if answer.etag:
-            self._cache.put(url, answer)
+            answer = _Page(response.content, self._next_url(response), etag, fresh_until)
+        if answer.etag and answer.size <= _CACHE_BYTES:
+            self._cache[url] = answer
         return answer
 
     def _next_url(self, response: httpx.Response) -> str | None:

@@ -2,19 +2,17 @@
 
 from typing import Any
 
-from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
+from pydantic import Field, HttpUrl, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from comity.errors import BadInput
-
-_PREFIX = "COMITY_GITHUB_"
+from comity.configuration import load
 
 
 class GitHubSettings(BaseSettings):
     """The `COMITY_GITHUB_*` variables, described in docs/bots.md."""
 
     model_config = SettingsConfigDict(
-        env_prefix=_PREFIX, env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+        env_prefix="COMITY_GITHUB_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
     )
 
     api_url: str = "https://api.github.com"
@@ -40,8 +38,4 @@ class GitHubSettings(BaseSettings):
 
 def read_settings(**overrides: Any) -> GitHubSettings:
     """The environment's settings under any overrides that are not None."""
-    try:
-        return GitHubSettings(**{k: v for k, v in overrides.items() if v is not None})
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BadInput(f"{_PREFIX}{str(first['loc'][0]).upper()}: {first['msg']}") from None
+    return load(GitHubSettings, **overrides)

@@ -15,7 +15,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import comity
 from comity.errors import BadInput, ComityError
 
 READY = "ready"
@@ -63,7 +62,7 @@ class _Child:
             stdout=PIPE,
             env=environment,
             # In a bento, Comity is not installed but found in the working directory.
-            cwd=Path(comity.__file__).parent.parent,
+            cwd=Path(__file__).parents[2],
             # Ctrl+C must reach the gateway alone, which needs its runners until it has drained.
             start_new_session=True,
         )

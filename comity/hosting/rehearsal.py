@@ -8,7 +8,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import comity
 from comity.errors import ComityError
 from comity.hosting.assembly import open_service
 from comity.hosting.listening import check_listening
@@ -21,7 +20,7 @@ _UNSEEN = {"host": "127.0.0.1", "grpc_port": 0, "processes": False, "log_level":
 def rehearse(runner: str | None) -> None:
     """End this process, saying why, unless the runner or else the gateway can start."""
     # In a bento, Comity is not installed but found beside service.py.
-    root = str(Path(comity.__file__).parent.parent)
+    root = str(Path(__file__).parents[2])
     code = f"import sys; sys.path.append({root!r}); import {__name__} as r; r._try({runner!r})"
     if status := subprocess.run([sys.executable, "-c", code]).returncode:
         sys.exit(status)

@@ -15,16 +15,16 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from comity import integrations, playground
+from comity.api.bodies import error_body, parse_json, write_json
+from comity.api.validation import field_name, validate
 from comity.errors import BadInput, ComityError
 from comity.http import health
-from comity.http.bodies import error_body, parse_json, write_json
 from comity.http.exchange import Exchange, Traffic
 from comity.http.flood import FloodGate
 from comity.http.openapi import describe_operations
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
 from comity.serving.operations import OPERATIONS, Operation
-from comity.serving.validation import field_name, validate
 
 _OPERATIONS = {operation.path: operation for operation in OPERATIONS}
 _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}

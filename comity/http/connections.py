@@ -6,10 +6,10 @@ from http import HTTPStatus
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from comity.api.bodies import error_body
+from comity.api.limits import SMALL_BODY_BYTES
 from comity.errors import BadInput, ComityError, TooLarge
-from comity.http.bodies import error_body
 from comity.http.flood import FloodGate
-from comity.serving.limits import SMALL_BODY_BYTES
 from comity.serving.logs import choose_request_id
 
 _MAX_HEAD_BYTES = 64 * 1024

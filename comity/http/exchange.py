@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from starlette.types import Message, Receive, Scope, Send
 
+from comity.api.bodies import error_body
+from comity.api.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES_BYTES, SMALL_BODY_BYTES
 from comity.errors import BadInput, ComityError, Overloaded, TooLarge, Unavailable
-from comity.http.bodies import error_body
-from comity.serving.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES_BYTES, SMALL_BODY_BYTES
 from comity.serving.logs import choose_request_id, for_caller, request_id
 from comity.serving.metrics import CALLER_LEFT
 

@@ -7,8 +7,8 @@ cores from the models, and the callers who wait for it open ever more connection
 from collections.abc import Callable
 from time import monotonic
 
+from comity.api.bodies import error_body
 from comity.errors import Overloaded
-from comity.http.bodies import error_body
 
 _WINDOW_S = 0.1
 _REFUSALS_IN_A_FLOOD = 50

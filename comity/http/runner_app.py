@@ -8,16 +8,17 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from starlette.types import Receive, Scope, Send
 
-from comity.bots.accounts import BotsRequest
+from comity.api import limits
+from comity.api.accounts import BotsRequest
+from comity.api.bodies import error_body, parse_json, write_json
+from comity.api.validation import field_name, validate
 from comity.errors import BadInput, ComityError
-from comity.http.bodies import error_body, parse_json, write_json
 from comity.http.exchange import Exchange, Traffic
-from comity.serving import hop, limits
+from comity.serving import hop
 from comity.serving.logs import choose_request_id, for_caller, log_request, request_id
 from comity.serving.metrics import CALLER_LEFT, CONTENT_TYPE, Metrics
 from comity.serving.runner import Runner
 from comity.serving.tracing import Tracing
-from comity.serving.validation import field_name, validate
 
 _TEXTS: TypeAdapter[Any] = TypeAdapter(Annotated[list[str], Field(fail_fast=True)])
 _BOT_REQUESTS: TypeAdapter[Any] = TypeAdapter(Annotated[list[BotsRequest], Field(fail_fast=True)])

@@ -5,9 +5,10 @@ Each checks its own key or signature, and answers errors as its callers expect t
 
 from fastapi import FastAPI
 
+from comity.configuration import load
 from comity.integrations.moderations import moderation_routes
 from comity.integrations.perspective.routes import perspective_routes
-from comity.integrations.settings import load_settings
+from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.routes import webhook_routes
 from comity.serving.gateway import Gateway
 
@@ -16,7 +17,7 @@ __all__ = ["mount"]
 
 def mount(app: FastAPI, gateway: Gateway) -> None:
     """Add all the routes. A bad setting raises `BadInput`."""
-    settings = load_settings()
+    settings = load(IntegrationSettings)
     public_url = str(settings.public_url) if settings.public_url else None
     app.include_router(perspective_routes(gateway, public_url))
     app.include_router(moderation_routes(gateway))

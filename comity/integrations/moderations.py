@@ -7,12 +7,12 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from comity.detectors.results import TextResult
+from comity.api.bodies import parse_json
+from comity.api.texts import TextResult
+from comity.api.validation import validate
 from comity.errors import BadInput, ComityError, Unauthenticated
-from comity.http.bodies import parse_json
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
-from comity.serving.validation import validate
 
 _NOT_ASSESSED = (
     "harassment/threatening",

@@ -2,10 +2,9 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from comity.errors import BadInput
 from comity.integrations.webhooks.signatures import signing_key
 
 FLAGGING_LABELS = {"incivility": "uncivil", "toxicity": "toxic", "discrimination": "discriminatory"}
@@ -72,13 +71,3 @@ class IntegrationSettings(BaseSettings):
                 "COMITY_WEBHOOK_CALLBACK_URL needs COMITY_WEBHOOK_CALLBACK_SECRET, to sign verdicts"
             )
         return self
-
-
-def load_settings() -> IntegrationSettings:
-    """Read the environment. `BadInput` names a bad setting, but not its value."""
-    try:
-        return IntegrationSettings()
-    except ValidationError as error:
-        fault = error.errors()[0]
-        name = "".join(f"setting COMITY_{str(field).upper()}: " for field in fault["loc"][:1])
-        raise BadInput(name + fault["msg"].removeprefix("Value error, ")) from None

@@ -6,9 +6,9 @@ from typing import Any
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.struct_pb2 import ListValue, Struct, Value
 
+from comity.api.limits import check_count, check_messages
 from comity.errors import BadInput
 from comity.rpc.comity_pb2 import ThreadsRequest
-from comity.serving.limits import check_count, check_messages
 
 
 def parse_request(kind: type[Message], data: bytes) -> dict[str, Any]:

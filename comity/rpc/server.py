@@ -12,16 +12,16 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from comity.api.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES_BYTES, SMALL_BODY_BYTES
+from comity.api.validation import validate
 from comity.errors import BadInput, DeadlineExceeded, Overloaded
 from comity.rpc import comity_pb2
 from comity.rpc.messages import parse_request
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
-from comity.serving.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES_BYTES, SMALL_BODY_BYTES
 from comity.serving.logs import choose_request_id, for_caller, request_id
 from comity.serving.metrics import CALLER_LEFT
 from comity.serving.operations import OPERATIONS, Operation
-from comity.serving.validation import validate
 
 _SERVICE = comity_pb2.DESCRIPTOR.services_by_name["Comity"]
 _CODES = {

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any
 
-from comity.bots.accounts import Account, BotsRequest
+from comity.api.accounts import Account, BotsRequest
 from comity.bots.classifier import DEFAULT_MODEL, BotClassifier
 from comity.bots.model import THRESHOLD
 from comity.errors import Overloaded

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Mapping, Sequence
 from typing import TypeVar
 
-from typing_extensions import TypedDict
-
-from comity.bots.accounts import Account, BotsRequest, BotsResponse
+from comity.api import limits
+from comity.api.accounts import BotsRequest, BotsResponse
+from comity.api.models import ServedModels
+from comity.api.texts import Analysis
 from comity.detectors.plan import DEFAULT_DETECTORS, Plan, thresholds_in_use
-from comity.detectors.results import Analysis
 from comity.errors import DeadlineExceeded
 from comity.inference.model import ModelInfo, Reading
-from comity.serving import limits
 from comity.serving.keys import KeyRing
 from comity.serving.logs import log_request
 from comity.serving.metrics import Metrics, RequestMetrics
@@ -22,20 +21,6 @@ from comity.serving.tracing import Tracing
 from comity.threads import ThreadAssessor, ThreadsRequest, ThreadsResponse
 
 T = TypeVar("T")
-
-
-class ServedModel(TypedDict):
-    """A model in use. `thresholds` are those in force when a request names none."""
-
-    version: str
-    device: str
-    thresholds: dict[str, float]
-
-
-class ServedModels(TypedDict):
-    """Every model in use, by name."""
-
-    models: dict[str, ServedModel]
 
 
 class Gateway:
@@ -72,11 +57,7 @@ class Gateway:
         """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
         plan = Plan(detectors, {**self.settings.text_thresholds, **(thresholds or {})}, tone_step)
         limits.check_texts(texts)
-        answers = await self._in_time(self._follow(plan, texts))
-        analysis = plan.assemble(
-            {name: answer.results for name, answer in answers.items()},
-            {name: answer.info for name, answer in answers.items()},
-        )
+        analysis = await self._in_time(self._follow(plan, texts))
         for name in analysis["models"]:
             labels = [result[name]["label"] for result in analysis["results"]]  # type: ignore[literal-required]
             self.requests.count_labels(name, labels)
@@ -92,12 +73,6 @@ class Gateway:
     async def info(self, model: str) -> ModelInfo:
         """The model that a runner has loaded."""
         return self.runners[model].info
-
-    async def classify_accounts(
-        self, accounts: Sequence[Account], *, explain: bool = False
-    ) -> BotsResponse:
-        """`bots` with the default options."""
-        return await self.bots(BotsRequest(accounts=list(accounts), explain=explain))
 
     async def bots(self, request: BotsRequest) -> BotsResponse:
         """The answer of `/v1/bots`."""
@@ -149,26 +124,24 @@ class Gateway:
                 pages.append(runner.metrics_page())
         return self._metrics.render(await asyncio.gather(*pages))
 
-    async def _follow(self, plan: Plan, texts: Sequence[str]) -> dict[str, Answer]:
-        futures: dict[str, asyncio.Future[Answer]] = {}
+    async def _follow(self, plan: Plan, texts: Sequence[str]) -> Analysis:
+        readings: dict[str, list[Reading]] = {}
+        infos: dict[str, ModelInfo] = {}
+        while step := plan.next_step(texts, readings, infos):
+            for name, answer in zip(step, await self._run_together(step), strict=True):
+                readings[name], infos[name] = answer.results, answer.info
+        return plan.assemble(readings, infos)
+
+    async def _run_together(self, step: Mapping[str, Sequence[str]]) -> list[Answer]:
+        """The first runner to fail ends the step, and the others' work is dropped."""
+        futures = []
         try:
-            for name in plan.first_models:
-                futures[name] = self.runners[name].submit(texts)
-            if len(futures) > 1:
-                # Together, so that one runner's failure does not wait for another's answer.
-                await asyncio.gather(*futures.values())
-            answers = {name: await future for name, future in futures.items()}
+            for name, texts in step.items():
+                futures.append(self.runners[name].submit(texts))
+            return await asyncio.gather(*futures)
         finally:
-            for future in futures.values():
+            for future in futures:
                 future.cancel()
-        if plan.has_second_step:
-            runner = self.runners["incivility"]
-            passing = [texts[index] for index in plan.second_step(*answers["tone"])]
-            nothing = not passing and runner.up
-            answers["incivility"] = (
-                Answer([], runner.info) if nothing else await runner.submit(passing)
-            )
-        return answers
 
     async def _in_time(self, work: Awaitable[T]) -> T:
         try:

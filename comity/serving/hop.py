@@ -10,8 +10,8 @@ from typing import Any, NotRequired
 from typing_extensions import TypedDict
 
 from comity import errors
+from comity.api.limits import MAX_BODY_BYTES
 from comity.errors import ComityError
-from comity.serving.limits import MAX_BODY_BYTES
 
 CALLS_PATH = "/v1/calls"
 INFO_PATH = "/v1/info"

@@ -2,54 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel
 
-from comity.bots.accounts import BotsRequest, BotsResponse
-from comity.detectors.plan import DEFAULT_DETECTORS, DETECTORS, THRESHOLD_NAMES
-from comity.detectors.results import Analysis
-from comity.serving.gateway import Gateway, ServedModels
-from comity.serving.limits import MAX_ITEMS
+from comity.api.accounts import BotsRequest, BotsResponse
+from comity.api.models import ModelsRequest, ServedModels
+from comity.api.texts import Analysis, AnalyzeRequest, TextsRequest
+from comity.detectors.plan import DEFAULT_DETECTORS
+from comity.serving.gateway import Gateway
 from comity.threads import ThreadsRequest, ThreadsResponse
-
-# `Plan` and the gateway enforce what these schemas describe, with messages that say what to do.
-_Detector = Annotated[str, WithJsonSchema({"type": "string", "enum": list(DETECTORS)})]
-_SCORE = {"type": "number", "minimum": 0, "maximum": 1}
-_Thresholds = Annotated[
-    dict[str, float] | None,
-    WithJsonSchema(
-        {
-            "type": ["object", "null"],
-            "properties": dict.fromkeys(THRESHOLD_NAMES, _SCORE),
-            "additionalProperties": False,
-        }
-    ),
-]
-
-
-class TextsRequest(BaseModel):
-    """Comments, as Markdown or mail. `thresholds` override the service's for this request."""
-
-    model_config = ConfigDict(strict=True, extra="forbid")
-
-    texts: list[str] = Field(
-        json_schema_extra={"maxItems": MAX_ITEMS}, examples=[["Thanks, this looks good to me."]]
-    )
-    thresholds: _Thresholds = Field(default=None, examples=[{"toxicity": 0.5}])
-
-
-class AnalyzeRequest(TextsRequest):
-    """Without `tone_step`, incivility is judged for every text, as `/v1/incivility` does."""
-
-    detectors: Annotated[list[_Detector], Field(json_schema_extra={"minItems": 1})] | None = Field(
-        default=None, examples=[list(DEFAULT_DETECTORS)]
-    )
-    tone_step: bool = True
-
-
-class ModelsRequest(BaseModel):
-    """It has no fields."""
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,10 @@ class RemoteRunner:
             raise self._unavailable()
         headers = {**self._tracing.headers(), "x-request-id": request_id.get() or ""}
         loop = asyncio.get_running_loop()
+        if not items:
+            nothing = loop.create_future()
+            nothing.set_result(Answer([], self.info))
+            return nothing
         content = {"items": items, "vector": vector, "headers": headers}
         call = _Call(loop.create_future(), to_json(content, inf_nan_mode="null"))
         if len(call.json) > _MAX_MERGED_CALL_BYTES or not (self._hops or self._waiting):

@@ -1,6 +1,5 @@
 """The service's settings, read once from flags and `COMITY_*` variables."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -10,14 +9,13 @@ from pydantic import (
     FilePath,
     HttpUrl,
     SecretStr,
-    ValidationError,
     field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from comity.configuration import load, parse_thresholds
 from comity.detectors.plan import THRESHOLD_NAMES
-from comity.errors import BadInput
 from comity.inference.model import Device
 from comity.threads import THREAD_SCORES
 
@@ -102,18 +100,7 @@ class Settings(BaseSettings):
     def _split_thresholds(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        if value.lstrip().startswith("{"):
-            return json.loads(value)
-        pairs = (pair.partition("=") for pair in value.split(",") if pair.strip())
-        return {name.strip(): number.strip() for name, _, number in pairs}
-
-    @field_validator("thresholds")
-    @classmethod
-    def _know_thresholds(cls, value: dict[str, float]) -> dict[str, float]:
-        names = (*THRESHOLD_NAMES, *THREAD_SCORES)
-        for name in value.keys() - names:
-            raise ValueError(f"{name!r} is unknown; use {', '.join(names)}")
-        return value
+        return parse_thresholds("COMITY_THRESHOLDS", value, (*THRESHOLD_NAMES, *THREAD_SCORES))
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -125,13 +112,5 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
-    """Read the environment. `BadInput` names a bad setting, but not its value: it may be secret."""
-    try:
-        return Settings()
-    except ValidationError as error:
-        first = error.errors()[0]
-        reason = first["msg"].removeprefix("Value error, ")
-        if not first["loc"]:
-            raise BadInput(reason) from None
-        name, *inside = map(str, first["loc"])
-        raise BadInput(": ".join([f"setting COMITY_{name.upper()}", *inside, reason])) from None
+    """Read the environment."""
+    return load(Settings)

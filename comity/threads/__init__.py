@@ -1,9 +1,8 @@
 """Assessing whole conversations: constructive, inclusive, and likely to escalate."""
 
+from comity.api.threads import Message, Thread, ThreadResult, ThreadsRequest, ThreadsResponse
 from comity.threads.answers import THREAD_SCORES
 from comity.threads.assessor import ThreadAssessor
-from comity.threads.request import Message, Thread, ThreadsRequest
-from comity.threads.results import ThreadResult, ThreadsResponse
 
 __all__ = [
     "THREAD_SCORES",

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from comity.detectors.results import TextResult
+from comity.api.texts import TextResult
+from comity.api.threads import Contribution, MessageResult, RoleSummary, ThreadResult
 from comity.threads.conversation import Conversation
-from comity.threads.results import Contribution, MessageResult, RoleSummary, ThreadResult
 from comity.threads.scores import Score, flags
 
 VERDICTS = {

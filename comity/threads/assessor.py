@@ -8,9 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from comity.api.texts import Analysis
+from comity.api.threads import ThreadsRequest, ThreadsResponse
 from comity.artifacts import find_model
 from comity.detectors.plan import DETECTORS, THRESHOLD_NAMES
-from comity.detectors.results import Analysis
 from comity.errors import BadInput
 from comity.heads import MAIN_HEAD
 from comity.inference.model import ModelInfo, Reading
@@ -18,8 +19,6 @@ from comity.threads import escalation, model
 from comity.threads.answers import VERDICTS, answer
 from comity.threads.combination import combine
 from comity.threads.conversation import Conversation, arrange, bot_logins
-from comity.threads.request import ThreadsRequest
-from comity.threads.results import ThreadsResponse
 
 if TYPE_CHECKING:
     from comity.detectors.analyzer import Analyzer

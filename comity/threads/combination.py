@@ -9,7 +9,7 @@ import heapq
 import math
 from collections.abc import Mapping, Sequence
 
-from comity.threads.results import Role
+from comity.api.threads import Role
 from comity.threads.scores import ABUSE, Analysed, Score, flags, has_prose, share_out
 
 _SEVERITY = {

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from comity.threads.request import Message, Thread
-from comity.threads.results import Role
+from comity.api.threads import Message, Role, Thread
 
 # Services that post from ordinary accounts, which GitHub does not mark as bots, and the apps whose
 # "[bot]" its GraphQL API drops. A name that merely looks like a bot's is not enough: anyone could

@@ -9,9 +9,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from comity.api.threads import Role
 from comity.inference.model import Reading
 from comity.text import prepare
-from comity.threads.results import Role
 
 WORDS_IN_A_ROW = 512
 PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2

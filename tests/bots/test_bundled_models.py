@@ -4,9 +4,8 @@ import math
 
 import pytest
 
+from comity.api.accounts import FEATURE_NAMES, Account, BotOptions
 from comity.artifacts import CARD, bundled_models, verify_model
-from comity.bots.accounts import Account, BotOptions
-from comity.bots.features import FEATURE_NAMES
 from comity.bots.inputs import Inputs
 from comity_training.bots.accounts import load_public
 from comity_training.bots.recipe import load_bot_recipe

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from comity.bots.features import FEATURE_NAMES
+from comity.api.accounts import FEATURE_NAMES
 from comity.cli import commands
 from tests.bots.github_stand_in import Reply
 from tests.bots.histories import bot_events, human_events

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from comity.bots.accounts import Account, BotOptions
+from comity.api.accounts import FEATURE_NAMES, STATISTICS, Account, BotOptions
 from comity.bots.activities import Activity, find_activities
 from comity.bots.events import ActivityType, read_events
-from comity.bots.features import FEATURE_NAMES, OPTIONAL_FEATURES, STATISTICS, compute_features
+from comity.bots.features import OPTIONAL_FEATURES, compute_features
 from comity.bots.logins import LOGIN_FEATURES, login_features
 from comity.errors import BadInput
 from tests.bots.histories import CURRENT, OLD, event, stamp

@@ -9,7 +9,6 @@ import pytest
 
 from comity.errors import BadInput
 from comity.github import GitHubClient, GitHubError, NotFound, RateLimited, client, read_settings
-from comity.github.cache import Answer, AnswerCache
 from tests.bots.github_stand_in import GitHubStandIn, Reply
 
 
@@ -132,13 +131,10 @@ def test_nothing_is_asked_again_within_the_poll_interval(github):
     assert len(github.requests) == 1
 
 
-def test_the_cache_forgets_the_least_recently_used_answer():
-    cache, answer = AnswerCache(max_bytes=25_000), Answer(bytes(10_000), None, "tag", 0)
-    for url in ("a", "b", "b"):
-        cache.put(url, answer)
-    cache.get("a")
-    cache.put("c", answer)
-    assert [url for url in "abc" if cache.get(url)] == ["a", "c"]
+def test_an_answer_larger_than_the_cache_is_still_returned(github, monkeypatch):
+    monkeypatch.setattr(client, "_CACHE_BYTES", 10)
+    github.serve("/thing", {"a": 1})
+    assert get() == {"a": 1}
 
 
 def test_server_errors_are_tried_three_times(github):
@@ -246,6 +242,6 @@ def test_an_endless_rate_limit_is_given_up(github):
 )
 def test_a_bad_setting_is_named(monkeypatch, name, value):
     monkeypatch.setenv(f"COMITY_GITHUB_{name}", value)
-    with pytest.raises(BadInput, match=f"^COMITY_GITHUB_{name}: ") as raised:
+    with pytest.raises(BadInput, match=f"^setting COMITY_GITHUB_{name}: ") as raised:
         read_settings()
     assert "cret" not in raised.value.message

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from comity.api.accounts import FEATURE_NAMES, Account
 from comity.artifacts import verify_model
-from comity.bots.accounts import Account
 from comity.bots.classifier import BotClassifier
-from comity.bots.features import FEATURE_NAMES
 from comity.bots.inputs import COLUMNS
 from comity.bots.verdicts import gather_evidence
 from comity.errors import BadInput, Unavailable

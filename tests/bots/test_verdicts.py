@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+from comity.api.accounts import Account, BotOptions
 from comity.artifacts import bundled_models
-from comity.bots.accounts import Account, BotOptions
 from comity.bots.classifier import BotClassifier
 from comity.errors import BadArtifact, BadInput
 from comity.github import GitHubClient, read_settings

@@ -10,8 +10,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from comity import Analyzer, AsyncClient, Client
-from comity.bots.accounts import BotsResponse
-from comity.detectors.results import Analysis
+from comity.api.accounts import BotsResponse
+from comity.api.texts import Analysis
 from comity.errors import BadInput
 from comity.threads import ThreadsResponse
 from tests.bots.histories import bot_events

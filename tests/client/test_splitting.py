@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from comity.api import limits
 from comity.client import jobs
 from comity.errors import BadInput, TooLarge, Unavailable
-from comity.serving import limits
 from tests.client.stand_in import Reply, refusal
 
 

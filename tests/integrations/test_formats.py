@@ -10,11 +10,12 @@ from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 
+from comity.configuration import load
 from comity.errors import BadInput, TooLarge
 from comity.integrations import mount
 from comity.integrations.perspective.batch import Part, read_batch, write_batch
 from comity.integrations.perspective.scoring import analyze_comment, utf16_offsets
-from comity.integrations.settings import load_settings
+from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.signatures import check_github
 
 MULTIPART = 'multipart/mixed; boundary="=b.1="'
@@ -127,6 +128,6 @@ def test_a_bad_setting_is_named_and_not_quoted(monkeypatch, name, value, message
 def test_secrets_are_trimmed_and_a_blank_one_is_none(monkeypatch, value, expected):
     monkeypatch.setenv("COMITY_GITHUB_WEBHOOK_SECRET", value)
 
-    secret = load_settings().github_webhook_secret
+    secret = load(IntegrationSettings).github_webhook_secret
 
     assert (None if secret is None else secret.get_secret_value()) == expected

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from comity.api.limits import MAX_BODY_BYTES
 from comity.loadtest.samples import accounts, comments
-from comity.serving.limits import MAX_BODY_BYTES
 from tests.k8s.manifests import SERVERS, render
 from tests.k8s.topology import Image, Topology
 from tests.service.bento import build_bento

@@ -3,7 +3,7 @@ from statistics import median
 
 import pytest
 
-from comity.bots.accounts import Account
+from comity.api.accounts import Account
 from comity.bots.classifier import BotClassifier
 from comity.errors import BadInput
 from comity.loadtest import routes, samples

@@ -12,7 +12,7 @@ from grpc_tools import protoc
 from pydantic import BaseModel
 from typing_extensions import is_typeddict
 
-from comity.bots.features import FEATURE_NAMES
+from comity.api.accounts import FEATURE_NAMES
 from comity.detectors.plan import DETECTORS
 from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc

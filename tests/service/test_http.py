@@ -5,12 +5,12 @@ import aiohttp
 import grpc
 import pytest
 
-from comity.bots.accounts import Account, BotOptions
+from comity.api.accounts import Account, BotOptions
+from comity.api.limits import MAX_ITEMS, MAX_REQUEST_TEXT_BYTES, MAX_TEXT_BYTES
 from comity.bots.classifier import BotClassifier
 from comity.detectors.analyzer import Analyzer
 from comity.detectors.plan import DETECTORS
 from comity.rpc import comity_pb2, comity_pb2_grpc
-from comity.serving.limits import MAX_ITEMS, MAX_REQUEST_TEXT_BYTES, MAX_TEXT_BYTES
 from tests.service.samples import PLAIN, RUDE, TEXTS, THREAD, account
 
 

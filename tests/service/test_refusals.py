@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from comity.api.bodies import parse_json
+from comity.api.limits import MAX_BODY_BYTES, MAX_TEXT_BYTES
 from comity.errors import BadInput
-from comity.http.bodies import parse_json
-from comity.serving.limits import MAX_BODY_BYTES, MAX_TEXT_BYTES
 from tests.servers import PATIENCE_S
 from tests.service.samples import account
 

@@ -16,7 +16,7 @@ from typer import Argument, Option
 from comity.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
-    from comity.bots.accounts import AccountResult
+    from comity.api.accounts import AccountResult
 
 Format = Literal["text", "csv", "jsonl"]
 Save = Callable[[TextIO, "list[AccountResult]"], None]
@@ -76,7 +76,7 @@ def bots(
     ] = False,
 ) -> None:
     """Tell whether GitHub accounts are bots, from their recent public activity."""
-    from comity.bots.accounts import BotOptions
+    from comity.api.accounts import BotOptions
     from comity.bots.classifier import BotClassifier
     from comity.offline.bots import output
     from comity.offline.bots.event_files import read_accounts

@@ -7,8 +7,9 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
+from comity.api.bodies import parse_json
+from comity.api.limits import MAX_ITEMS
 from comity.errors import ComityError, DeadlineExceeded, Unauthenticated
-from comity.http.bodies import parse_json
 from comity.integrations.perspective.batch import Part, read_batch, write_batch
 from comity.integrations.perspective.discovery import VERSION, discovery_document
 from comity.integrations.perspective.errors import MissingKey, NotFound, WrongKey, error_body
@@ -16,7 +17,6 @@ from comity.integrations.perspective.messages import Message
 from comity.integrations.perspective.scoring import analyze_comment, suggest_score
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
-from comity.serving.limits import MAX_ITEMS
 
 _METHODS: dict[str, Callable[[Gateway, object], Awaitable[Message]]] = {
     f"/{VERSION}/comments:analyze": analyze_comment,

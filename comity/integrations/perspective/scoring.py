@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from comity.api.limits import MAX_ITEMS
+from comity.api.validation import validate
 from comity.detectors.plan import DETECTORS
 from comity.errors import BadInput
 from comity.integrations.perspective.errors import Refusal
@@ -20,8 +22,6 @@ from comity.integrations.perspective.messages import (
     SuggestCommentScoreResponse,
 )
 from comity.serving.gateway import Gateway
-from comity.serving.limits import MAX_ITEMS
-from comity.serving.validation import validate
 from comity.text import prepare
 from comity.text.language import detect_language
 

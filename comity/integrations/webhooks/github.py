@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from comity.api.validation import validate
 from comity.errors import BadInput
 from comity.integrations.webhooks.posts import Post, SkipReason, Source
-from comity.serving.validation import validate
 from comity.threads.conversation import KNOWN_BOTS
 
 # For each event: the payload's key for what was written, and for the thread that holds it.

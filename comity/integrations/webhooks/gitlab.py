@@ -5,8 +5,8 @@ import re
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
+from comity.api.validation import validate
 from comity.integrations.webhooks.posts import Post, SkipReason, Source
-from comity.serving.validation import validate
 
 # The names that GitLab gives to the users behind access tokens and service accounts, and its own.
 _BOT_NAME = re.compile(

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, cast
 
-from comity.detectors.results import Analysis, TextResult
+from comity.api.limits import MAX_TEXT_BYTES
+from comity.api.texts import Analysis, TextResult
 from comity.serving.gateway import Gateway
-from comity.serving.limits import MAX_TEXT_BYTES
 from comity.text import prepare
 from comity.text.masking import Span
 

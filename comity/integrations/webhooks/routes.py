@@ -15,8 +15,8 @@ from urllib.parse import unquote_to_bytes
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.responses import JSONResponse
 
+from comity.api.bodies import parse_json
 from comity.errors import BadInput, ComityError, DeadlineExceeded
-from comity.http.bodies import parse_json
 from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.actions import Actions, Outcome
 from comity.integrations.webhooks.github import read_github

@@ -2,12 +2,12 @@
 
 import base64
 import hmac
-import time
 from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from standardwebhooks import Webhook, WebhookVerificationError
 
 from comity.errors import Unauthenticated
-
-_TOLERANCE_S = 300
 
 
 def signing_key(secret: str) -> bytes:
@@ -20,23 +20,23 @@ def signing_key(secret: str) -> bytes:
 
 def sign_standard(secret: str, message_id: str, body: bytes) -> dict[str, str]:
     """The three headers of the Standard Webhooks specification."""
-    timestamp = str(int(time.time()))
+    now = datetime.now(UTC)
     return {
         "webhook-id": message_id,
-        "webhook-timestamp": timestamp,
-        "webhook-signature": _standard_signature(secret, message_id, timestamp, body),
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Webhook(signing_key(secret)).sign(message_id, now, body),
     }
 
 
 def check_standard(secret: str, headers: Mapping[str, str], body: bytes) -> None:
-    """Accept any one of the signatures in `webhook-signature`, if it was made just now."""
-    timestamp = headers.get("webhook-timestamp", "")
-    expected = _standard_signature(secret, headers.get("webhook-id", ""), timestamp, body)
-    if not any(_same(given, expected) for given in headers.get("webhook-signature", "").split()):
-        raise _refusal("webhook-signature")
-    if not timestamp.isdecimal() or abs(time.time() - float(timestamp)) > _TOLERANCE_S:
-        message = f"webhook-timestamp is over {_TOLERANCE_S} s away from this service's clock"
-        raise Unauthenticated(message, code="bad_signature")
+    """Accept any one of the signatures in `webhook-signature`, if it is under five minutes old."""
+    try:
+        Webhook(signing_key(secret)).verify(body, dict(headers), json_parse=False)
+    except WebhookVerificationError as error:
+        if "timestamp" not in str(error):
+            raise _refusal("webhook-signature") from None
+        message = "webhook-timestamp is over 300 s away from this service's clock"
+        raise Unauthenticated(message, code="bad_signature") from None
 
 
 def check_github(secret: str, headers: Mapping[str, str], body: bytes) -> None:
@@ -51,11 +51,6 @@ def check_gitlab_token(secret: str, headers: Mapping[str, str]) -> None:
     # Header values arrive decoded as Latin-1.
     if not _same(headers.get("x-gitlab-token", ""), secret.encode().decode("latin-1")):
         raise _refusal("X-Gitlab-Token")
-
-
-def _standard_signature(secret: str, message_id: str, timestamp: str, body: bytes) -> str:
-    signed = f"{message_id}.{timestamp}.".encode() + body
-    return "v1," + base64.b64encode(hmac.digest(signing_key(secret), signed, "sha256")).decode()
 
 
 def _same(given: str, expected: str) -> bool:

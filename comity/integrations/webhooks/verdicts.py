@@ -4,7 +4,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from comity.detectors.results import TextResult
+from comity.api.texts import TextResult
 from comity.integrations.settings import FLAGGING_LABELS, IntegrationSettings
 from comity.integrations.webhooks.long_posts import analyze_post
 from comity.integrations.webhooks.posts import Post, SkipReason, Source

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from comity.bots.accounts import Account
+from comity.api.accounts import Account
 from comity.bots.events import read_events
 from comity.errors import BadInput
 from comity.offline.files import open_source, printable, read_json_values

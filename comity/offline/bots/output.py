@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any, TextIO
 
-from comity.bots.accounts import AccountResult
-from comity.bots.features import COUNTS, DISTRIBUTIONS, FEATURE_NAMES, STATISTICS, Features
+from comity.api.accounts import COUNTS, DISTRIBUTIONS, FEATURE_NAMES, STATISTICS, AccountResult
+from comity.bots.features import Features
 from comity.offline.files import CsvWriter, printable
 
 _NONE = "-"

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
-from comity.bots.accounts import Account, AccountResult, BotOptions
+from comity.api.accounts import Account, AccountResult, BotOptions
 from comity.bots.classifier import BotClassifier
 from comity.github import GitHubClient, GitHubSettings, read_settings
 

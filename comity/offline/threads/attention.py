@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
+from comity.api.threads import ThreadResult
 from comity.offline.threads.sources.discussion import Discussion
 from comity.threads.answers import VERDICTS
-from comity.threads.results import ThreadResult
 from comity.threads.scores import flags
 
 TROUBLES = ("not_constructive", "not_inclusive", "likely")

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from comity.api.threads import ThreadsResponse
 from comity.errors import ComityError, TooLarge
 from comity.offline.threads.attention import Assessed
 from comity.offline.threads.sources.discussion import Discussion
-from comity.threads.results import ThreadsResponse
 
 Assess = Callable[[Sequence[Discussion]], ThreadsResponse]
 

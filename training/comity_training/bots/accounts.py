@@ -9,7 +9,8 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from comity.bots.features import FEATURE_NAMES, STATISTICS, Features
+from comity.api.accounts import FEATURE_NAMES, STATISTICS
+from comity.bots.features import Features
 from comity.bots.inputs import COLUMNS, Table, tabulate
 from comity_training.data.public import read_records
 

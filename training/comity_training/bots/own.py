@@ -6,9 +6,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from comity.bots.accounts import Account, AccountResult, BotOptions
+from comity.api.accounts import FEATURE_NAMES, Account, AccountResult, BotOptions
 from comity.bots.classifier import BotClassifier
-from comity.bots.features import FEATURE_NAMES
 from comity.errors import BadInput, Unavailable
 from comity.offline.bots.event_files import read_accounts, to_account
 from comity.offline.bots.survey import survey, survey_settings

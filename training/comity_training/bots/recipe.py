@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import Field, field_validator
 from sklearn.model_selection import ParameterGrid
 
+from comity.api.accounts import FEATURE_NAMES
 from comity.bots.classifier import DEFAULT_MODEL, LOGIN_MODEL
-from comity.bots.features import FEATURE_NAMES
 from comity.bots.inputs import COLUMNS
 from comity_training.bots.classifiers import CLASSIFIERS, Candidate
 from comity_training.recipe_files import Table, read_recipe, validated

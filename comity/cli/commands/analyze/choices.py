@@ -1,12 +1,12 @@
 """Reading the values of the command's options."""
 
-import json
 import os
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
 from typing import cast, get_args
 
+from comity.configuration import parse_thresholds
 from comity.detectors.plan import DEFAULT_DETECTORS, DETECTORS, THRESHOLD_NAMES
 from comity.errors import BadInput
 from comity.offline.files.source import Format
@@ -42,8 +42,9 @@ def thresholds(values: Sequence[str], names: Collection[str] = THRESHOLD_NAMES) 
     if variable := os.environ.get("COMITY_THRESHOLDS"):
         from comity.threads import THREAD_SCORES
 
-        found = _pairs("COMITY_THRESHOLDS", [variable], (*THRESHOLD_NAMES, *THREAD_SCORES))
-    found |= _pairs("--thresholds", values, names)
+        found = parse_thresholds("COMITY_THRESHOLDS", variable, (*THRESHOLD_NAMES, *THREAD_SCORES))
+    for value in values:
+        found |= parse_thresholds("--thresholds", value, names)
     return {name: score for name, score in found.items() if name in names}
 
 
@@ -84,21 +85,3 @@ def _one_of(option: str, value: str, allowed: Collection[str]) -> str:
     if value not in allowed:
         raise BadInput(f"{option} has no {value!r}; choose from {', '.join(allowed)}")
     return value
-
-
-def _pairs(option: str, values: Sequence[str], names: Collection[str]) -> dict[str, float]:
-    found: dict[str, float] = {}
-    for value in values:
-        try:
-            if value.lstrip().startswith("{"):
-                pairs = json.loads(value).items()
-            else:
-                pairs = (pair.split("=") for pair in value.split(",") if pair.strip())
-            found |= {name.strip().lower(): float(score) for name, score in pairs}
-        except (TypeError, ValueError):
-            raise BadInput(f"{option} is {value!r}; write it as toxicity=0.7,tone=0.4") from None
-    for name, score in found.items():
-        _one_of(option, name, names)
-        if not 0 <= score <= 1:
-            raise BadInput(f"{option} gives {name} {score:g}; a threshold is from 0 to 1")
-    return found

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from comity.detectors.results import Analysis, TextResult
+from comity.api.texts import Analysis, TextResult
 from comity.errors import ComityError, InferenceFailed, TooLarge
 from comity.offline.files import Record
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from comity.detectors.results import Analysis
+from comity.api.texts import Analysis
 from comity.text import prepare
 from comity.threads.scores import ABUSE, Analysed, flags
 

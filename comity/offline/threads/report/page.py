@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from comity.api.threads import MessageResult
 from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first
 from comity.offline.threads.report.excerpts import Analyze, Run, excerpt
 from comity.offline.threads.report.trend import trend_of
-from comity.threads.results import MessageResult
 from comity.threads.scores import flags
 
 _MOST_CARDS = 50

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from comity.api.threads import Message, Thread
 from comity.errors import BadInput
 from comity.offline.threads.sources.times import read_time
 from comity.threads.model import LABELS, Label
-from comity.threads.request import Message, Thread
 
 
 class Discussion(Thread):

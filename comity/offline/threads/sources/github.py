@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from comity.api.threads import Message
 from comity.offline.threads.sources.discussion import Draft, Drafts, message_of, text_of
-from comity.threads.request import Message
 
 # Where any of those formats keeps threads and messages, openings before replies.
 CONTAINERS = (

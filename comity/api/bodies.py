@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from comity.api.validation import field_name
 from comity.errors import BadInput, ComityError
-from comity.serving.validation import field_name
 
 _MAX_SEARCHED_VALUES = 50_000
 

@@ -4,13 +4,19 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
+from comity.api.limits import MAX_ITEMS, check_count, check_messages
 from comity.errors import BadInput
-from comity.serving.limits import MAX_ITEMS, check_count, check_messages
 
 Request = TypeVar("Request", bound=BaseModel)
 
 _CHECKED_LEVELS = 3
+_REASONS = {
+    "extra_forbidden": "there is no such field",
+    "model_type": "input should be an object",
+    "dict_type": "input should be an object",
+}
 
 
 def validate(kind: type[Request], content: Any) -> Request:
@@ -25,16 +31,19 @@ def validate(kind: type[Request], content: Any) -> Request:
     try:
         return kind.model_validate(content)
     except ValidationError as error:
-        problems = error.errors(include_url=False, include_context=False, include_input=False)
-        reasons = []
-        for problem in problems[:3]:
-            reason = problem["msg"].removeprefix("Value error, ")
-            if problem["type"] == "extra_forbidden":
-                reason = "there is no such field"
-            elif problem["type"] in ("model_type", "dict_type"):
-                reason = "input should be an object"
-            reasons.append(f"{field_name(problem['loc'])}: {reason[:1].lower()}{reason[1:]}")
-        raise BadInput("; ".join(reasons)) from None
+        raise BadInput(describe(error)) from None
+
+
+def describe(error: ValidationError, within: Sequence[str | int] = ()) -> str:
+    """The first few faults, each after the name of its field. No value is quoted."""
+    problems = error.errors(include_url=False, include_context=False, include_input=False)
+    return "; ".join(f"{field_name((*within, *p['loc']))}: {reason(p)}" for p in problems[:3])
+
+
+def reason(problem: ErrorDetails) -> str:
+    """One of pydantic's faults, in words for someone who has never heard of pydantic."""
+    said = _REASONS.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    return said if said[:2].isupper() else said[:1].lower() + said[1:]
 
 
 def field_name(path: Sequence[str | int]) -> str:

@@ -1,0 +1,1 @@
+"""Requests, answers and their limits, shared by the server and its clients."""

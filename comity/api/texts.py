@@ -1,0 +1,117 @@
+"""The requests and answers of the routes for texts, the same in Python and in JSON."""
+
+from typing import Annotated, Literal, NotRequired, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from typing_extensions import TypedDict, is_typeddict
+
+from comity.api.limits import MAX_ITEMS
+
+
+class Tone(TypedDict):
+    """`score` is the probability that the text carries a tone, friendly or not."""
+
+    label: Literal["tone_bearing", "technical"]
+    score: float
+
+
+class SentenceResult(TypedDict):
+    """Offsets count code points in the original text, end exclusive."""
+
+    start: int
+    end: int
+    label: Literal["uncivil", "civil"]
+    score: float
+    kind: NotRequired[str]
+
+
+class Incivility(TypedDict):
+    """The worst sentence decides. `kind` is given only with the label `uncivil`."""
+
+    label: Literal["uncivil", "civil"]
+    score: float
+    sentences: list[SentenceResult]
+    kind: NotRequired[str]
+
+
+class ToxicSpan(TypedDict):
+    """Offsets count code points in the original text, end exclusive."""
+
+    start: int
+    end: int
+
+
+class Toxicity(TypedDict):
+    """`spans` is empty unless the label is `toxic`."""
+
+    label: Literal["toxic", "not_toxic"]
+    score: float
+    spans: list[ToxicSpan]
+
+
+class Discrimination(TypedDict):
+    """Covers sex, gender and sexual orientation only."""
+
+    label: Literal["discriminatory", "not_discriminatory"]
+    score: float
+
+
+class Usefulness(TypedDict):
+    """Whether a review comment helps the author: a weak signal, learned from one project."""
+
+    label: Literal["useful", "not_useful"]
+    score: float
+
+
+class TextResult(TypedDict):
+    """One text's answer, with a key for each detector that was asked."""
+
+    tone: NotRequired[Tone]
+    incivility: NotRequired[Incivility]
+    toxicity: NotRequired[Toxicity]
+    discrimination: NotRequired[Discrimination]
+    usefulness: NotRequired[Usefulness]
+    warnings: list[str]
+
+
+class Analysis(TypedDict):
+    """Results in the order of the texts, and the version of the model behind each detector."""
+
+    results: list[TextResult]
+    models: dict[str, str]
+
+
+# `Plan` and the gateway enforce what these schemas describe, with messages that say what to do.
+_DETECTORS = [name for name, kind in get_type_hints(TextResult).items() if is_typeddict(kind)]
+_Detector = Annotated[str, WithJsonSchema({"type": "string", "enum": _DETECTORS})]
+_SCORE = {"type": "number", "minimum": 0, "maximum": 1}
+_Thresholds = Annotated[
+    dict[str, float] | None,
+    WithJsonSchema(
+        {
+            "type": ["object", "null"],
+            "properties": dict.fromkeys([*_DETECTORS, "tone_step"], _SCORE),
+            "additionalProperties": False,
+        }
+    ),
+]
+
+
+class TextsRequest(BaseModel):
+    """Comments, as Markdown or mail. `thresholds` override the service's for this request."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+
+    texts: list[str] = Field(
+        json_schema_extra={"maxItems": MAX_ITEMS}, examples=[["Thanks, this looks good to me."]]
+    )
+    thresholds: _Thresholds = Field(default=None, examples=[{"toxicity": 0.5}])
+
+
+class AnalyzeRequest(TextsRequest):
+    """Without `tone_step`, incivility is judged for every text, as `/v1/incivility` does."""
+
+    detectors: Annotated[list[_Detector], Field(json_schema_extra={"minItems": 1})] | None = Field(
+        default=None, examples=[["incivility", "toxicity"]]
+    )
+    tone_step: bool = True

@@ -1,0 +1,44 @@
+"""Reading `COMITY_*` variables, for the service and the commands alike."""
+
+import json
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_settings import BaseSettings
+
+from comity.api.validation import reason
+from comity.errors import BadInput
+
+_Settings = TypeVar("_Settings", bound=BaseSettings)
+
+
+def load(kind: type[_Settings], **overrides: Any) -> _Settings:
+    """The environment's settings, under those overrides that are not None.
+
+    `BadInput` names a bad setting, but not its value, which may be secret.
+    """
+    try:
+        return kind(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        first, prefix = error.errors()[0], kind.model_config["env_prefix"]
+        names = [f"setting {prefix}{str(field).upper()}" for field in first["loc"][:1]]
+        raise BadInput(": ".join([*names, reason(first)])) from None
+
+
+def parse_thresholds(source: str, value: str, names: Collection[str]) -> dict[str, float]:
+    """Read `toxicity=0.7,tone=0.4`, or a JSON object. `source` is the variable or the flag."""
+    try:
+        if value.lstrip().startswith("{"):
+            pairs = json.loads(value).items()
+        else:
+            pairs = (pair.split("=") for pair in value.split(",") if pair.strip())
+        found = {name.strip().lower(): float(score) for name, score in pairs}
+    except (TypeError, ValueError):
+        raise BadInput(f"{source} is {value!r}; write it as toxicity=0.7,tone=0.4") from None
+    for name, score in found.items():
+        if name not in names:
+            raise BadInput(f"{source} has no {name!r}; choose from {', '.join(names)}")
+        if not 0 <= score <= 1:
+            raise BadInput(f"{source} gives {name} {score:g}; a threshold is from 0 to 1")
+    return found
