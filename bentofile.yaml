@@ -23,8 +23,10 @@ python:
   # The dependencies of pyproject.toml. A test fails when the two differ.
   packages:
     - aiohttp<4
+    - beautifulsoup4
     - bentoml>=1.4.40,<1.5
     - cachetools
+    - chardet>=7.7,<8
     - fastapi<1
     - grpcio>=1.86
     - grpcio-health-checking
@@ -33,6 +35,7 @@ python:
     - httpx<1
     - jinja2
     - locust<3
+    - markdownify>=1.2
     - matplotlib
     - numpy<3
     - "onnxruntime-gpu; (sys_platform == 'linux' and platform_machine == 'x86_64') or (sys_platform == 'win32' and platform_machine == 'AMD64')"

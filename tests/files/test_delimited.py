@@ -89,6 +89,11 @@ def test_an_unclosed_quote_does_not_swallow_the_next_rows(tmp_path, caplog):
     assert "line 2 has a quote" in caplog.text
 
 
+def test_a_stray_quote_leaves_the_row_s_other_cells_whole(tmp_path):
+    content = 'author,text\n"Bob" Smith,"two, long\nlines"\nann,next\n'
+    assert texts_of(tmp_path, content) == ["two, long\nlines", "next"]
+
+
 def test_a_row_with_too_many_cells_is_a_problem_of_its_own(tmp_path):
     path = save(tmp_path, 'id,text\n1,"two\nlines"\n2,well, actually\n3,fine\n')
     assert outcomes(path) == ["two\nlines", ["line 4"], "fine"]
@@ -182,6 +187,17 @@ def test_a_cell_may_be_very_long(tmp_path):
     assert texts_of(tmp_path, f'id,text\n1,"{"x" * 300_000}"\n2,b\n') == ["x" * 300_000, "b"]
 
 
+@given(
+    st.lists(
+        st.sampled_from(["à côté", "não é", "It’s £5 – ok…", "„Spaß“", "x[i] @@ {"]), min_size=1
+    ),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]),
+)
+def test_short_texts_are_read_in_every_documented_encoding(tmp_path_factory, lines, encoding):
+    text = "\n".join(lines)
+    assert read_text(save(tmp_path_factory.getbasetemp(), text, "a.txt", encoding)) == text
+
+
 def test_the_encoding_is_judged_on_the_whole_file(tmp_path):
     content = ("text\n" + "plain\n" * 60_000 + "„Spaß“ in cafés\n").encode("cp1252")
     assert read_text(save(tmp_path, content)).endswith("„Spaß“ in cafés\n")
@@ -189,8 +205,8 @@ def test_the_encoding_is_judged_on_the_whole_file(tmp_path):
 
 def test_a_stray_byte_does_not_garble_the_rest_of_a_utf8_file(tmp_path, caplog):
     content = "text\nnaïve 😀\n".encode() + "café\n".encode("cp1252")
-    assert texts_of(tmp_path, content) == ["naïve 😀", "café"]
-    assert "not UTF-8" in caplog.text
+    assert texts_of(tmp_path, content) == ["naïve 😀", "caf\ufffd"]
+    assert "damaged characters" in caplog.text
 
 
 def test_another_legacy_encoding_must_be_named(tmp_path):

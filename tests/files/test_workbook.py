@@ -59,6 +59,13 @@ def test_cells_read_as_a_csv_file_would_hold_them(tmp_path):
     assert list(row.fields.values()) == ["404", "2", "0.1", "TRUE", "2024-03-01", "stray"]
 
 
+def test_a_formula_gives_its_result_and_a_comment_stored_as_one_gives_itself(tmp_path):
+    path = workbook(tmp_path, data=[["text"], ["=A9"], [], ["plain"], ["=> fix"], ["=B9"]])
+    rewrite(path, b'"A2"><f>A9</f><v />', b'"A2" t="str"><f>A9</f><v>result</v>')
+    rewrite(path, b'"A6"><f>B9</f><v />', b'"A6" t="e"><f>B9</f><v>#NAME?</v>')
+    assert outcomes(path) == ["result", "plain", "=> fix", "=B9"]
+
+
 def test_a_wrong_stated_size_loses_no_row(tmp_path):
     path = workbook(tmp_path, data=TABLE)
     rewrite(path, b'ref="A1:B6"', b'ref="A1"')

@@ -1,15 +1,12 @@
-"""CSV and TSV: finding the separator, and splitting rows without losing any to a stray quote.
+"""CSV and TSV: finding the separator, and reading rows without losing any to a stray quote."""
 
-The `csv` module lets one unclosed quote swallow the rows below it, or in strict mode gives up on
-them. Comments are full of quotes, so here a cell whose quotes do not close properly is read as
-it stands, and reading goes on with the next line.
-"""
-
+import csv
 import re
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 from comity.offline.files.columns import Role
 from comity.offline.files.grid import (
@@ -24,12 +21,12 @@ from comity.offline.files.records import Record
 from comity.offline.files.source import Source
 
 _SEPARATORS = (",", "\t", ";", "|")
-_ONE_COLUMN = "\n"
-"""The separator of a table with one column: no line holds it before its end."""
+_ONE_COLUMN = "\ud800"
+"""The separator of a table with one column. Decoded text never holds this character."""
 _HINT = re.compile(r"\"?sep=(.)\"?\s*", re.I)
 _OPENING = re.compile(' *"')
-_INSIDE = re.compile('(?:[^"]++|"")*+')
 _MAX_CELL_CHARACTERS = 1 << 23
+_LOOKAHEAD_CHARACTERS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -117,74 +114,57 @@ def _splits_sentences(sample: Iterable[Line]) -> bool:
 def split_rows(
     lines: Iterable[str], separator: str, on_stray_quote: Callable[[int], None] | None = None
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line number and its cells. `lines` keep their line ends."""
-    ahead = _Lookahead(lines)
-    closing = re.compile(rf'" *(?={re.escape(separator)}|[\r\n]|\Z)')
-    while (line := ahead.take()) is not None:
-        number = ahead.taken
-        if '"' not in line:
-            yield number, line.rstrip("\r\n").split(separator)
-            continue
-        cells, position = [], 0
-        while True:
-            opening = _OPENING.match(line, position)
-            quoted = opening and _quoted(line, opening.end(), ahead, closing)
-            if quoted:
-                cell, line, end = quoted
-            else:
-                if opening and on_stray_quote:
-                    on_stray_quote(ahead.taken)
-                last = len(line.rstrip("\r\n"))
-                end = line.find(separator, position, last)
-                end = last if end < 0 else end
-                cell = line[position:end]
-            cells.append(cell)
-            if line[end : end + 1] in ("", "\r", "\n"):
-                break
-            position = end + 1
-        yield number, cells
+    """Each row's first line number and its cells. `lines` keep their line ends.
 
+    `csv` lets one unclosed quote swallow the rows below it, or in strict mode gives up. Comments
+    are full of quotes, so a row that it rejects is read again with stray quotes as text.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
+    lines = iter(lines)
+    put_back: deque[str] = deque()
+    taken: list[str] = []
 
-class _Lookahead:
-    """Lines that can be looked at before they are taken."""
+    def take() -> str:
+        taken.append(put_back.popleft() if put_back else next(lines, ""))
+        return taken[-1]
 
-    def __init__(self, lines: Iterable[str]) -> None:
-        self._lines = iter(lines)
-        self._waiting: deque[str] = deque()
-        self.taken = 0
-
-    def take(self) -> str | None:
-        self.taken += 1
-        return self._waiting.popleft() if self._waiting else next(self._lines, None)
-
-    def coming(self) -> Iterator[str]:
-        yield from self._waiting
-        for line in self._lines:
-            self._waiting.append(line)
-            yield line
-
-
-def _quoted(
-    line: str, start: int, ahead: _Lookahead, closing: re.Pattern[str]
-) -> tuple[str, str, int] | None:
-    """A quoted cell's text, its last line and its end there; None if it does not close."""
-    parts, size, coming = [], 0, ahead.coming()
+    number = 1
     while True:
-        inside = _INSIDE.match(line, start)
-        assert inside is not None
-        parts.append(inside[0])
-        size += len(inside[0])
-        if inside.end() < len(line):
+        try:
+            cells = next(csv.reader(iter(take, ""), delimiter=separator, strict=True))
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = None
+        # To `csv`, a quote after a space, as in `1, "a, b"`, does not open a cell.
+        if cells is None or any(map(_OPENING.match, cells)):
+            # A later cell of the row may go on below the line at which `csv` stopped.
+            ahead = 0
+            while ahead < _LOOKAHEAD_CHARACTERS and (line := take()):
+                ahead += len(line)
+            cells, length, has_stray = _split_leniently("".join(taken), separator)
+            if has_stray and on_stray_quote:
+                on_stray_quote(number)
+            used = bisect_left(list(accumulate(map(len, taken))), length + 1) + 1
+            put_back.extendleft(reversed(taken[used:]))
+            del taken[used:]
+        yield number, cells
+        number += len(taken)
+        taken.clear()
+
+
+def _split_leniently(text: str, separator: str) -> tuple[list[str], int, bool]:
+    """The first row's cells, its length without the line end, and whether a quote was stray."""
+    ends = re.escape(separator) + "\r\n"
+    cell = re.compile(rf'(?: *"((?:[^"]++|"")*+)" *|([^{ends}]*))([{ends}]|\Z)')
+    cells, has_stray = [], False
+    for found in cell.finditer(text):
+        quoted, plain, end = found.groups()
+        cells.append(plain if quoted is None else quoted.replace('""', '"'))
+        has_stray = has_stray or bool(plain and _OPENING.match(plain))
+        if end != separator:
             break
-        line, start = next(coming, ""), 0
-        if not line or size > _MAX_CELL_CHARACTERS:
-            return None
-    closed = closing.match(line, inside.end())
-    if not closed:
-        return None
-    for _ in parts[1:]:
-        ahead.take()
-    return "".join(parts).replace('""', '"'), line, closed.end()
+    return cells, found.start(3), has_stray
 
 
 def _lines(

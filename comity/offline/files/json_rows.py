@@ -21,7 +21,7 @@ _MAX_DEPTH = 12
 
 def json_records(source: Source, role: Role) -> Iterator[Record]:
     """One record for each object that has a column for `role`, or that wraps none that has."""
-    finder = _Finder(role)
+    finder = _RowFinder(role)
     line, count = 0, 0
     for item in json_items(source, lambda key: fold_name(key) in _REPLIES | _WRAPPERS):
         count, line = (count if item.line == line else 0), item.line
@@ -39,7 +39,7 @@ def json_records(source: Source, role: Role) -> Iterator[Record]:
                 yield Record(place, {"value": row}, "it is neither an object nor a string")
 
 
-class _Finder:
+class _RowFinder:
     def __init__(self, role: Role) -> None:
         self._role = role
 

@@ -1,4 +1,8 @@
-"""The values of a JSON file, one at a time: arrays, JSON Lines and concatenated pages alike."""
+"""The values of a JSON file, one at a time: arrays, JSON Lines and concatenated pages alike.
+
+`json` parses every value. A streaming parser such as ijson would not do: it gives no line
+numbers, cannot go on after a broken line, and refuses the NaN that pandas writes.
+"""
 
 import json
 import re
@@ -10,10 +14,15 @@ from comity.offline.files.source import Input, Source, open_source
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _SPACE = re.compile("[\\s\ufeff\x1a]*")
-_LINE_END = re.compile(r"\r\n?|\n")
-_CONTINUATION = re.compile(r'[ \t]++(?!\{")|[\r\n}\]]')
-_MARGIN = 32
-"""A number, a keyword or an escape that ends this near the end of the buffer may be cut."""
+_REST_OF_LINE = re.compile(".*\n?")
+_COMMENT = re.compile("//|#|```")
+_ARRAY = re.compile(r"\[(?:null|true|false|NaN|[^A-Za-z]|\Z)")
+"""Not a log line such as "[warning] slow"."""
+_PAGE = re.compile(r"\[\s*[{\]]")
+"""A list of objects. `gh api --slurp` gives a list of these."""
+_CONTINUATION = re.compile(r'[ \t]++(?!\{")|[\n}\]]')
+_MARGIN = 256
+"""A value that ends or fails this near the end of the buffer may only have been cut by it."""
 _LARGE_CHARACTERS = 1 << 20
 _MAX_OPEN_DEPTH = 12
 
@@ -24,6 +33,10 @@ class Item(NamedTuple):
     line: int
     value: Any
     problem: str = ""
+
+
+class Remainder(dict[str, Any]):
+    """Part of a large object: one item of a list under its key, or all that is not in a list."""
 
 
 def read_json_values(path: Input) -> Iterator[Any]:
@@ -37,32 +50,39 @@ def read_json_values(path: Input) -> Iterator[Any]:
             yield value
 
 
-def json_items(source: Source, opens: Callable[[str], bool] | None = None) -> Iterator[Item]:
+def json_items(source: Source, is_row_list: Callable[[str], bool] | None = None) -> Iterator[Item]:
     """Like `read_json_values`, but a broken line is given as a problem and reading goes on.
 
-    With `opens`, a large top-level object is not held whole: the items under each key that
-    `opens` accepts come first, then what is left of the object. The objects of any other large
-    list come one at a time, each still under its key.
+    With `is_row_list`, a large top-level object is not held whole. The items under each key that
+    it accepts come first, one at a time, and then the rest of the object. The objects of any other
+    large list come one at a time too, each still under its key.
     """
     scanner = _Scanner(source.blocks())
-    while first := scanner.peek():
-        if first == ",":
-            scanner.advance(1)
-        elif scanner.at(("//", "#", "```")):
-            scanner.skip_line()
-        elif first == "[" and scanner.at_array():
-            yield from _whole(source, _array(scanner))
-        else:
+    try:
+        while first := scanner.peek():
             line = scanner.line
-            try:
-                yield _item(line, scanner.value(_LARGE_CHARACTERS if opens else None))
-            except _TooLarge:
-                assert opens is not None
-                yield from _whole(source, _large_document(scanner, opens))
-            except _Broken as broken:
-                scanner.skip_broken_value()
-                where = f" on line {broken.line}" if line < broken.line < scanner.line else ""
-                yield Item(line, None, f"it is not valid JSON ({broken.reason}{where})")
+            if first == ",":
+                scanner.advance(1)
+            elif scanner.at(_COMMENT):
+                scanner.skip_line()
+            elif scanner.at(_ARRAY):
+                yield from _array(scanner)
+            else:
+                try:
+                    yield _item(line, scanner.value(unless_large=bool(is_row_list)))
+                except _LargeValue:
+                    assert is_row_list is not None
+                    yield _item(line, (yield from _large_object(scanner, is_row_list, 0)))
+                except _InvalidJson as invalid:
+                    scanner.skip_line()
+                    while scanner.at(_CONTINUATION):
+                        scanner.skip_line()
+                    where = f" on line {invalid.line}" if line < invalid.line < scanner.line else ""
+                    yield Item(line, None, f"it is not valid JSON ({invalid.reason}{where})")
+    except _InvalidJson as invalid:
+        # Inside an array there is no safe place to go on from.
+        problem = f"it is not valid JSON ({invalid.reason})"
+        raise source.error(f"line {invalid.line}", problem) from None
 
 
 def _item(line: int, value: Any) -> Item:
@@ -74,135 +94,96 @@ def _item(line: int, value: Any) -> Item:
     return Item(line, value)
 
 
-def _whole(source: Source, items: Iterator[Item]) -> Iterator[Item]:
-    """Inside an array there is no safe place to go on from, so a fault ends the reading."""
-    try:
-        yield from items
-    except _Broken as broken:
-        problem = f"it is not valid JSON ({broken.reason})"
-        raise source.error(f"line {broken.line}", problem) from None
-
-
 def _array(scanner: "_Scanner", depth: int = 0) -> Iterator[Item]:
     for _ in scanner.members("]"):
-        if depth == 0 and scanner.at_page():
+        if depth == 0 and scanner.at(_PAGE):
             yield from _array(scanner, depth + 1)
         else:
             yield _item(scanner.line, scanner.value())
 
 
-def _large_document(scanner: "_Scanner", opens: Callable[[str], bool]) -> Iterator[Item]:
-    line = scanner.line
-    rest = yield from _large_object(scanner, opens, 0)
-    yield _item(line, rest)
-
-
 def _large_object(
-    scanner: "_Scanner", opens: Callable[[str], bool], depth: int
+    scanner: "_Scanner", is_row_list: Callable[[str], bool], depth: int
 ) -> Generator[Item, None, dict[str, Any]]:
     """Gives the items of its lists, and returns what is left of it."""
     rest, opened = {}, False
     for _ in scanner.members("}"):
         key = scanner.value()
         if not isinstance(key, str) or scanner.peek() != ":":
-            raise _Broken(scanner.line, "expecting a key and a colon")
+            raise _InvalidJson(scanner.line, "expecting a key and a colon")
         scanner.advance(1)
-        if scanner.peek() == "[" and opens(key):
+        if scanner.peek() == "[" and is_row_list(key):
             opened = True
             yield from _array(scanner)
             continue
         try:
-            rest[key] = scanner.value(_LARGE_CHARACTERS if depth < _MAX_OPEN_DEPTH else None)
-        except _TooLarge:
+            rest[key] = scanner.value(unless_large=depth < _MAX_OPEN_DEPTH)
+        except _LargeValue:
             if scanner.peek() == "[":
                 opened = True
                 for item in _array(scanner):
                     yield item._replace(value=Remainder({key: [item.value]}))
             else:
-                rest[key] = yield from _large_object(scanner, opens, depth + 1)
+                rest[key] = yield from _large_object(scanner, is_row_list, depth + 1)
                 opened = opened or isinstance(rest[key], Remainder)
     return Remainder(rest) if opened else rest
 
 
-class Remainder(dict[str, Any]):
-    """What is left of a large object whose lists have already been given."""
-
-
-class _Broken(Exception):
+class _InvalidJson(Exception):
     def __init__(self, line: int, reason: str) -> None:
         self.line, self.reason = line, reason
 
 
-class _TooLarge(Exception):
-    """An object or a list of objects is over the limit. Nothing of it has been consumed."""
+class _LargeValue(Exception):
+    """An object or a list of objects should be read in parts. None of it has been consumed."""
 
 
 class _Scanner:
-    """A window that moves over the text and grows to hold one value."""
+    """A buffer that moves over the text and grows to hold one value."""
 
     def __init__(self, blocks: Iterator[str]) -> None:
         self._blocks = blocks
         self._text = ""
         self._at = 0
-        self._after_return = False
         self.line = 1
 
     def advance(self, count: int) -> None:
-        passed = self._text[self._at : self._at + count]
-        if passed:
-            self.line += _line_ends(passed) - (self._after_return and passed[0] == "\n")
-            self._after_return = passed[-1] == "\r"
-            self._at += count
+        self.line += self._text.count("\n", self._at, self._at + count)
+        self._at += count
+
+    def at(self, pattern: re.Pattern[str]) -> str:
+        """What the pattern matches here, or ""."""
+        self._fill(_MARGIN)
+        found = pattern.match(self._text, self._at)
+        return found[0] if found else ""
 
     def peek(self) -> str:
         """Skip white space, and give the next character; "" at the end."""
-        while self._ahead(1):
-            space = _SPACE.match(self._text, self._at)
-            assert space is not None
-            if not space[0]:
-                break
-            self.advance(len(space[0]))
-        return self._ahead(1)
-
-    def at(self, starts: tuple[str, ...]) -> bool:
-        return self._ahead(_MARGIN).startswith(starts)
-
-    def at_array(self) -> bool:
-        """Whether a bracket opens an array, and not a log line such as "[warning] slow"."""
-        return not re.match(r"\[(?!null|true|false|NaN)[A-Za-z]", self._ahead(_MARGIN))
-
-    def at_page(self) -> bool:
-        """Whether a list of objects follows, as in the output of `gh api --slurp`."""
-        return bool(re.match(r"\[\s*[{\]]", self._ahead(256)))
+        while space := self.at(_SPACE):
+            self.advance(len(space))
+        return self._text[self._at : self._at + 1]
 
     def skip_line(self) -> None:
-        while self._ahead(1):
-            if end := _LINE_END.search(self._text, self._at):
-                self.advance(end.end() - self._at)
-                return
-            self.advance(len(self._text) - self._at)
-
-    def skip_broken_value(self) -> None:
-        """Skip the line on which it starts, and the indented lines that continue it."""
-        self.skip_line()
-        while _CONTINUATION.match(self._ahead(_MARGIN)):
-            self.skip_line()
+        line = self.line
+        while self.line == line and (part := self.at(_REST_OF_LINE)):
+            self.advance(len(part))
 
     def members(self, closing: str) -> Iterator[None]:
-        """Stop before each member of the array or object that opens here."""
+        """Stop before each member of the array or object that is_row_list here."""
         self.advance(1)
         while (first := self.peek()) != closing:
             if not first:
-                raise _Broken(self.line, "the file ends too early")
+                raise _InvalidJson(self.line, "the file ends too early")
             yield
             following = self.peek()
             if following == ",":
                 self.advance(1)
             elif following and following != closing:
-                raise _Broken(self.line, f"expecting ',' or '{closing}'")
+                raise _InvalidJson(self.line, f"expecting ',' or '{closing}'")
         self.advance(1)
 
-    def value(self, object_limit: int | None = None) -> Any:
+    def value(self, *, unless_large: bool = False) -> Any:
+        """Parse the value that starts here."""
         more = True
         while True:
             try:
@@ -213,26 +194,23 @@ class _Scanner:
             except json.JSONDecodeError as error:
                 cut = error.pos >= len(self._text) - _MARGIN or "Unterminated" in error.msg
                 if not (cut and more):
-                    line = self.line + _line_ends(self._text[self._at : error.pos])
+                    line = self.line + self._text.count("\n", self._at, error.pos)
                     reason = error.msg[0].lower() + error.msg[1:].removesuffix(" starting at")
-                    raise _Broken(line, reason) from None
+                    raise _InvalidJson(line, reason) from None
             except (RecursionError, ValueError):
-                raise _Broken(self.line, "nested too deeply, or a number too long") from None
+                raise _InvalidJson(self.line, "nested too deeply, or a number too long") from None
             held = len(self._text) - self._at
-            if object_limit and held > object_limit and (self.at(("{",)) or self.at_page()):
-                raise _TooLarge
-            more = len(self._ahead(2 * held + 1)) > held
+            if unless_large and held > _LARGE_CHARACTERS and (self.peek() == "{" or self.at(_PAGE)):
+                raise _LargeValue
+            more = self._fill(2 * held + 1) > held
 
-    def _ahead(self, count: int) -> str:
-        if len(self._text) - self._at < count:
+    def _fill(self, count: int) -> int:
+        """Buffer `count` characters if the file has them, and say how many are buffered."""
+        held = len(self._text) - self._at
+        if held < count:
             parts = [self._text[self._at :]]
-            held = len(parts[0])
             while held < count and (block := next(self._blocks, "")):
                 parts.append(block)
                 held += len(block)
             self._text, self._at = "".join(parts), 0
-        return self._text[self._at : self._at + count]
-
-
-def _line_ends(text: str) -> int:
-    return text.count("\n") + text.count("\r") - text.count("\r\n")
+        return held

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from comity.offline.files.columns import Role
 from comity.offline.files.delimited import find_delimited
-from comity.offline.files.grid import SAMPLE_ROWS, Layout
 from comity.offline.files.source import Input, Source, open_source
 from comity.offline.files.table import open_table
 
@@ -14,18 +12,8 @@ LOGIN = Role(
     "login",
     usual=("login", "logins", "username", "usernames", "github_login", "github_username"),
     rare=(
-        "contributor",
-        "contributors",
-        "account",
-        "accounts",
-        "user",
-        "users",
-        "handle",
-        "author",
-        "actor",
-        "user.login",
-        "author.login",
-        "actor.login",
+        *("contributor", "contributors", "account", "accounts", "user", "users", "handle"),
+        *("author", "actor", "user.login", "author.login", "actor.login"),
     ),
 )
 _DECORATION = re.compile(r"^(?:[-*] +)?(?:@|(?:https?://)?(?:www\.)?github\.com/)?|/$", re.I)
@@ -47,11 +35,12 @@ def read_logins(path: Input) -> list[str]:
 def _cells(source: Source) -> Iterator[str]:
     header = None
     if source.format == "xlsx":
-        from comity.offline.files.workbook import open_sheet
+        from comity.offline.files.workbook import Sheet
 
-        with open_sheet(source, None, LOGIN, None) as sheet:
-            rows = [list(record.fields) for record in islice(sheet.records(), SAMPLE_ROWS)]
-            header = False if not sheet.layout.rank and _is_one_column(sheet.layout, rows) else None
+        sheet = Sheet(source, None, LOGIN, None)
+        # A single column that is not named as one of logins starts with a login.
+        if not sheet.layout.rank and all(len(line.filled) == 1 for line in sheet.sample):
+            header = False
     elif source.format != "json":
         delimited = find_delimited(source, LOGIN, None)
         if not (delimited.is_wide and delimited.layout.rank):
@@ -60,10 +49,6 @@ def _cells(source: Source) -> Iterator[str]:
         source.format = "csv"
     with open_table(source, role=LOGIN, header=header) as table:
         yield from map(table.text, table)
-
-
-def _is_one_column(layout: Layout, rows: list[list[str]]) -> bool:
-    return len([name for name in layout.names if name]) <= 1 and all(len(r) <= 1 for r in rows)
 
 
 def _listed(source: Source) -> Iterator[str]:

@@ -1,27 +1,27 @@
 """Mailboxes in the mbox format, and single messages."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from email import message_from_bytes
-from email.errors import MessageError
-from email.header import decode_header
+from email.headerregistry import HeaderRegistry
 from email.message import Message
 from email.utils import parsedate_to_datetime
-from html.parser import HTMLParser
 from itertools import chain, pairwise
 
 from comity.errors import BadInput
-from comity.offline.files.decoding import WESTERN
-from comity.offline.files.source import Input, Source, open_source
+from comity.offline.files.markup import html_to_markdown
+from comity.offline.files.source import Input, Source, detect_encoding, open_source
 
-# Many archives leave a body line that starts with "From " unescaped, so the test is strict.
+# `mailbox` starts a mail at any line that begins with "From ", which many archives leave
+# unescaped in a body.
 _ENVELOPE = re.compile(r"From (?:\S*|\S.*\d:\d\d.*)\s*")
 _HEADER = re.compile(r"[!-9;-~]+:")
 _ESCAPED_FROM = re.compile(r"^>(>*From )")
-_UTF8_MARK = codecs.BOM_UTF8.decode("latin-1")
+_UTF8_MARK = "\xef\xbb\xbf"
+# Every header is read as free text, since the strict parsers drop parts of malformed addresses.
+_decode_header = HeaderRegistry(use_default_map=False)
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,20 @@ class Mail:
 def read_mail(path: Input) -> Iterator[Mail]:
     """The messages of an mbox file, or the one message of an .eml file."""
     with open_source(path) as source:
-        for number, raw in enumerate(_split(source), start=1):
+        # Mails name their own encodings, unless the whole file was saved again in another one.
+        recoded = bool(source.stated_encoding) or source.encoding.startswith(("utf-16", "utf-32"))
+        for number, raw in enumerate(_split(source, recoded), start=1):
             try:
-                yield _decode(message_from_bytes(raw), source.stated_encoding)
+                yield _decode(message_from_bytes(raw), recoded)
             except RecursionError:
                 raise source.error(f"message {number}", "it is nested too deeply") from None
 
 
-def _split(source: Source) -> Iterator[bytes]:
-    if source.stated_encoding:
+def _split(source: Source, recoded: bool) -> Iterator[bytes]:
+    if recoded:
         lines = (line.encode().decode("latin-1") for line in source.lines())
     else:
-        # Latin-1 keeps every byte, and each message names its own encoding.
+        # Latin-1 keeps every byte as it is.
         lines = (
             line.removeprefix(_UTF8_MARK) for line in io.TextIOWrapper(source.binary(), "latin-1")
         )
@@ -75,7 +77,7 @@ def _split(source: Source) -> Iterator[bytes]:
         yield "".join(message).encode("latin-1")
 
 
-def _decode(message: Message, recoded: str | None) -> Mail:
+def _decode(message: Message, recoded: bool) -> Mail:
     try:
         date = parsedate_to_datetime(_header(message, "Date")).isoformat()
     except (OverflowError, ValueError):
@@ -87,22 +89,14 @@ def _decode(message: Message, recoded: str | None) -> Mail:
         author=_header(message, "From"),
         date=date,
         subject=_header(message, "Subject"),
-        body=re.sub(r"\r\n?", "\n", _body(message, bool(recoded))).rstrip(),
+        body=re.sub(r"\r\n?", "\n", _body(message, recoded)).rstrip(),
     )
 
 
 def _header(message: Message, name: str) -> str:
     raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    # One character for each byte, which is what `decode_header` gives back.
-    raw = " ".join(raw.split()).encode("ascii", "surrogateescape").decode("latin-1")
-    try:
-        parts = decode_header(raw)
-    except MessageError:
-        parts = [(raw, None)]
-    return "".join(
-        _text(part.encode("latin-1") if isinstance(part, str) else part, charset)
-        for part, charset in parts
-    )
+    text = _text(" ".join(raw.split()).encode("ascii", "surrogateescape"), None)
+    return str(_decode_header(name, text))
 
 
 def _body(part: Message, recoded: bool) -> str:
@@ -125,53 +119,11 @@ def _body(part: Message, recoded: bool) -> str:
     transfer = str(part.get("Content-Transfer-Encoding", "")).strip().lower()
     as_is = recoded and transfer not in ("base64", "quoted-printable")
     text = _text(content, None if as_is else part.get_content_charset())
-    return _HtmlText.of(text) if kind == "text/html" else text
+    return html_to_markdown(text) if kind == "text/html" else text
 
 
 def _text(content: bytes, charset: str | None) -> str:
     try:
         return content.decode(charset or "utf-8")
     except (LookupError, ValueError):
-        return content.decode("utf-8", WESTERN)
-
-
-class _HtmlText(HTMLParser):
-    """Keeps quotations and code marked as such, since they are not the author's prose."""
-
-    _BLOCKS = frozenset(("br", "p", "div", "li", "tr", "h1", "h2", "h3", "blockquote", "pre"))
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._lines = [""]
-        self._open = dict.fromkeys(("blockquote", "pre", "script", "style", "title"), 0)
-
-    @classmethod
-    def of(cls, html: str) -> str:
-        parser = cls()
-        # The parser gives up on Word's `<![if ...]>`, which browsers take for a comment.
-        parser.feed(html.replace("<![", "<!_["))
-        parser.close()
-        return "\n".join(line.rstrip() for line in parser._lines).strip("\n")
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._boundary(tag, 1)
-
-    def handle_endtag(self, tag: str) -> None:
-        self._boundary(tag, -1)
-
-    def handle_data(self, data: str) -> None:
-        if self._open["script"] or self._open["style"] or self._open["title"]:
-            return
-        prefix = "> " * bool(self._open["blockquote"])
-        if self._open["pre"]:
-            self._lines += [f"{prefix}    {line}" for line in data.splitlines()]
-        elif self._lines[-1]:
-            self._lines[-1] += re.sub(r"\s+", " ", data)
-        elif data.strip():
-            self._lines[-1] = prefix + re.sub(r"\s+", " ", data).lstrip()
-
-    def _boundary(self, tag: str, step: int) -> None:
-        if tag in self._open:
-            self._open[tag] = max(self._open[tag] + step, 0)
-        if tag in self._BLOCKS and self._lines[-1]:
-            self._lines += [""] if tag == "br" else ["", ""]
+        return content.decode(detect_encoding(content), "replace")

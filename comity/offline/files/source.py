@@ -1,6 +1,5 @@
 """An input that can be read more than once, with its format and encoding."""
 
-import codecs
 import gzip
 import io
 import json
@@ -9,31 +8,26 @@ import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from tempfile import TemporaryFile
 from typing import IO, Any, Literal, TypeAlias
 
+import chardet
+
 from comity.errors import BadInput
-from comity.offline.files.decoding import WESTERN, narrow_encoding, wide_encoding
 
 Format = Literal["csv", "xlsx", "json", "mbox", "text", "document"]
 """`csv` has any separator, `json` includes JSON Lines, `text` is one item a line."""
 
-_SUFFIXES: dict[str, Format] = {
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".tab": "csv",
-    ".json": "json",
-    ".jsonl": "json",
-    ".ndjson": "json",
-    ".mbox": "mbox",
-    ".mbx": "mbox",
-    ".eml": "mbox",
-    ".md": "document",
-    ".markdown": "document",
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "csv": (".csv", ".tsv", ".tab"),
+    "json": (".json", ".jsonl", ".ndjson"),
+    "mbox": (".mbox", ".mbx", ".eml"),
+    "document": (".md", ".markdown"),
 }
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Office file",
@@ -44,9 +38,18 @@ _UNREADABLE = {
 _JSON_START = re.compile(r'\s*(?:```\w*\s*)?(?:\[\s*)*(?:\{\s*["}]|\[\s*"|\[\s*\]\s*(?:\[|\Z))')
 _MBOX_START = re.compile(r"\s*From \S+ [^\r\n]*\d:\d\d[^\r\n]*[\r\n]+[\w-]+:")
 _BINARY = re.compile("[\0-\x06\x0e-\x1a]")
+_GARBLED_WORD = re.compile(r"(?:([¡-ÿ])(?!\1)){6}")
+"""No Western word has six accented letters in a row. Cyrillic or Chinese read as Western does."""
 _HEAD_BYTES = 4096
+_SAMPLE_BYTES = 1 << 16
 
 _log = logging.getLogger(__name__)
+
+
+def detect_encoding(content: bytes) -> str:
+    """UTF-8, UTF-16, UTF-32 or Windows-1252, under Python's name for it."""
+    found = chardet.detect(content, include_encodings=_ENCODINGS, compat_names=False)
+    return found["encoding"] or "utf-8"
 
 
 class Source:
@@ -58,28 +61,27 @@ class Source:
         self.name = name
         self._file = file
         self._noted: set[str] = set()
-        head = self.binary().read(_HEAD_BYTES)
-        self.stated_encoding = encoding or wide_encoding(head)
-        """The encoding that the user or a byte-order mark gave."""
+        self.stated_encoding = encoding
         self.format_is_stated = input_format is not None
-        self.format: Format = input_format or self._find_format(head)
+        self.format: Format = input_format or self._find_format()
 
     def binary(self) -> io.BufferedReader:
         """The bytes, from the start."""
-        return io.BufferedReader(_View(self._file))
+        return io.BufferedReader(_Cursor(self._file))
+
+    @cached_property
+    def encoding(self) -> str:
+        """The encoding that the user stated, or else the one that the content shows."""
+        return self.stated_encoding or detect_encoding(self._sample)
 
     def lines(self) -> Iterator[str]:
         """The decoded lines, each with its own line end."""
-        with self._decoded() as text:
-            for line in text:
-                # Files joined with `cat` have a byte-order mark at every seam.
-                yield line.removeprefix("\ufeff")
+        # Files joined with `cat` have a byte-order mark at every seam.
+        return (line.removeprefix("\ufeff") for line in self._decoded(iter, newline=""))
 
     def blocks(self) -> Iterator[str]:
-        """The decoded text in pieces, for files that may be one endless line."""
-        with self._decoded() as text:
-            while block := text.read(1 << 16):
-                yield block
+        """The text in pieces, with `\\n` for every line end. A file may be one endless line."""
+        return self._decoded(lambda text: iter(partial(text.read, 1 << 16), ""), newline=None)
 
     def note(self, message: str, *, kind: str = "") -> None:
         """Tell the user what was skipped or assumed, once for each kind."""
@@ -92,35 +94,47 @@ class Source:
         return BadInput(f"{self.name}, {place}: {problem}")
 
     @cached_property
-    def _narrow_encoding(self) -> str:
-        encoding, note = narrow_encoding(self.binary(), self.name)
-        if note:
-            self.note(note)
-        return encoding
+    def _sample(self) -> bytes:
+        """The first stretch that is not ASCII: a file's only accent may be in its last row."""
+        stream = self.binary()
+        for block in iter(partial(stream.read, _SAMPLE_BYTES), b""):
+            if not block.isascii():
+                return block + stream.read(_HEAD_BYTES)
+        return self.binary().read(_HEAD_BYTES)
 
-    @contextmanager
-    def _decoded(self) -> Iterator[io.TextIOWrapper]:
-        encoding = self.stated_encoding or self._narrow_encoding
-        errors = "strict" if self.stated_encoding else WESTERN
+    def _decoded(
+        self, split: Callable[[IO[str]], Iterator[str]], newline: str | None
+    ) -> Iterator[str]:
+        advice = "name its encoding (such as cp1251, gbk or shift_jis) with --encoding"
+        guessed = None if self.stated_encoding else self.encoding
+        if guessed == "cp1252" and not self._sample.isascii():
+            if _GARBLED_WORD.search(self._sample.decode("latin-1")):
+                raise BadInput(f"{self.name} is in another script; save it as UTF-8, or {advice}")
+            self.note(f"it is not UTF-8 and was read as Windows-1252; if that is wrong, {advice}")
+        errors = "replace" if guessed in ("utf-8", "utf-8-sig", "cp1252") else "strict"
         try:
-            with io.TextIOWrapper(self.binary(), encoding, errors, newline="") as text:
-                yield text
+            for piece in split(io.TextIOWrapper(self.binary(), self.encoding, errors, newline)):
+                if "\ufffd" in piece:
+                    self.note("it holds damaged characters, which were read as U+FFFD")
+                yield piece
         except UnicodeError as error:
             raise BadInput(
-                f"{self.name} is not valid {encoding}: it is cut short or in another encoding"
+                f"{self.name} is not valid {self.encoding}: it is cut short or in another encoding"
             ) from error
 
-    def _find_format(self, head: bytes) -> Format:
+    def _find_format(self) -> Format:
+        head = self.binary().read(_HEAD_BYTES)
         if head.startswith(b"PK\x03\x04"):
             return "xlsx"
         advice = "save it as XLSX, CSV or plain text"
         for start, kind in _UNREADABLE.items():
             if head.startswith(start):
                 raise BadInput(f"{self.name} is {kind}; {advice}")
-        text = head.decode(self.stated_encoding or "utf-8", "replace").removeprefix("\ufeff")
+        text = head.decode(self.encoding, "replace").removeprefix("\ufeff")
         if len(_BINARY.findall(text)) > max(len(text) / 16, 4):
             raise BadInput(f"{self.name} is a binary file; {advice}")
-        named = _SUFFIXES.get(PurePath(self.name.lower().removesuffix(".gz")).suffix)
+        suffix = PurePath(self.name.lower().removesuffix(".gz")).suffix
+        named = next((name for name, suffixes in _SUFFIXES.items() if suffix in suffixes), None)
         if named != "document" and _starts_as_json(text):
             return "json"
         return named or ("mbox" if _MBOX_START.match(text) else "text")
@@ -142,7 +156,7 @@ def open_source(
         return
     if encoding is not None:
         try:
-            "".encode(codecs.lookup(encoding).name)
+            "".encode(encoding)
         except (LookupError, UnicodeError) as error:
             raise BadInput(f"{encoding!r} is not a known text encoding") from error
     piped = str(path) == "-"
@@ -168,7 +182,7 @@ def read_text(path: Input) -> str:
     with open_source(path) as source:
         if source.format == "xlsx":
             raise BadInput(f"{source.name} is a workbook or a zip archive, not a text file")
-        return re.sub(r"\r\n?", "\n", "".join(source.lines()))
+        return "".join(source.blocks()).removeprefix("\ufeff")
 
 
 def _starts_as_json(head: str) -> bool:
@@ -189,8 +203,8 @@ def _copy(stream: Any, stack: ExitStack) -> IO[bytes]:
     return copy
 
 
-class _View(io.RawIOBase):
-    """A position of its own in a shared file. Closing it leaves the file open."""
+class _Cursor(io.RawIOBase):
+    """An independent read position in a shared file. Closing it leaves the file open."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 
@@ -17,6 +17,7 @@ from comity.offline.files.source import Input, Source, open_source, read_text
 
 _WORD = re.compile(r"(?<!\S)[^\W\d_]+(?:['’]\w+)?[.,!?:]*(?!\S)")
 _PROSE_WORDS = 3
+"""A column holds prose if its cells have this many words on average."""
 
 
 class Table:
@@ -98,7 +99,7 @@ class Table:
             return record.problem
         if column == self.column and column in record.cut_off:
             return f"it ends before its {column!r}; put quotes around a text of several lines"
-        key = _spelling(record, column)
+        key = _key_of(record, column)
         if key is None:
             # A table's unnamed cells are left out when they are empty.
             missing = self._layout is None and column == self.column
@@ -111,7 +112,7 @@ class Table:
         """A record's cell as text; "" for null. A `problem` is raised, naming the row."""
         if problem := self.problem(record, column):
             raise self.source.error(record.place, problem)
-        key = _spelling(record, column or self.column)
+        key = _key_of(record, column or self.column)
         return "" if key is None else well_formed(as_text(record.cells[key]))
 
     def _main_column(self, role: Role, column: str | None) -> str:
@@ -153,16 +154,16 @@ def open_table(
     `header` says whether a CSV file or a sheet has a header; by default that is found out.
     """
     wanted = role.named(column)
-    with open_source(path) as source, ExitStack() as stack:
+    with open_source(path) as source:
         layout: Layout | None = None
         records: Callable[[], Iterator[Record]]
         if sheet is not None and source.format != "xlsx":
             raise BadInput(f"{source.name} is not a workbook, so it has no sheet {sheet!r}")
         if source.format == "xlsx":
             # Imported here because openpyxl takes longer to load than the rest together.
-            from comity.offline.files.workbook import open_sheet
+            from comity.offline.files.workbook import Sheet
 
-            chosen = stack.enter_context(open_sheet(source, sheet, wanted, header))
+            chosen = Sheet(source, sheet, wanted, header)
             layout, records = chosen.layout, chosen.records
         elif source.format == "json":
             records = partial(json_records, source, wanted)
@@ -188,7 +189,7 @@ def read_texts(path: Input, column: str | None = None) -> Iterator[str]:
         yield from map(table.text, table)
 
 
-def _spelling(record: Record, column: str) -> str | None:
+def _key_of(record: Record, column: str) -> str | None:
     if column in record.cells:
         return column
     return next((key for key in record.cells if fold_name(key) == fold_name(column)), None)

@@ -1,0 +1,21 @@
+"""HTML as Markdown, in which quotations and code stay marked as not the author's prose."""
+
+
+def html_to_markdown(html: str) -> str:
+    """The text of an HTML mail or post. Links, images and emphasis leave only their words."""
+    # Imported here because it is slow to load, and few files hold HTML.
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    # The parser gives up on Word's `<![if ...]>`, which browsers take for a comment.
+    page = BeautifulSoup(f"<div>{html.replace('<![', '<!_[')}", "html.parser")
+    for title in page("title"):
+        title.decompose()
+    converter = MarkdownConverter(
+        strip=["a", "b", "em", "i", "img", "strong", "table", "td", "th"],
+        escape_asterisks=False,
+        escape_underscores=False,
+        wrap=True,
+        wrap_width=None,
+    )
+    return converter.convert_soup(page).strip()
