@@ -18,3 +18,16 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the reference data in ../shared is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """Gives the folder that holds a public data set, as `--data` would name it."""
+
+    def folder_with(name):
+        for folder in (Path(__file__).resolve().parents[1] / "data", SHARED / "data"):
+            if (folder / name).is_dir():
+                return folder
+        pytest.skip(f"the {name} data is absent; `comity-train fetch {name}` downloads it")
+
+    return folder_with

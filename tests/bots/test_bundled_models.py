@@ -26,8 +26,8 @@ def test_a_model_comes_from_its_recipe(name):
 
 
 @pytest.mark.parametrize(("name", "least"), [("bots", 0.89), ("bots-login", 0.948)])
-def test_a_model_trained_on_the_train_file_meets_its_target(shared, classifier, name, least):
-    train, test = (load_public(shared / "data", part) for part in ("train", "test"))
+def test_a_model_trained_on_the_train_file_keeps_its_accuracy(public_data, classifier, name, least):
+    train, test = (load_public(public_data("bimbas"), part) for part in ("train", "test"))
     assert verify_model(bundled_models() / name).provenance["training_digest"] == train.digest()
     assert len(test) == 860 and not set(train.logins) & set(test.logins)
     accounts = [

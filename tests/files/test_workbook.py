@@ -90,8 +90,8 @@ def test_a_sheet_of_logins_needs_no_header(tmp_path, above):
     assert read_logins(workbook(tmp_path, data=[*above, ["ann"], [1234]])) == ["ann", "1234"]
 
 
-def test_a_published_workbook_reads_as_openpyxl_reads_it(shared):
-    path = shared / "data/gitter/Dataset/gitter_ethereum-labeled.xlsx"
+def test_a_published_workbook_reads_as_openpyxl_reads_it(public_data):
+    path = public_data("gitter") / "gitter/Dataset/gitter_ethereum-labeled.xlsx"
     header, *rows = openpyxl.load_workbook(path).active.values
     expected = [row[header.index("message")] for row in rows]
     pairs = zip(outcomes(path), expected, strict=True)
