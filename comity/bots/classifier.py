@@ -68,8 +68,8 @@ class BotClassifier:
         results = {login: failed(login, late) for login in logins}
         waiting = iter(list(results))
 
-        # A few accounts at a time, so that a deadline or a spent quota leaves finished accounts
-        # behind, and not a first request for every one of them.
+        # A few accounts at a time, so that when time or quota runs out, some accounts are
+        # complete. Started all at once, each would have made only its first request.
         async def work() -> None:
             for login in waiting:
                 results[login] = await look_up(github, self._model(options), login, options)

@@ -125,7 +125,7 @@ def _read_issue(event: Event, payload: Object) -> None:
     if action != "opened":
         event.identity = event.subject
     elif not is_live and (issue.get("comments") or issue.get("closed_at")):
-        # An issue that has a past at its opening was moved here from another repository.
+        # An issue that is opened with comments or a closing date came from another repository.
         event.type = ActivityType.TRANSFER_ISSUE
 
 

@@ -12,11 +12,11 @@ from comity.bots.features import OPTIONAL_FEATURES, Features
 from comity.bots.logins import LOGIN_FEATURES, login_features
 
 COLUMNS = (*FEATURE_NAMES, *LOGIN_FEATURES)
-Table = NDArray[np.float64]
+FeatureMatrix = NDArray[np.float64]
 """One row an account, in the order of `COLUMNS`, with NaN where a feature is missing."""
 
 
-def tabulate(logins: Sequence[str], features: Sequence[Features]) -> Table:
+def tabulate(logins: Sequence[str], features: Sequence[Features]) -> FeatureMatrix:
     """Everything that any model may read about these accounts."""
     rows = [
         [values[name] for name in FEATURE_NAMES] + login_features(login)
@@ -50,7 +50,7 @@ class Inputs(BaseModel):
         """The feature behind each column of the input."""
         return [name for name, _ in self.imputed] * 2 + self.plain
 
-    def encode(self, table: Table) -> NDArray[np.float32]:
+    def encode(self, table: FeatureMatrix) -> NDArray[np.float32]:
         optional = table[:, [COLUMNS.index(name) for name, _ in self.imputed]]
         missing = np.isnan(optional)
         filled = np.where(missing, [median for _, median in self.imputed], optional)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from comity.artifacts import MANIFEST, damaged, verify_model
-from comity.bots.inputs import Inputs, Table
+from comity.bots.inputs import FeatureMatrix, Inputs
 from comity.inference.session import open_session
 
 KIND = "accounts"
@@ -36,7 +36,7 @@ class BotModel:
         if found != [(INPUT, [len(self.inputs.sources)])] or OUTPUT not in outputs:
             raise damaged(folder, f"{GRAPH} does not fit the features in {MANIFEST}")
 
-    def score(self, table: Table) -> NDArray[np.float64]:
+    def score(self, table: FeatureMatrix) -> NDArray[np.float64]:
         """Each row's probability of being a bot."""
         if not len(table):
             return np.empty(0)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from comity.errors import BadInput
 from comity.github import GitHubError
-from comity.offline.threads.sources.discussion import Drafts, message_of
+from comity.offline.threads.sources.discussion import ThreadCollector, message_of
 from comity.offline.threads.sources.fetching import Reference
 from comity.offline.threads.sources.github import CONTAINERS, GitHubReader
 from comity.offline.threads.sources.reading import FileOptions, read_threads
@@ -238,12 +238,12 @@ JSON = st.recursive(
 
 @given(JSON)
 def test_any_json_is_read_or_refused(value):
-    drafts = Drafts()
+    collector = ThreadCollector()
     try:
-        GitHubReader(drafts, "export").read(value)
+        GitHubReader(collector, "export").read(value)
     except BadInput as error:
         assert error.message.startswith("export, message ")
-    assert all(len(thread.links) == len(thread.messages) for thread in drafts.finish())
+    assert all(len(thread.links) == len(thread.messages) for thread in collector.finish())
 
 
 def mail(sender, subject, body, hour, **headers):

@@ -80,7 +80,7 @@ def bots(
     from comity.bots.classifier import BotClassifier
     from comity.offline.bots import output
     from comity.offline.bots.event_files import read_accounts
-    from comity.offline.bots.survey import survey, survey_settings
+    from comity.offline.bots.lookups import command_settings, look_up_logins
     from comity.offline.files import read_logins
 
     names = [login.strip().removeprefix("@") for login in logins or ()]
@@ -115,7 +115,9 @@ def bots(
         names = [account.login for account in accounts]
         results = classifier.classify_offline(accounts, options)["results"]
     else:
-        results = survey(classifier, names, options, survey_settings(key, wait=not no_wait))
+        results = look_up_logins(
+            classifier, names, options, command_settings(key, wait=not no_wait)
+        )
 
     files: dict[Path, Save] = {}
     if csv_file:

@@ -121,7 +121,7 @@ class _RowFinder:
         if nested and isinstance(row.get("node"), dict):
             row = row["node"]
         cells = flatten(row) if nested else row
-        # GitHub's `comments` is a count: a rare name must hold a string to be believed.
+        # GitHub's `comments` is a count, so a rare name counts only if it holds a string.
         return any(
             self._role.rank(name) >= (1 if isinstance(value, str) else 2)
             for name, value in cells.items()

@@ -72,12 +72,12 @@ def open_output(path: str | Path | None, inputs: Iterable[str | Path] = ()) -> I
     if to_stdout:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
-        with _naming_failure(name):
+        with _reporting_failure(name):
             yield sys.stdout
             sys.stdout.flush()
         return
 
-    with _naming_failure(name):
+    with _reporting_failure(name):
         target = Path(name)
         if target.exists() and not target.is_file():
             # A device or a pipe is written to, not replaced.
@@ -85,15 +85,15 @@ def open_output(path: str | Path | None, inputs: Iterable[str | Path] = ()) -> I
                 yield stream
             return
         target = Path(os.path.realpath(target))
-        draft = target.with_name(f".comity-{secrets.token_hex(6)}.part")
+        partial = target.with_name(f".comity-{secrets.token_hex(6)}.part")
         try:
-            with _open_for_text(draft) as stream:
+            with _open_for_text(partial) as stream:
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    shutil.copymode(target, partial)
                 yield stream
-            draft.replace(target)
+            partial.replace(target)
         finally:
-            draft.unlink(missing_ok=True)
+            partial.unlink(missing_ok=True)
 
 
 def _open_for_text(path: Path) -> TextIO:
@@ -101,7 +101,7 @@ def _open_for_text(path: Path) -> TextIO:
 
 
 @contextmanager
-def _naming_failure(name: str) -> Iterator[None]:
+def _reporting_failure(name: str) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

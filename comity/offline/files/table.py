@@ -151,7 +151,7 @@ def open_table(
 ) -> Iterator[Table]:
     """Open a file whose main column is `column`, or else the one that suits `role`.
 
-    `header` says whether a CSV file or a sheet has a header; by default that is found out.
+    `header` says whether a CSV file or a sheet has a header; by default that is detected.
     """
     wanted = role.named(column)
     with open_source(path) as source:

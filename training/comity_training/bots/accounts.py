@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from comity.api.accounts import FEATURE_NAMES, STATISTICS
 from comity.bots.features import Features
-from comity.bots.inputs import COLUMNS, Table, tabulate
+from comity.bots.inputs import COLUMNS, FeatureMatrix, tabulate
 from comity_training.data.public import read_records
 
 _PUBLISHED_PREFIXES = (
@@ -50,7 +50,7 @@ class LabelledAccounts:
     """One row an account. A label is 1 for a bot and 0 for a human."""
 
     logins: list[str]
-    table: Table
+    table: FeatureMatrix
     labels: NDArray[np.int64]
 
     @classmethod

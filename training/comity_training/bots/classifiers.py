@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from comity.bots.features import OPTIONAL_FEATURES
-from comity.bots.inputs import COLUMNS, Inputs, Table
+from comity.bots.inputs import COLUMNS, FeatureMatrix, Inputs
 from comity.errors import BadInput
 from comity_training.bots.accounts import LabelledAccounts
 
@@ -55,7 +55,7 @@ class Fitted:
     inputs: Inputs
     estimator: Any
 
-    def score(self, table: Table) -> NDArray[np.float64]:
+    def score(self, table: FeatureMatrix) -> NDArray[np.float64]:
         """Each row's probability of being a bot."""
         probabilities = self.estimator.predict_proba(self.inputs.encode(table))
         return np.asarray(probabilities[:, 1], dtype=np.float64)

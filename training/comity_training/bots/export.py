@@ -13,7 +13,7 @@ from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_
 from xgboost import XGBClassifier
 
 from comity.artifacts import write_manifest
-from comity.bots.inputs import Table
+from comity.bots.inputs import FeatureMatrix
 from comity.bots.model import GRAPH, INPUT, KIND, BotModel
 from comity.errors import InferenceFailed
 from comity_training.bots.classifiers import Fitted
@@ -24,7 +24,9 @@ TOLERANCE = 0.001
 _OPSETS = {"": 17, "ai.onnx.ml": 3}
 
 
-def export(fitted: Fitted, folder: Path, table: Table, provenance: Mapping[str, Any]) -> BotModel:
+def export(
+    fitted: Fitted, folder: Path, table: FeatureMatrix, provenance: Mapping[str, Any]
+) -> BotModel:
     """Write the model and open it as the service would. It must agree on every row of `table`."""
     update_registered_converter(
         XGBClassifier,

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
-from comity.bots.inputs import COLUMNS, Table
+from comity.bots.inputs import COLUMNS, FeatureMatrix
 from comity.bots.model import THRESHOLD
 from comity_training import metrics
 from comity_training.bots.accounts import LabelledAccounts
 
 Scores = NDArray[np.float64]
-Scorer = Callable[[Table], Scores]
+Scorer = Callable[[FeatureMatrix], Scores]
 
 MEASURES: dict[str, metrics.Measure] = {
     "weighted_f1": metrics.weighted_f1,
@@ -74,7 +74,7 @@ def permutation_importance(
     """For each feature, how far weighted F1 falls in each shuffle of its values."""
     generator = np.random.default_rng(seed)
 
-    def f1(table: Table) -> float:
+    def f1(table: FeatureMatrix) -> float:
         return metrics.weighted_f1(accounts.labels, scorer(table) > THRESHOLD)
 
     intact = f1(accounts.table)

@@ -10,7 +10,7 @@ from comity.api.accounts import FEATURE_NAMES, Account, AccountResult, BotOption
 from comity.bots.classifier import BotClassifier
 from comity.errors import BadInput, Unavailable
 from comity.offline.bots.event_files import read_accounts, to_account
-from comity.offline.bots.survey import survey, survey_settings
+from comity.offline.bots.lookups import command_settings, look_up_logins
 from comity.offline.files import Record, Role, Table, open_table, printable
 from comity.offline.files.logins import LOGIN
 from comity_training.bots.accounts import PUBLISHED_COLUMNS, LabelledAccounts
@@ -133,9 +133,9 @@ def _fetch(
     classifier: BotClassifier, logins: Sequence[str], checkpoints: Checkpoints
 ) -> Iterator[AccountResult]:
     """Each account is fetched once: the feed moves on, and a resumed run needs the same data."""
-    settings = survey_settings()
+    settings = command_settings()
     new = [login for login in logins if checkpoints.get([settings.api_url, login]) is None]
-    results = survey(classifier, new, _EXPLAIN, settings)
+    results = look_up_logins(classifier, new, _EXPLAIN, settings)
     for result in tqdm(results, desc="GitHub", total=len(new), disable=None if new else True):
         if "error" in result:
             raise Unavailable(

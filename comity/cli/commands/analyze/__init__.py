@@ -83,8 +83,8 @@ def analyze(
 
     failing = choices.failing_labels(fail_on or [])
     status = job.run(
-        job.Reading(texts or [], input_path, column, sheet, header, encoding, input_format),
-        job.Scoring(
+        job.InputOptions(texts or [], input_path, column, sheet, header, encoding, input_format),
+        job.ScoringOptions(
             choices.detectors(detectors or [], failing),
             choices.thresholds(thresholds or []),
             models,

@@ -36,7 +36,7 @@ def verdicts(row: Row) -> dict[str, Mapping[str, Any]]:
     return {name: result[name] for name in DETECTORS if name in result}
 
 
-def _out_of_the_way(names: Collection[str], reserved: Collection[str]) -> dict[str, str]:
+def _output_names(names: Collection[str], reserved: Collection[str]) -> dict[str, str]:
     """A name in the output for each input column: its own, unless the results use that."""
     renamed = {name: name for name in names}
     for name in renamed.keys() & reserved:
@@ -51,7 +51,7 @@ class _JsonLines:
         self._reserved = {*detectors, "warnings", "models", "error"}
 
     def write(self, row: Row) -> None:
-        names = _out_of_the_way(row.record.fields, self._reserved)
+        names = _output_names(row.record.fields, self._reserved)
         line = {names[name]: value for name, value in row.record.fields.items()}
         if row.error:
             line["error"] = {"code": row.error.code, "message": row.error.message}
@@ -70,7 +70,7 @@ class _Csv:
             if part != "kind" or name == "incivility"
         ]
         own += ["warnings", "error", "models"]
-        self._names = _out_of_the_way(columns, own)
+        self._names = _output_names(columns, own)
         self._writer = CsvWriter(stream, [*self._names.values(), *own])
 
     def write(self, row: Row) -> None:

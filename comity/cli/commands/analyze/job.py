@@ -28,7 +28,7 @@ _NOTHING_GIVEN = 'give a text, as in comity analyze "Looks good", or a file with
 
 
 @dataclass(frozen=True)
-class Reading:
+class InputOptions:
     """Where the texts come from."""
 
     texts: Sequence[str]
@@ -41,7 +41,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Scoring:
+class ScoringOptions:
     """What scores them: the service at `url`, or else models in this process."""
 
     detectors: Sequence[str]
@@ -60,17 +60,17 @@ class _Input(NamedTuple):
 
 
 def run(
-    reading: Reading,
-    scoring: Scoring,
+    reading: InputOptions,
+    scoring: ScoringOptions,
     output: str | None,
     output_format: str,
     failing: Sequence[str],
 ) -> int:
     """Do the job and give the exit code."""
     path = _input_path(reading)
-    tally = _Tally()
+    summary = _Summary()
     with ExitStack() as stack:
-        stack.enter_context(_unwinding_on_sigterm())
+        stack.enter_context(_exit_on_sigterm())
         stream = stack.enter_context(open_output(output, [path] if path else []))
         given = _from_file(path, reading, stack) if path else _from_arguments(reading.texts)
         score = _scorer(scoring, stack)
@@ -84,18 +84,18 @@ def run(
                 bar.stop()
             for row in batch:
                 writer.write(row)
-                tally.add(row)
+                summary.add(row)
             stream.flush()
             bar.advance(task, len(batch))
             bar.start()
-    if path or failing or tally.errors:
-        tally.report(scoring.detectors, failing)
-    if any(tally.labels[label] for label in failing):
+    if path or failing or summary.errors:
+        summary.report(scoring.detectors, failing)
+    if any(summary.labels[label] for label in failing):
         return EXIT_FLAGGED
-    return EXIT_BAD_INPUT if tally.errors else 0
+    return EXIT_BAD_INPUT if summary.errors else 0
 
 
-def _input_path(reading: Reading) -> str | None:
+def _input_path(reading: InputOptions) -> str | None:
     if reading.texts and reading.path is not None:
         raise BadInput("give texts or --input, not both")
     if reading.path == "":
@@ -116,7 +116,7 @@ def _from_arguments(texts: Sequence[str]) -> _Input:
     return _Input(rows, len(texts), ["text"])
 
 
-def _from_file(path: str, reading: Reading, stack: ExitStack) -> _Input:
+def _from_file(path: str, reading: InputOptions, stack: ExitStack) -> _Input:
     stated = choices.input_format(reading.input_format)
     source = stack.enter_context(open_source(path, reading.encoding, input_format=stated))
     if not (reading.path or reading.texts or source.binary().peek(1)):
@@ -133,7 +133,7 @@ def _row(table: Table, record: Record) -> Row:
     return Row(record, table.text(record))
 
 
-def _scorer(scoring: Scoring, stack: ExitStack) -> Score:
+def _scorer(scoring: ScoringOptions, stack: ExitStack) -> Score:
     asked: dict[str, Any] = {"detectors": scoring.detectors, "thresholds": scoring.thresholds}
     if scoring.url is not None:
         from comity.client import Client
@@ -161,8 +161,8 @@ def _progress_bar(*, shown: bool) -> Progress:
 
 
 @contextmanager
-def _unwinding_on_sigterm() -> Iterator[None]:
-    """So that a cancelled CI job leaves no draft of the output behind."""
+def _exit_on_sigterm() -> Iterator[None]:
+    """So that a cancelled CI job leaves no partial output file behind."""
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield
@@ -170,7 +170,7 @@ def _unwinding_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-class _Tally:
+class _Summary:
     def __init__(self) -> None:
         self.labels: Counter[str] = Counter()
         self.errors = 0

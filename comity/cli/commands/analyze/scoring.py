@@ -9,14 +9,14 @@ from comity.offline.files import Record
 
 Score = Callable[[list[str]], Analysis]
 
-# Enough for the models to group texts of like length, and few enough for a lively progress bar.
+# Enough for the models to group texts of like length, and few enough for the progress bar to move.
 _BATCH_ROWS = 256
 _BATCH_CHARACTERS = 1 << 17
 
 
 @dataclass
 class Row:
-    """A record on its way through. In the end it has a `result` or an `error`."""
+    """A record to score. Once scored it has a `result` or an `error`."""
 
     record: Record
     text: str = ""

@@ -16,14 +16,14 @@ _UNMARKED_LENGTH = 400
 _MOST_MARKS = 8
 
 
-class Run(NamedTuple):
+class Segment(NamedTuple):
     """A stretch of a message. `mark` is "sentence", "words", "gap" for an omission, or ""."""
 
     text: str
     mark: str
 
 
-def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Run]:
+def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Segment]:
     """The flagged sentences and toxic words, with the words around them; else the beginning."""
     uncivil = [s for s in analysis["incivility"]["sentences"] if s["label"] == "uncivil"]
     uncivil.sort(key=lambda sentence: -sentence["score"])
@@ -53,9 +53,9 @@ def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Run]:
     for mark, group in groupby(zip(marks, text, strict=True), key=lambda pair: pair[0]):
         stretch = "".join(character for _, character in group)
         if mark != "gap":
-            runs.append(Run(stretch, mark))
+            runs.append(Segment(stretch, mark))
         elif stretch.strip():
-            runs.append(Run(" … ", mark))
+            runs.append(Segment(" … ", mark))
     return runs
 
 

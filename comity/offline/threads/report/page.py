@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from comity.api.threads import MessageResult
 from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first
-from comity.offline.threads.report.excerpts import Analyze, Run, excerpt
+from comity.offline.threads.report.excerpts import Analyze, Segment, excerpt
 from comity.offline.threads.report.trend import trend_of
 from comity.threads.scores import flags
 
@@ -30,7 +30,7 @@ class Quote(NamedTuple):
     created_at: datetime | None
     url: str
     labels: list[str]
-    runs: list[Run]
+    runs: list[Segment]
 
 
 class Cell(NamedTuple):
@@ -92,7 +92,7 @@ def _quotes(assessed: Assessed, analyze: Analyze) -> list[Quote]:
     thread, result = assessed
     troubles = assessed.troubles
 
-    def blame(message: MessageResult) -> float:
+    def harm_done(message: MessageResult) -> float:
         added = message["contribution"]
         harms = (-added["constructive"], -added["inclusive"], added["escalation"])
         return sum(harm for harm, label in zip(harms, TROUBLES, strict=True) if label in troubles)
@@ -100,12 +100,12 @@ def _quotes(assessed: Assessed, analyze: Analyze) -> list[Quote]:
     found = [
         (index, message)
         for index, message in enumerate(result["messages"])
-        if "analysis" in message and (flags(message["analysis"]) or blame(message) >= _NOTABLE)
+        if "analysis" in message and (flags(message["analysis"]) or harm_done(message) >= _NOTABLE)
     ]
     if result["constructive"]["source"] == result["inclusive"]["source"] == "combination":
         found = [pair for pair in found if flags(pair[1]["analysis"])] or found
     # Where it first went wrong is always shown.
-    found.sort(key=lambda pair: (pair[0] != result.get("first_flagged"), -blame(pair[1])))
+    found.sort(key=lambda pair: (pair[0] != result.get("first_flagged"), -harm_done(pair[1])))
     return [
         Quote(
             message,

@@ -23,7 +23,7 @@ class Discussion(Thread):
 
 
 @dataclass
-class Draft:
+class ThreadBuilder:
     """A thread whose parts may still be arriving, in any order and from several files."""
 
     id: str
@@ -44,7 +44,7 @@ class Draft:
         """Add a message; it replaces an earlier copy of the same `identity`."""
         self._replies[identity or object()] = (message, url)
 
-    def judge(self, fields: Mapping[str, Any]) -> None:
+    def add_labels(self, fields: Mapping[str, Any]) -> None:
         """Note the labels that are filled in among `fields`."""
         for label in LABELS:
             if fields.get(label) is not None and (written := str(fields[label]).strip()):
@@ -64,22 +64,22 @@ class Draft:
         )
 
 
-class Drafts:
+class ThreadCollector:
     """All threads being read, in the order in which they first appear."""
 
     def __init__(self) -> None:
-        self._drafts: dict[Hashable, Draft] = {}
+        self._builders: dict[Hashable, ThreadBuilder] = {}
 
-    def get(self, key: Hashable, id: str = "") -> Draft:
+    def get(self, key: Hashable, id: str = "") -> ThreadBuilder:
         """The thread known as `key`, begun now if it is new. A key of None is always new."""
         key = object() if key is None else key
-        if key not in self._drafts:
-            self._drafts[key] = Draft(id or str(len(self._drafts) + 1))
-        return self._drafts[key]
+        if key not in self._builders:
+            self._builders[key] = ThreadBuilder(id or str(len(self._builders) + 1))
+        return self._builders[key]
 
     def finish(self) -> list[Discussion]:
         """Every thread."""
-        return [draft.finish() for draft in self._drafts.values()]
+        return [builder.finish() for builder in self._builders.values()]
 
 
 def message_of(fields: Mapping[str, Any], place: str, day_first: bool | None = None) -> Message:

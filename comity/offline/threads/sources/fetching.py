@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from comity.errors import BadInput, ComityError
 from comity.github import GitHubClient, GitHubError, NotFound, read_settings
-from comity.offline.threads.sources.discussion import Drafts
+from comity.offline.threads.sources.discussion import ThreadCollector
 from comity.offline.threads.sources.github import GitHubReader
 
 _REFERENCE = re.compile(
@@ -44,7 +44,7 @@ class Reference:
 
 def fetch(
     reference: Reference,
-    drafts: Drafts,
+    collector: ThreadCollector,
     limit: int,
     pulls_only: bool,
     on_failure: Callable[[ComityError], None] | None,
@@ -53,12 +53,12 @@ def fetch(
 
     If GitHub stops answering part-way, the complete threads are kept and `on_failure` is told.
     """
-    asyncio.run(_fetch(reference, drafts, limit, pulls_only, on_failure))
+    asyncio.run(_fetch(reference, collector, limit, pulls_only, on_failure))
 
 
 async def _fetch(
     reference: Reference,
-    drafts: Drafts,
+    collector: ThreadCollector,
     limit: int,
     pulls_only: bool,
     on_failure: Callable[[ComityError], None] | None,
@@ -93,7 +93,7 @@ async def _fetch(
     if failures and on_failure:
         count = f"{len(failures)} of {len(threads)}"
         on_failure(GitHubError(f"{count} threads of {reference} are left out: {failures[0]}"))
-    GitHubReader(drafts, str(reference)).read([t for t in threads if isinstance(t, dict)])
+    GitHubReader(collector, str(reference)).read([t for t in threads if isinstance(t, dict)])
 
 
 def _check_host(reference: Reference, api_url: str) -> None:

@@ -5,7 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from comity.api.threads import Message
-from comity.offline.threads.sources.discussion import Draft, Drafts, message_of, text_of
+from comity.offline.threads.sources.discussion import (
+    ThreadBuilder,
+    ThreadCollector,
+    message_of,
+    text_of,
+)
 
 # Where any of those formats keeps threads and messages, openings before replies.
 CONTAINERS = (
@@ -31,13 +36,13 @@ def thread_name(fields: Mapping[str, Any]) -> str:
 class GitHubReader:
     """Gathers the messages in one source's values into their threads."""
 
-    def __init__(self, drafts: Drafts, source: str) -> None:
-        self._drafts = drafts
+    def __init__(self, collector: ThreadCollector, source: str) -> None:
+        self._collector = collector
         self._source = source
-        self._latest: Draft | None = None
+        self._latest: ThreadBuilder | None = None
         self.messages = 0
 
-    def read(self, value: Any, within: Draft | None = None) -> None:
+    def read(self, value: Any, within: ThreadBuilder | None = None) -> None:
         """`within` is the thread that `value` is known to belong to."""
         if isinstance(value, list):
             for item in value:
@@ -50,29 +55,31 @@ class GitHubReader:
             for name in CONTAINERS:
                 self.read(value.get(name), within)
 
-    def _begin(self, fields: dict[str, Any]) -> Draft:
-        draft = self._latest = self._named(fields) or self._drafts.get(None)
-        draft.judge(fields)
+    def _begin(self, fields: dict[str, Any]) -> ThreadBuilder:
+        builder = self._latest = self._named(fields) or self._collector.get(None)
+        builder.add_labels(fields)
         if "title" in fields or "body" in fields:
-            draft.open(self._message(fields), text_of(fields, "title"), _link(fields))
-        return draft
+            builder.open(self._message(fields), text_of(fields, "title"), _link(fields))
+        return builder
 
-    def _reply(self, fields: dict[str, Any], within: Draft | None) -> None:
+    def _reply(self, fields: dict[str, Any], within: ThreadBuilder | None) -> None:
         # An approval without words says nothing, and nobody else has seen a pending review.
         if not fields["body"] or text_of(fields, "state").upper() == "PENDING":
             return
         # A comment that names no thread belongs with the one before it.
-        draft = within or self._named(fields) or self._latest or self._drafts.get(None)
-        self._latest = draft
+        builder = within or self._named(fields) or self._latest or self._collector.get(None)
+        self._latest = builder
         link = _link(fields)
-        draft.url = draft.url or link.partition("#")[0]
-        draft.add(self._message(fields), link, link if "#" in link else text_of(fields, "node_id"))
+        builder.url = builder.url or link.partition("#")[0]
+        builder.add(
+            self._message(fields), link, link if "#" in link else text_of(fields, "node_id")
+        )
 
-    def _named(self, fields: dict[str, Any]) -> Draft | None:
+    def _named(self, fields: dict[str, Any]) -> ThreadBuilder | None:
         if name := thread_name(fields):
-            return self._drafts.get(name.casefold(), name)
+            return self._collector.get(name.casefold(), name)
         if isinstance(number := fields.get("number"), int):
-            return self._drafts.get((self._source, number), f"#{number}")
+            return self._collector.get((self._source, number), f"#{number}")
         return None
 
     def _message(self, fields: dict[str, Any]) -> Message:

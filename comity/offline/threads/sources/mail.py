@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from email.utils import parseaddr
 
 from comity.offline.files import Mail
-from comity.offline.threads.sources.discussion import Drafts, message_of
+from comity.offline.threads.sources.discussion import ThreadCollector, message_of
 
 _REPLY_PREFIX = re.compile(r"(?:(?:\[[^\]]{0,40}\] ?){0,3}(?:re|aw|sv|antw) ?: ?)+", re.I)
 _LIST_TAGS = re.compile(r"\A(?:\[(?!patch|rfc)[^\]]{0,40}\] ?)+")
 _SHARED_SENDERS = ("notifications@", "noreply@", "no-reply@")
 
 
-def read_mail_threads(placed: Sequence[tuple[str, Mail]], drafts: Drafts) -> None:
+def read_mail_threads(placed: Sequence[tuple[str, Mail]], collector: ThreadCollector) -> None:
     """Mails join by the ids that they refer to. A reply without any joins by its subject.
 
     Each mail comes with its place, for errors.
@@ -43,14 +43,14 @@ def read_mail_threads(placed: Sequence[tuple[str, Mail]], drafts: Drafts) -> Non
 
     for (place, mail), mail_id in zip(placed, ids, strict=True):
         thread = openings.get(root(mail_id), root(mail_id))
-        draft = drafts.get(("mail", thread), thread if "@" in thread else "")
+        builder = collector.get(("mail", thread), thread if "@" in thread else "")
         fields = {"author": _sender(mail.author), "text": mail.body, "created_at": mail.date}
         message = message_of(fields, place)
         if mail_id == thread and not _is_reply(mail):
-            draft.open(message, mail.subject)
+            builder.open(message, mail.subject)
         else:
-            draft.title = draft.title or mail.subject
-            draft.add(message, identity=mail_id)
+            builder.title = builder.title or mail.subject
+            builder.add(message, identity=mail_id)
 
 
 def _ids(header: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from comity.errors import BadInput, ComityError
 from comity.offline.files import Mail, Source, open_source, open_table, read_json_values, read_mail
-from comity.offline.threads.sources.discussion import Discussion, Drafts
+from comity.offline.threads.sources.discussion import Discussion, ThreadCollector
 from comity.offline.threads.sources.fetching import Reference, fetch
 from comity.offline.threads.sources.github import CONTAINERS, GitHubReader, thread_name
 from comity.offline.threads.sources.mail import read_mail_threads
@@ -22,7 +22,7 @@ _FILE_SUFFIXES = (
 
 @dataclass(frozen=True)
 class FileOptions:
-    """What a user says about their files; None is found out."""
+    """The options that describe the files. What is None is detected."""
 
     column: str | None = None
     sheet: str | None = None
@@ -31,12 +31,12 @@ class FileOptions:
     day_first: bool | None = None
 
 
-_FOUND_OUT = FileOptions()
+_NO_OPTIONS = FileOptions()
 
 
 def read_threads(
     sources: Sequence[str],
-    files: FileOptions = _FOUND_OUT,
+    files: FileOptions = _NO_OPTIONS,
     *,
     limit: int = 30,
     pulls_only: bool = False,
@@ -46,20 +46,20 @@ def read_threads(
 
     Without `on_failure`, a thread that GitHub fails to give is an error.
     """
-    drafts = Drafts()
+    collector = ThreadCollector()
     mails: list[tuple[str, Mail]] = []
     for name in dict.fromkeys(sources):
         if reference := _on_github(name):
-            fetch(reference, drafts, limit, pulls_only, on_failure)
+            fetch(reference, collector, limit, pulls_only, on_failure)
             continue
         with open_source(name, files.encoding) as source:
             if source.format == "mbox":
                 found = enumerate(read_mail(source), 1)
                 mails += [(f"{source.name}, mail {number}", mail) for number, mail in found]
             else:
-                _read_file(source, drafts, files)
-    read_mail_threads(mails, drafts)
-    return drafts.finish()
+                _read_file(source, collector, files)
+    read_mail_threads(mails, collector)
+    return collector.finish()
 
 
 def _on_github(name: str) -> Reference | None:
@@ -69,19 +69,19 @@ def _on_github(name: str) -> Reference | None:
     return Reference.parse(name)
 
 
-def _read_file(source: Source, drafts: Drafts, files: FileOptions) -> None:
+def _read_file(source: Source, collector: ThreadCollector, files: FileOptions) -> None:
     if source.format == "json" and files.column is None:
         values = list(read_json_values(source))
         if any(map(is_own_json, values)):
-            return read_own_json(values, drafts, source.name, files.day_first)
+            return read_own_json(values, collector, source.name, files.day_first)
         if any(map(_is_from_github, values)):
-            reader = GitHubReader(drafts, source.name)
+            reader = GitHubReader(collector, source.name)
             reader.read(values)
             if not reader.messages:
                 raise BadInput(f"{source.name} holds no title or body; export those fields too")
             return None
     with open_table(source, files.column, sheet=files.sheet, header=files.header) as table:
-        return read_table(table, drafts, files.day_first)
+        return read_table(table, collector, files.day_first)
 
 
 def _is_from_github(value: Any) -> bool:

@@ -8,7 +8,7 @@ from comity.errors import BadInput
 from comity.offline.files import TEXT, Role, Table, original_cell
 from comity.offline.files.columns import fold_name
 from comity.offline.files.records import as_text, flatten
-from comity.offline.threads.sources.discussion import Draft, Drafts, message_of
+from comity.offline.threads.sources.discussion import ThreadBuilder, ThreadCollector, message_of
 from comity.offline.threads.sources.github import thread_name
 from comity.offline.threads.sources.times import orders_shown
 from comity.threads.conversation import account_of
@@ -58,7 +58,9 @@ def is_own_json(value: Any) -> bool:
     )
 
 
-def read_own_json(values: list[Any], drafts: Drafts, source: str, day_first: bool | None) -> None:
+def read_own_json(
+    values: list[Any], collector: ThreadCollector, source: str, day_first: bool | None
+) -> None:
     """Each value is `{"threads": [...]}` or a thread. A request's `bots` are marked as such."""
     count = 0
     for value in values:
@@ -67,10 +69,10 @@ def read_own_json(values: list[Any], drafts: Drafts, source: str, day_first: boo
         bots = {account_of(str(login)) for login in listed} if isinstance(listed, list) else set()
         for thread in _pick(value, _THREADS)["threads"] if is_request else [value]:
             count += 1
-            _read_thread(thread, drafts, f"{source}, thread {count}", bots, day_first)
+            _read_thread(thread, collector, f"{source}, thread {count}", bots, day_first)
 
 
-def read_table(table: Table, drafts: Drafts, day_first: bool | None) -> None:
+def read_table(table: Table, collector: ThreadCollector, day_first: bool | None) -> None:
     """A row that does not say which thread it is in belongs with the row above it."""
     found = {name: table.find(role) for name, role in _COLUMNS.items() if name != "text"}
     columns = {name: column for name, column in found.items() if column} | {"text": table.column}
@@ -86,18 +88,18 @@ def read_table(table: Table, drafts: Drafts, day_first: bool | None) -> None:
         fields = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
         fields["text"] = cells["text"]
         thread = _thread_of(fields, named="thread" in columns, above=thread)
-        draft = drafts.get((table.name, thread), thread)
+        builder = collector.get((table.name, thread), thread)
         # Other tables use `role` for other things, such as "maintainer".
         if (role := fold_name(fields.get("role", ""))) in ("author", "reviewer"):
-            _take_role(role, fields, draft)
+            _take_role(role, fields, builder)
         elif role and "author" not in columns:
             problem = f"{record.place}: the role {fields['role'][:40]!r} is not author or reviewer"
             table.source.note(f"{problem}, so who spoke is unknown", kind="role")
         message = message_of(fields, f"{table.name}, {record.place}", day_first)
-        draft.add(message, fields.get("url", ""))
-        draft.title = draft.title or fields.get("title", "")
-        draft.url = draft.url or fields.get("url", "").partition("#")[0]
-        draft.judge(fields)
+        builder.add(message, fields.get("url", ""))
+        builder.title = builder.title or fields.get("title", "")
+        builder.url = builder.url or fields.get("url", "").partition("#")[0]
+        builder.add_labels(fields)
     if len(table) > 1 and not thread:
         table.source.note("no column named 'thread' is filled in, so it was read as one thread")
 
@@ -114,28 +116,28 @@ def _thread_of(fields: Mapping[str, str], *, named: bool, above: str) -> str:
     return fields["thread"]
 
 
-def _take_role(role: str, fields: dict[str, str], draft: Draft) -> None:
+def _take_role(role: str, fields: dict[str, str], builder: ThreadBuilder) -> None:
     """A stated role decides. Names are kept where they can be, since they may be those of bots."""
     name = fields.get("author", role)
-    if role == "author" and draft.author in (None, role):
-        draft.author = name
-    draft.author = draft.author or "author"
+    if role == "author" and builder.author in (None, role):
+        builder.author = name
+    builder.author = builder.author or "author"
     if role == "author":
-        fields["author"] = draft.author
+        fields["author"] = builder.author
     else:
-        fields["author"] = role if account_of(name) == account_of(draft.author) else name
+        fields["author"] = role if account_of(name) == account_of(builder.author) else name
 
 
 def _read_thread(
-    value: Any, drafts: Drafts, place: str, bots: set[str], day_first: bool | None
+    value: Any, collector: ThreadCollector, place: str, bots: set[str], day_first: bool | None
 ) -> None:
     fields = _pick(value, _OWN_THREAD_FIELDS) if isinstance(value, dict) else {}
     if not isinstance(fields.get("messages"), list):
         raise BadInput(f"{place}: it needs a list named 'messages'")
-    draft = drafts.get(None, as_text(fields.get("id")))
-    draft.title, draft.url = as_text(fields.get("title")), as_text(fields.get("url"))
-    draft.author = as_text(fields.get("author")) or None
-    draft.judge(fields)
+    builder = collector.get(None, as_text(fields.get("id")))
+    builder.title, builder.url = as_text(fields.get("title")), as_text(fields.get("url"))
+    builder.author = as_text(fields.get("author")) or None
+    builder.add_labels(fields)
     for number, item in enumerate(fields["messages"], 1):
         given = _pick(item, _MESSAGE_FIELDS) if isinstance(item, dict) else {"text": item}
         if isinstance(given.get("author"), int):
@@ -143,7 +145,7 @@ def _read_thread(
         if account_of(as_text(given.get("author"))) in bots:
             given["bot"] = True
         message = message_of(given, f"{place}, message {number}", day_first)
-        draft.add(message, as_text(given.get("url")))
+        builder.add(message, as_text(given.get("url")))
 
 
 def _pick(fields: Mapping[str, Any], roles: Mapping[str, Role]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Going through a long list of accounts from a terminal: one at a time, as GitHub advises."""
+"""Looking up a long list of logins from a command: one at a time, as GitHub advises."""
 
 import asyncio
 import math
@@ -15,14 +15,14 @@ from comity.github import GitHubClient, GitHubSettings, read_settings
 _LONGEST_WAIT_SECONDS = 3700
 
 
-def survey_settings(token: str | None = None, *, wait: bool = True) -> GitHubSettings:
+def command_settings(token: str | None = None, *, wait: bool = True) -> GitHubSettings:
     """Unlike a service, a command waits out a spent quota. It also knows RABBIT's variable."""
     token = token or os.environ.get("COMITY_GITHUB_TOKEN") or os.environ.get("GITHUB_API_KEY")
     seconds = os.environ.get("COMITY_GITHUB_MAX_WAIT_S") or _LONGEST_WAIT_SECONDS
     return read_settings(token=token, max_wait_s=seconds if wait else 0)
 
 
-def survey(
+def look_up_logins(
     classifier: BotClassifier,
     logins: Iterable[str],
     options: BotOptions,
