@@ -15,6 +15,9 @@ envs:
     value: "1"
   - name: COMITY_HOST
     value: "0.0.0.0"
+  # One process takes a third of the memory of five. "true" gives each runner its own.
+  - name: COMITY_PROCESSES
+    value: "false"
   # The image gets the versions that the tests ran with.
   - name: UV_CONSTRAINT
     value: /home/bentoml/bento/src/constraints.txt

@@ -2,11 +2,30 @@
 
 import bentoml
 
-from comity.hosting.bento import Hosted, service_options
+from comity.hosting.bento import gpu_if_built_for_cuda, service_options
+from comity.hosting.services import RunnerService
+from comity.inference.loading import load_text_model
+from comity.serving.context import RunnerContext
+from comity.serving.protocol import SCORE_PATH, TextItems
+from comity.serving.runner import RunnerResult
+from comity.serving.text_runner import TextRunner
 
 
-@bentoml.service(name="comity-civility", **service_options())
-class Civility(Hosted):
+@bentoml.service(
+    name="comity-civility",
+    resources={"cpu": "500m", "memory": "384Mi", **gpu_if_built_for_cuda()},
+    **service_options(),
+)
+class Civility(RunnerService):
     """Which sentences are uncivil, and how. Batched, on a GPU when there is one."""
 
     runner = "incivility"
+
+    async def load(self, context: RunnerContext) -> TextRunner:
+        model = load_text_model(self.runner, context.settings.models, context.engine_options)
+        return TextRunner(model, context)
+
+    @bentoml.api(route=SCORE_PATH, input_spec=TextItems)
+    async def score(self, items: list[str], vector: bool = False) -> RunnerResult:
+        """The scores of each text and of its sentences, before any threshold."""
+        return await self.queue.score(items, vector=vector)

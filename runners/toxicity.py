@@ -2,11 +2,30 @@
 
 import bentoml
 
-from comity.hosting.bento import Hosted, service_options
+from comity.hosting.bento import gpu_if_built_for_cuda, service_options
+from comity.hosting.services import RunnerService
+from comity.inference.loading import load_text_model
+from comity.serving.context import RunnerContext
+from comity.serving.protocol import SCORE_PATH, TextItems
+from comity.serving.runner import RunnerResult
+from comity.serving.text_runner import TextRunner
 
 
-@bentoml.service(name="comity-toxicity", **service_options())
-class Toxicity(Hosted):
+@bentoml.service(
+    name="comity-toxicity",
+    resources={"cpu": "500m", "memory": "384Mi", **gpu_if_built_for_cuda()},
+    **service_options(),
+)
+class Toxicity(RunnerService):
     """Whether a text is toxic, and where. Batched, on a GPU when there is one."""
 
     runner = "toxicity"
+
+    async def load(self, context: RunnerContext) -> TextRunner:
+        model = load_text_model(self.runner, context.settings.models, context.engine_options)
+        return TextRunner(model, context)
+
+    @bentoml.api(route=SCORE_PATH, input_spec=TextItems)
+    async def score(self, items: list[str], vector: bool = False) -> RunnerResult:
+        """Each text's scores and toxic spans, before any threshold."""
+        return await self.queue.score(items, vector=vector)

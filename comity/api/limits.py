@@ -9,10 +9,6 @@ MAX_TEXT_BYTES = 262_144
 MAX_REQUEST_TEXT_BYTES = 512 * 1024
 MAX_BODY_BYTES = 8 * 1024 * 1024
 
-SMALL_BODY_BYTES = 64 * 1024
-MAX_LARGE_BODIES_BYTES = 8 * MAX_BODY_BYTES
-"""The room that one protocol's requests over `SMALL_BODY_BYTES` share."""
-
 
 def check_count(field: str, items: Sized) -> None:
     """Refuse more than `MAX_ITEMS` of anything."""

@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from comity.errors import BadInput, ComityError
+from comity.hosting.loading import IMPORT_ROOT
 
 READY = "ready"
 _RESTART_WAITS_S = (0, 1, 2, 5, 10)
@@ -27,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def child_runners(names: Sequence[str]) -> AsyncIterator[dict[str, str]]:
-    """Start the runners, restart any that dies, and give the path of each one's socket."""
+    """Start the runners, restart any that dies, and give the URL of each one's socket."""
     if sys.platform == "win32":
         raise BadInput("COMITY_PROCESSES needs Unix sockets; give each runner a URL instead")
     with TemporaryDirectory(prefix="comity-") as folder:
@@ -36,7 +37,7 @@ async def child_runners(names: Sequence[str]) -> AsyncIterator[dict[str, str]]:
         try:
             await asyncio.gather(*tasks)
             tasks = [asyncio.create_task(child.keep_alive()) for child in children]
-            yield {child.name: child.socket for child in children}
+            yield {child.name: Path(child.socket).as_uri() for child in children}
         finally:
             for task in tasks:
                 task.cancel()
@@ -61,8 +62,7 @@ class _Child:
             stdin=PIPE,
             stdout=PIPE,
             env=environment,
-            # In a bento, Comity is not installed but found in the working directory.
-            cwd=Path(__file__).parents[2],
+            cwd=IMPORT_ROOT,
             # Ctrl+C must reach the gateway alone, which needs its runners until it has drained.
             start_new_session=True,
         )

@@ -1,14 +1,12 @@
-"""Ports and certificates, checked before anything slow is loaded."""
+"""Sockets to listen on."""
 
 import ipaddress
 import os
 import socket
-import ssl
 import sys
 from contextlib import suppress
 
 from comity.errors import BadInput
-from comity.serving.settings import Settings
 
 _OPEN_FILES = 65_536
 
@@ -50,23 +48,3 @@ def allow_many_connections() -> None:
         if 0 <= soft < most:
             with suppress(OSError, ValueError):
                 resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
-
-
-def check_listening(settings: Settings) -> None:
-    """Refuse a gRPC port in use, keys that were left empty, and an unusable certificate."""
-    if settings.runner is None:
-        with bind(settings.host, settings.grpc_port, "--grpc-port (COMITY_GRPC_PORT)") as probe:
-            # What a secret made from an unset variable gives. It must not open a public service.
-            if os.environ.get("COMITY_API_KEYS") == "" and is_public(probe):
-                raise BadInput("setting COMITY_API_KEYS is empty; unset it to serve without keys")
-    if settings.tls_cert is None:
-        return
-    try:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        # An empty password keeps OpenSSL from asking for one at the terminal.
-        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
-    except OSError as error:
-        raise BadInput(
-            "COMITY_TLS_CERT and COMITY_TLS_KEY must be a PEM certificate and its key, "
-            f"without a password: {error.strerror}"
-        ) from None

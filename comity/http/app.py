@@ -5,8 +5,10 @@ much as scoring a short comment. FastAPI serves everything else.
 """
 
 import time
+from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -16,33 +18,35 @@ from starlette.types import Receive, Scope, Send
 
 from comity import integrations, playground
 from comity.api.bodies import error_body, parse_json, write_json
-from comity.api.validation import field_name, validate
+from comity.api.validation import field_name
 from comity.errors import BadInput, ComityError
-from comity.http import health
+from comity.http import health, openapi
 from comity.http.exchange import Exchange, Traffic
-from comity.http.flood import FloodGate
-from comity.http.openapi import describe_operations
+from comity.http.shedding import LoadShedder
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
-from comity.serving.operations import OPERATIONS, Operation
+from comity.serving.operations import Operation
 
-_OPERATIONS = {operation.path: operation for operation in OPERATIONS}
 _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
 
 
 class GatewayApp:
     """An ASGI application. `api` holds the routes that are not `/v1` operations."""
 
-    def __init__(self, gateway: Gateway, api: FastAPI, traffic: Traffic) -> None:
+    def __init__(
+        self, gateway: Gateway, operations: Sequence[Operation], api: FastAPI, traffic: Traffic
+    ) -> None:
         self.api = api
         self.traffic = traffic
         self._gateway = gateway
-        self.flood_gates = {
-            path.encode(): FloodGate(partial(gateway.record, path, "http", 429, 0.0))
-            for path in _OPERATIONS
+        self._monitoring = gateway.monitoring
+        self._operations = {operation.path: operation for operation in operations}
+        self.shedders = {
+            path.encode(): LoadShedder(partial(self._monitoring.record, path, "http", 429, 0.0))
+            for path in self._operations
         }
-        for operation in OPERATIONS:
-            gateway.requests.expect(operation.path, "http")
+        for path in self._operations:
+            self._monitoring.requests.expect(path, "http")
 
     def lifespan(self) -> AbstractAsyncContextManager[Any]:
         """Start and stop whatever the mounted routes need."""
@@ -57,42 +61,44 @@ class GatewayApp:
         if path in health.PATHS:
             await exchange.run(self.api(scope, exchange.receive, exchange.send))
             return
-        with self._gateway.tracing.serving(exchange.headers):
-            if operation := _OPERATIONS.get(path):
-                gate = self.flood_gates[path.encode()]
-                gate.enter()
+        with self._monitoring.tracing.serving(exchange.headers):
+            if operation := self._operations.get(path):
+                shedder = self.shedders[path.encode()]
+                shedder.enter()
                 try:
                     await exchange.run(self._operate(operation, scope["method"], exchange))
                 finally:
-                    gate.leave(exchange.status)
+                    shedder.leave(exchange.status)
             else:
                 # A webhook's sender gives up after seconds, and its verdict is still wanted.
                 handler = self.api(scope, exchange.receive, exchange.send)
                 await exchange.run(handler, outlive_caller=path.startswith("/webhooks/"))
                 path = getattr(scope.get("route"), "path", "other")
-            self._gateway.record(path, "http", exchange.status, time.perf_counter() - started)
+            self._monitoring.record(path, "http", exchange.status, time.perf_counter() - started)
 
     async def _operate(self, operation: Operation, method: str, exchange: Exchange) -> None:
-        if method != operation.method:
+        if method not in (operation.method, "POST"):
             error = ComityError(f"use {operation.method}", code=_ROUTING_CODES[405])
             allow = (b"allow", operation.method.encode())
             await exchange.reply(405, error_body(error), headers=[allow])
             return
         self._gateway.authenticate(bearer_token(exchange.headers.get("authorization")))
         content = parse_json(await exchange.body()) if method == "POST" else {}
-        response = await operation.run(self._gateway, validate(operation.request, content))
-        await exchange.reply(200, write_json(response))
+        await exchange.reply(200, write_json(await operation.run(content)))
 
 
-def create_app(gateway: Gateway) -> GatewayApp:
-    """All of the gateway's routes."""
+def create_app(
+    gateway: Gateway, operations: Sequence[Operation], schema: dict[str, Any], swagger_ui: Path
+) -> GatewayApp:
+    """All of the gateway's routes. `schema` is what BentoML's clients build their methods from."""
     api = FastAPI(
         title="Comity",
         summary="Tone, incivility, toxicity and bot detection for developer platforms.",
         version="1",
         openapi_url="/docs.json",
         redoc_url=None,
-        swagger_ui_oauth2_redirect_url=None,
+        docs_url=None,
+        separate_input_output_schemas=False,
         redirect_slashes=False,
         exception_handlers=dict.fromkeys(
             (HTTPException, RequestValidationError, Exception), _refusal
@@ -102,8 +108,10 @@ def create_app(gateway: Gateway) -> GatewayApp:
     health.mount(api, gateway, traffic)
     integrations.mount(api, gateway)
     playground.mount(api)
-    describe_operations(api, keys_required=bool(gateway.settings.api_keys))
-    return GatewayApp(gateway, api, traffic)
+    openapi.describe(api, operations, keys_required=bool(gateway.settings.api_keys))
+    openapi.mount_page(api, swagger_ui)
+    api.add_api_route("/schema.json", lambda: schema, include_in_schema=False)
+    return GatewayApp(gateway, operations, api, traffic)
 
 
 async def _refusal(_: Request, cause: Exception) -> Response:

@@ -1,22 +1,20 @@
-"""One HTTP request and its answer: a bounded body, and no work for a caller who has left."""
+"""One HTTP request and its answer: common headers, errors, and no work for a caller who left."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from starlette.types import Message, Receive, Scope, Send
 
 from comity.api.bodies import error_body
-from comity.api.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES_BYTES, SMALL_BODY_BYTES
-from comity.errors import BadInput, ComityError, Overloaded, TooLarge, Unavailable
+from comity.api.limits import MAX_BODY_BYTES
+from comity.errors import Unavailable
+from comity.http.body import RequestBody
+from comity.serving.budget import BodyBudget
 from comity.serving.logs import choose_request_id, for_caller, request_id
 from comity.serving.metrics import CALLER_LEFT
 
-_BODY_TIMEOUT_S = 30
-# Closing on unread bytes resets the connection, and most clients then never see the refusal.
-_LINGER_S = 2
-# Watching costs a task, which quick answers and refusals are spared.
+# Watching for a disconnect costs a task, so it starts only when a request has taken this long.
 _WATCH_AFTER_S = 0.05
 _EXTRA_HEADERS = {
     401: (b"www-authenticate", b"Bearer"),
@@ -30,12 +28,8 @@ class Traffic:
     """What the exchanges of one server share."""
 
     max_body_bytes: int = MAX_BODY_BYTES
-    large_bodies_bytes: int = 0
+    budget: BodyBudget = field(default_factory=BodyBudget)
     draining: bool = False
-
-
-class _CallerLeft(ComityError):
-    status = CALLER_LEFT
 
 
 class Exchange:
@@ -49,11 +43,8 @@ class Exchange:
         self._receive, self._send, self._traffic = receive, send, traffic
         self._id = choose_request_id(self.headers.get("x-request-id"))
         self._loop = asyncio.get_running_loop()
-        self._body_due = self._loop.time() + _BODY_TIMEOUT_S
-        self._declared = int(self.headers.get("content-length", 0))
-        self._chunked = "transfer-encoding" in self.headers
-        self._received = self._charged = 0
-        self._body_ended = self._closing = self._left = False
+        self._body = RequestBody(self.headers, receive, traffic.max_body_bytes, traffic.budget)
+        self._left = False
         self._handling: asyncio.Task[object] | None = None
         self._watch: asyncio.Handle | asyncio.Task[None] | None = None
         request_id.set(self._id)
@@ -78,12 +69,12 @@ class Exchange:
                 await self.reply(refusal.status, error_body(refusal))
         finally:
             self._stop_watching()
-            self._traffic.large_bodies_bytes -= self._charged
+            self._body.release()
 
     async def body(self) -> bytes:
         """The whole body."""
         chunks = []
-        while not self._body_ended:
+        while not self._body.ended:
             chunks.append((await self.receive()).get("body", b""))
         return b"".join(chunks)
 
@@ -103,22 +94,10 @@ class Exchange:
 
     async def receive(self) -> Message:
         """ASGI's `receive`, which raises a `ComityError` for a body that will not be read."""
-        if self._body_ended:
+        if self._body.ended:
             return await self._receive()
-        self._make_room(self._declared)
-        try:
-            async with asyncio.timeout_at(self._body_due):
-                message = await self._receive()
-        except TimeoutError:
-            self._closing = True
-            reason = f"the body did not arrive within {_BODY_TIMEOUT_S} s"
-            raise BadInput(reason, code="body_timed_out") from None
-        if message["type"] == "http.disconnect":
-            raise _CallerLeft("the caller left before sending the whole body")
-        self._received += len(message.get("body", b""))
-        self._body_ended = not message.get("more_body", False)
-        self._make_room(self._received)
-        if self._body_ended and self._handling:
+        message = await self._body.next_part()
+        if self._body.ended and self._handling:
             self._watch = self._loop.call_later(_WATCH_AFTER_S, self._start_watching)
         return message
 
@@ -130,41 +109,16 @@ class Exchange:
             extra = _EXTRA_HEADERS.get(self.status)
             if extra and all(name != extra[0] for name, _ in headers):
                 headers.append(extra)
-            if self._much_is_unread or self._closing or self._traffic.draining:
+            if self._body.much_is_unread or self._body.timed_out or self._traffic.draining:
                 headers.append((b"connection", b"close"))
             message = {**message, "headers": headers}
         elif not message.get("more_body"):
             self._stop_watching()
-            if self._much_is_unread:
+            if self._body.much_is_unread:
                 await self._send({**message, "more_body": True})
-                await self._discard_body()
+                await self._body.discard()
                 message = {"type": "http.response.body"}
         await self._send(message)
-
-    @property
-    def _much_is_unread(self) -> bool:
-        return not self._body_ended and (self._chunked or self._declared > SMALL_BODY_BYTES)
-
-    def _make_room(self, size: int) -> None:
-        if size <= SMALL_BODY_BYTES:
-            return
-        traffic = self._traffic
-        if size > traffic.max_body_bytes:
-            reason = f"the body is over the limit of {traffic.max_body_bytes:,} bytes"
-            raise TooLarge(reason, code="body_too_large")
-        # Only bytes that have arrived count, so a mere promise of a body takes nobody's room.
-        traffic.large_bodies_bytes += self._received - self._charged
-        self._charged = self._received
-        if traffic.large_bodies_bytes > MAX_LARGE_BODIES_BYTES:
-            raise Overloaded("too many large requests are in progress; try again shortly")
-
-    async def _discard_body(self) -> None:
-        if self.headers.get("expect", "").lower() == "100-continue" and not self._received:
-            return
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_LINGER_S):
-                while (await self._receive()).get("more_body"):
-                    pass
 
     def _start_watching(self) -> None:
         self._watch = self._loop.create_task(self._cancel_when_caller_leaves())

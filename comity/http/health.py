@@ -1,5 +1,6 @@
 """The gateway's routes for probes and for Prometheus."""
 
+import asyncio
 from typing import Annotated, Literal
 
 from fastapi import FastAPI, Query, Response
@@ -8,6 +9,7 @@ from typing_extensions import TypedDict
 from comity.http.exchange import Traffic
 from comity.serving.gateway import Gateway
 from comity.serving.metrics import CONTENT_TYPE
+from comity.serving.remote import RemoteRunner
 
 PATHS = frozenset({"/livez", "/healthz", "/readyz", "/metrics"})
 """Left out of the request metrics, the traces and the access log."""
@@ -49,4 +51,10 @@ def mount(api: FastAPI, gateway: Gateway, traffic: Traffic) -> None:
 
     @api.get("/metrics", tags=["health"], summary="Prometheus metrics", response_class=Response)
     async def metrics() -> Response:
-        return Response(await gateway.metrics_page(), media_type=CONTENT_TYPE)
+        own, pages = gateway.monitoring.metrics, []
+        for name, runner in gateway.runners.items():
+            own.runner_up.labels(name).set(runner.up)
+            # Prometheus cannot reach the runners that were started along with this gateway.
+            if isinstance(runner, RemoteRunner) and runner.transport.is_local:
+                pages.append(runner.transport.metrics_page())
+        return Response(own.render(await asyncio.gather(*pages)), media_type=CONTENT_TYPE)

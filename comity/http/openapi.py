@@ -1,20 +1,25 @@
-"""The OpenAPI description of the `/v1` operations, from the types that they are served with."""
+"""The OpenAPI document of the `/v1` operations, and the page that shows it."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI
-from pydantic import TypeAdapter
+from fastapi import Depends, FastAPI, Response
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
 from typing_extensions import TypedDict
 
-from comity.serving.operations import OPERATIONS, Operation
+from comity.serving.operations import Operation
 
-_REFUSALS = {
+_REFUSALS: dict[int | str, str] = {
     400: "The request is malformed or invalid; the message names the field.",
     401: "The service has API keys, and the request has none of them.",
     413: "The request is over a limit.",
     429: "The queue is full; try again after `Retry-After` seconds.",
     503: "A runner is down.",
     504: "The deadline passed.",
+    "4XX": "Any other refusal.",  # Without it FastAPI would list its own 422, which is never sent.
 }
 _REFUSALS_WITHOUT_A_BODY = (401, 503)
 
@@ -32,52 +37,41 @@ class ErrorBody(TypedDict):
     error: ErrorDetail
 
 
-def describe_operations(api: FastAPI, *, keys_required: bool) -> None:
-    """Add them to the document of `api`, which does not route them and so cannot know them."""
-    describe_routes = api.openapi
+def describe(api: FastAPI, operations: Sequence[Operation], *, keys_required: bool) -> None:
+    """Add routes that only describe: `GatewayApp` answers these paths before FastAPI sees them."""
+    for operation in operations:
+        has_body = operation.method == "POST"
 
-    def openapi() -> dict[str, Any]:
-        document = describe_routes()
-        if OPERATIONS[0].path not in document["paths"]:
-            _add_operations(document, keys_required)
-        return document
+        def endpoint(request: Any) -> None: ...
 
-    api.openapi = openapi  # type: ignore[method-assign]
-
-
-def _add_operations(document: dict[str, Any], keys_required: bool) -> None:
-    kinds = [ErrorBody, *(op.response for op in OPERATIONS)]
-    kinds += [op.request for op in OPERATIONS if op.method == "POST"]
-    schemas, definitions = TypeAdapter.json_schemas(
-        [(kind, "validation", TypeAdapter(kind)) for kind in dict.fromkeys(kinds)],
-        ref_template="#/components/schemas/{model}",
-    )
-    contents = {
-        kind: {"content": {"application/json": {"schema": schema}}}
-        for (kind, _), schema in schemas.items()
-    }
-    components = document.setdefault("components", {})
-    components.setdefault("schemas", {}).update(definitions["$defs"])
-    components.setdefault("securitySchemes", {})["apiKey"] = {"type": "http", "scheme": "bearer"}
-    security: list[dict[str, list[str]]] = [{"apiKey": []}] if keys_required else []
-    paths = {
-        op.path: {op.method.lower(): {**_describe(op, contents), "security": security}}
-        for op in OPERATIONS
-    }
-    document["paths"] = paths | document["paths"]
+        endpoint.__annotations__["request"] = operation.request
+        api.add_api_route(
+            operation.path,
+            endpoint if has_body else lambda: None,
+            methods=[operation.method],
+            operation_id=operation.name.lower(),
+            summary=operation.summary,
+            tags=["v1"],
+            response_model=operation.response,
+            responses={
+                status: {"description": _REFUSALS[status], "model": ErrorBody}
+                for status in (_REFUSALS if has_body else _REFUSALS_WITHOUT_A_BODY)
+            },
+            dependencies=[Depends(HTTPBearer(scheme_name="apiKey"))] if keys_required else [],
+        )
 
 
-def _describe(operation: Operation, contents: dict[Any, dict[str, Any]]) -> dict[str, Any]:
-    has_body = operation.method == "POST"
-    responses = {"200": {"description": "The answer.", **contents[operation.response]}}
-    for status in _REFUSALS if has_body else _REFUSALS_WITHOUT_A_BODY:
-        responses[str(status)] = {"description": _REFUSALS[status], **contents[ErrorBody]}
-    described: dict[str, Any] = {
-        "operationId": operation.name.lower(),
-        "summary": operation.summary,
-        "tags": ["v1"],
-        "responses": responses,
-    }
-    if has_body:
-        described["requestBody"] = {"required": True, **contents[operation.request]}
-    return described
+def mount_page(api: FastAPI, swagger_ui: Path) -> None:
+    """Serve Swagger UI at `/docs` from that folder. Relative links work under a path prefix."""
+
+    @api.get("/docs", include_in_schema=False)
+    async def page() -> Response:
+        return get_swagger_ui_html(
+            openapi_url="docs.json",
+            title="Comity",
+            swagger_js_url="docs/swagger-ui-bundle.js",
+            swagger_css_url="docs/swagger-ui.css",
+            swagger_favicon_url="playground/icon.svg",
+        )
+
+    api.mount("/docs", StaticFiles(directory=swagger_ui))

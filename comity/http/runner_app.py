@@ -1,45 +1,56 @@
-"""The HTTP application of a runner in its own process. `comity.serving.hop` has the format."""
+"""The HTTP application of a runner in its own process: the server of `serving.protocol`."""
 
 import asyncio
 import time
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from comity.api import limits
-from comity.api.accounts import BotsRequest
 from comity.api.bodies import error_body, parse_json, write_json
-from comity.api.validation import field_name, validate
-from comity.errors import BadInput, ComityError
+from comity.api.validation import validate
+from comity.errors import ComityError
 from comity.http.exchange import Exchange, Traffic
-from comity.serving import hop
+from comity.inference.model import ModelInfo
+from comity.serving import protocol
 from comity.serving.logs import choose_request_id, for_caller, log_request, request_id
 from comity.serving.metrics import CALLER_LEFT, CONTENT_TYPE, Metrics
-from comity.serving.runner import Runner
+from comity.serving.operations import Operation
 from comity.serving.tracing import Tracing
 
-_TEXTS: TypeAdapter[Any] = TypeAdapter(Annotated[list[str], Field(fail_fast=True)])
-_BOT_REQUESTS: TypeAdapter[Any] = TypeAdapter(Annotated[list[BotsRequest], Field(fail_fast=True)])
 
-
-class _Hop(BaseModel):
-    calls: list[hop.HopCall] = Field(fail_fast=True)
+class _Calls(BaseModel):
+    calls: list[protocol.RunnerCall] = Field(fail_fast=True)
 
 
 class RunnerApp:
     """An ASGI application. It asks for no key: only the gateway should be able to reach it."""
 
-    def __init__(self, runner: Runner, metrics: Metrics, tracing: Tracing) -> None:
-        self.traffic = Traffic(hop.MAX_HOP_BYTES)
-        self._runner = runner
+    def __init__(
+        self,
+        score: Operation,
+        info: ModelInfo,
+        schema: dict[str, Any],
+        metrics: Metrics,
+        tracing: Tracing,
+    ) -> None:
+        self.traffic = Traffic(protocol.MAX_REQUEST_BYTES)
+        self.last_request_at = time.monotonic()
+        self._score = score
+        self._name = info["name"]
         self._metrics = metrics
         self._tracing = tracing
-        self._info = write_json(runner.info)
+        self._pages = {
+            protocol.INFO_PATH: write_json(info),
+            "/schema.json": write_json(schema),
+            "/readyz": b'{"status":"ready"}',
+            **dict.fromkeys(("/livez", "/healthz"), b'{"status":"alive"}'),
+        }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
+            self.last_request_at = time.monotonic()
             exchange = Exchange(scope, receive, send, self.traffic)
             await exchange.run(self._route(scope["method"], scope["path"], exchange))
 
@@ -48,31 +59,32 @@ class RunnerApp:
         if method == "POST" and content_type != "application/json":
             error = ComityError("a runner reads only JSON", code="unsupported_media_type")
             await exchange.reply(415, error_body(error))
-        elif method == "POST" and path == hop.CALLS_PATH:
-            await self._answer(validate(_Hop, parse_json(await exchange.body())).calls, exchange)
-        elif path == hop.INFO_PATH:
-            await exchange.reply(200, self._info)
-        elif path in ("/livez", "/healthz"):
-            await exchange.reply(200, b'{"status":"alive"}')
+        elif method == "POST" and path == protocol.CALLS_PATH:
+            await self._stream_results(
+                validate(_Calls, parse_json(await exchange.body())).calls, exchange
+            )
+        elif method == "POST" and path == self._score.path:
+            result = await self._score.run(parse_json(await exchange.body()))
+            await exchange.reply(200, write_json(result))
         elif path == "/readyz" and self.traffic.draining:
             await exchange.reply(503, b'{"status":"draining"}')
-        elif path == "/readyz":
-            await exchange.reply(200, b'{"status":"ready"}')
+        elif path in self._pages:
+            await exchange.reply(200, self._pages[path])
         elif path == "/metrics":
             await exchange.reply(200, self._metrics.render(), CONTENT_TYPE)
         else:
-            message = f"this is the {self._runner.name} runner; send requests to the gateway"
+            message = f"this is the {self._name} runner; send requests to the gateway"
             await exchange.reply(404, error_body(ComityError(message, code="not_found")))
 
-    async def _answer(self, calls: list[hop.HopCall], exchange: Exchange) -> None:
-        lines, news = [self._info], asyncio.Event()
+    async def _stream_results(self, calls: list[protocol.RunnerCall], exchange: Exchange) -> None:
+        lines, progress = [self._pages[protocol.INFO_PATH]], asyncio.Event()
         unanswered = len(calls)
 
-        async def score(number: int, call: hop.HopCall) -> None:
+        async def score(number: int, call: protocol.RunnerCall) -> None:
             nonlocal unanswered
-            lines.append(write_json({"call": number, **await self._outcome(call)}))
+            lines.append(write_json({"call": number, **await self._call(call)}))
             unanswered -= 1
-            news.set()
+            progress.set()
 
         tasks = [asyncio.create_task(score(*numbered)) for numbered in enumerate(calls)]
         try:
@@ -82,40 +94,29 @@ class RunnerApp:
             while more:
                 if unanswered:
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(hop.HEARTBEAT_S):
-                            await news.wait()
+                        async with asyncio.timeout(protocol.HEARTBEAT_S):
+                            await progress.wait()
                 body, more = b"\n".join(lines) + b"\n", unanswered > 0
                 lines.clear()
-                news.clear()
+                progress.clear()
                 await exchange.send({"type": "http.response.body", "body": body, "more_body": more})
         finally:
             for task in tasks:
                 task.cancel()
 
-    async def _outcome(self, call: hop.HopCall) -> dict[str, Any]:
+    async def _call(self, call: protocol.RunnerCall) -> dict[str, Any]:
         started, status = time.perf_counter(), CALLER_LEFT
         headers = call.get("headers", {})
         request_id.set(choose_request_id(headers.get("x-request-id")))
         with self._tracing.serving(headers):
             try:
-                items = self._items(call["items"])
-                answer = await self._runner.submit(items, vector=call.get("vector", False))
+                answer = await self._score.run(call)
                 status = 200
                 return {"results": answer.results}
             except Exception as cause:
                 error = for_caller(cause)
                 status = error.status
-                return {"error": hop.to_failure(error)}
+                return {"error": protocol.to_failure(error)}
             finally:
-                self._tracing.describe(hop.CALLS_PATH, "http", status)
-                log_request(hop.CALLS_PATH, "http", status, time.perf_counter() - started)
-
-    def _items(self, items: list[Any]) -> list[Any]:
-        try:
-            if self._runner.name == "bots":
-                return _BOT_REQUESTS.validate_python(items)
-            limits.check_texts(_TEXTS.validate_python(items))
-        except ValidationError as error:
-            first = error.errors()[0]
-            raise BadInput(f"{field_name(('items', *first['loc']))}: {first['msg']}") from None
-        return items
+                self._tracing.describe(protocol.CALLS_PATH, "http", status)
+                log_request(protocol.CALLS_PATH, "http", status, time.perf_counter() - started)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
@@ -12,16 +12,16 @@ from google.protobuf.message_factory import GetMessageClass
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from comity.api.limits import MAX_BODY_BYTES, MAX_LARGE_BODIES_BYTES, SMALL_BODY_BYTES
-from comity.api.validation import validate
-from comity.errors import BadInput, DeadlineExceeded, Overloaded
+from comity.api.limits import MAX_BODY_BYTES
+from comity.errors import BadInput, DeadlineExceeded
 from comity.rpc import comity_pb2
 from comity.rpc.messages import parse_request
+from comity.serving.budget import SMALL_BODY_BYTES, BodyBudget
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
 from comity.serving.logs import choose_request_id, for_caller, request_id
 from comity.serving.metrics import CALLER_LEFT
-from comity.serving.operations import OPERATIONS, Operation
+from comity.serving.operations import Operation
 
 _SERVICE = comity_pb2.DESCRIPTOR.services_by_name["Comity"]
 _CODES = {
@@ -43,12 +43,12 @@ _Context: TypeAlias = grpc.aio.ServicerContext
 class GrpcServer:
     """Runs on the event loop of the HTTP server. `address` is known after `start`."""
 
-    def __init__(self, gateway: Gateway) -> None:
+    def __init__(self, gateway: Gateway, operations: Sequence[Operation]) -> None:
         self.address = ""
         self._gateway = gateway
         self._draining = False
-        self._aside = ThreadPoolExecutor(1, "large-messages")
-        self._large_bytes = 0
+        self._executor = ThreadPoolExecutor(1, "large-messages")
+        self._budget = BodyBudget()
         self._server = grpc.aio.server(
             options=[
                 # Otherwise a second service would silently share the port with the first.
@@ -66,7 +66,7 @@ class GrpcServer:
         )
         handlers = {
             operation.name: grpc.unary_unary_rpc_method_handler(self._handler(operation))
-            for operation in OPERATIONS
+            for operation in operations
         }
         self._server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)]
@@ -103,7 +103,7 @@ class GrpcServer:
         self._reporting.cancel()
         await self._health.enter_graceful_shutdown()
         await self._server.stop(self._gateway.settings.drain_timeout_s)
-        self._aside.shutdown(wait=False, cancel_futures=True)
+        self._executor.shutdown(wait=False, cancel_futures=True)
 
     async def _report_health(self) -> None:
         states, reported = health_pb2.HealthCheckResponse, None
@@ -119,20 +119,18 @@ class GrpcServer:
         """Unpacking megabytes of events takes seconds, for which other callers must not wait."""
         if len(data) <= SMALL_BODY_BYTES:
             return parse_request(kind, data)
-        if self._large_bytes + len(data) > MAX_LARGE_BODIES_BYTES:
-            raise Overloaded("too many large requests are in progress; try again shortly")
-        self._large_bytes += len(data)
+        self._budget.take(len(data))
         try:
-            return await asyncio.wrap_future(self._aside.submit(parse_request, kind, data))
+            return await asyncio.wrap_future(self._executor.submit(parse_request, kind, data))
         finally:
-            self._large_bytes -= len(data)
+            self._budget.release(len(data))
 
     def _handler(self, operation: Operation) -> Callable[[bytes, _Context], Awaitable[bytes]]:
         gateway, route = self._gateway, operation.path
         method = _SERVICE.methods_by_name[operation.name]
         request_kind = GetMessageClass(method.input_type)
         response_kind = GetMessageClass(method.output_type)
-        gateway.requests.expect(route, "grpc")
+        gateway.monitoring.requests.expect(route, "grpc")
 
         # It takes bytes, so that a malformed message is the caller's error and not gRPC's INTERNAL.
         async def handle(data: bytes, context: _Context) -> bytes:
@@ -141,11 +139,11 @@ class GrpcServer:
             own_id = choose_request_id(metadata.get("x-request-id"))
             request_id.set(own_id)
             trailers = [("x-request-id", own_id)]
-            with gateway.tracing.serving(metadata):
+            with gateway.monitoring.tracing.serving(metadata):
                 try:
                     gateway.authenticate(bearer_token(metadata.get("authorization")))
-                    request = validate(operation.request, await self._parse(request_kind, data))
-                    response = response_kind(**await operation.run(gateway, request))
+                    content = await self._parse(request_kind, data)
+                    response = response_kind(**await operation.run(content))
                     context.set_trailing_metadata(tuple(trailers))
                     status = 200
                     return response.SerializeToString()
@@ -158,7 +156,7 @@ class GrpcServer:
                     error = for_caller(cause)
                     status = error.status
                 finally:
-                    gateway.record(route, "grpc", status, time.perf_counter() - started)
+                    gateway.monitoring.record(route, "grpc", status, time.perf_counter() - started)
             trailers.append(("comity-error-code", error.code))
             if status in (429, 503):
                 trailers.append(("retry-after", "1"))

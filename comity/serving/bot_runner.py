@@ -9,48 +9,37 @@ from comity.bots.classifier import DEFAULT_MODEL, BotClassifier
 from comity.bots.model import THRESHOLD
 from comity.errors import Overloaded
 from comity.github import GitHubClient
+from comity.inference.model import ModelInfo
 from comity.serving.batching import BatchingRunner, Unit
-from comity.serving.metrics import QueueMetrics
-from comity.serving.runner import Answer
-from comity.serving.slots import Slots
+from comity.serving.context import RunnerContext
+from comity.serving.runner import RunnerResult
 
 # An event costs a small part of what a text model's token does.
 _EVENTS_PER_TOKEN = 4
 _TOKENS_PER_ACCOUNT = 4
-_TURN_TOKENS = 256
+_BATCH_TOKENS = 256
 _MAX_CALLS_WAITING_FOR_GITHUB = 256
+# Look-ups stop short of the deadline, so that the accounts already found are still answered.
+_LOOKUP_SHARE_OF_DEADLINE = 0.8
 
 
 class BotRunner(BatchingRunner):
-    """Items are `BotsRequest`s and results `BotsResponse`s. Waiting for GitHub holds no slot."""
+    """Items are `BotsRequest`s and results `BotsResponse`s. Waiting for GitHub holds no worker."""
 
     def __init__(
-        self,
-        classifier: BotClassifier,
-        github: GitHubClient,
-        slots: Slots,
-        metrics: QueueMetrics,
-        *,
-        max_queue_tokens: int,
-        lookup_s: float,
+        self, classifier: BotClassifier, github: GitHubClient, context: RunnerContext
     ) -> None:
         self._classifier = classifier
         self._github = github
-        self._lookup_s = lookup_s
-        self._lookups: set[asyncio.Task[Answer]] = set()
-        super().__init__(
-            "bots",
-            {
-                "name": "bots",
-                "version": classifier.versions[DEFAULT_MODEL],
-                "device": "cpu",
-                "thresholds": {"bot": THRESHOLD},
-            },
-            slots,
-            metrics,
-            turn_tokens=_TURN_TOKENS,
-            max_queue_tokens=max_queue_tokens,
-        )
+        self._lookup_s = context.settings.timeout_s * _LOOKUP_SHARE_OF_DEADLINE
+        self._lookups: set[asyncio.Task[RunnerResult]] = set()
+        info: ModelInfo = {
+            "name": "bots",
+            "version": classifier.versions[DEFAULT_MODEL],
+            "device": "cpu",
+            "thresholds": {"bot": THRESHOLD},
+        }
+        super().__init__(info, context, _BATCH_TOKENS)
 
     def estimate_tokens(self, item: BotsRequest) -> int:
         """The cost in a text model's tokens, so that one setting bounds every queue."""
@@ -62,10 +51,10 @@ class BotRunner(BatchingRunner):
         classify = self._classifier.classify_offline
         return [(unit, classify(unit.content.accounts, unit.content)) for unit in units]
 
-    def submit(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[Answer]:
+    def score(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[RunnerResult]:
         """Queue a call; accounts with neither events nor features are then looked up."""
-        if not any(_is_bare(account) for request in items for account in request.accounts):
-            return super().submit(items)
+        if not any(_needs_lookup(account) for request in items for account in request.accounts):
+            return super().score(items)
         if len(self._lookups) >= _MAX_CALLS_WAITING_FOR_GITHUB:
             self._shed.inc()
             raise Overloaded("too many requests are waiting for GitHub; try again shortly")
@@ -74,17 +63,19 @@ class BotRunner(BatchingRunner):
         task.add_done_callback(self._lookups.discard)
         return task
 
-    async def _with_lookups(self, requests: Sequence[BotsRequest]) -> Answer:
-        answer = await super().submit(requests)
+    async def _with_lookups(self, requests: Sequence[BotsRequest]) -> RunnerResult:
+        answer = await super().score(requests)
         for request, response in zip(requests, answer.results, strict=True):
-            bare = {i: account for i, account in enumerate(request.accounts) if _is_bare(account)}
+            wanted = {
+                i: account for i, account in enumerate(request.accounts) if _needs_lookup(account)
+            }
             found = await self._classifier.classify(
-                list(bare.values()), request, self._github, self._lookup_s
+                list(wanted.values()), request, self._github, self._lookup_s
             )
-            for index, result in zip(bare, found["results"], strict=True):
+            for index, result in zip(wanted, found["results"], strict=True):
                 response["results"][index] = result
         return answer
 
 
-def _is_bare(account: Account) -> bool:
+def _needs_lookup(account: Account) -> bool:
     return account.events is None and account.features is None

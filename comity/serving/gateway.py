@@ -12,12 +12,9 @@ from comity.detectors.plan import DEFAULT_DETECTORS, Plan, thresholds_in_use
 from comity.errors import DeadlineExceeded
 from comity.inference.model import ModelInfo, Reading
 from comity.serving.keys import KeyRing
-from comity.serving.logs import log_request
-from comity.serving.metrics import Metrics, RequestMetrics
-from comity.serving.remote import RemoteRunner
-from comity.serving.runner import Answer, Runner
+from comity.serving.monitoring import Monitoring
+from comity.serving.runner import Runner, RunnerResult
 from comity.serving.settings import Settings
-from comity.serving.tracing import Tracing
 from comity.threads import ThreadAssessor, ThreadsRequest, ThreadsResponse
 
 T = TypeVar("T")
@@ -27,18 +24,11 @@ class Gateway:
     """Answers requests from `runners`. Every failure is a `ComityError`."""
 
     def __init__(
-        self,
-        settings: Settings,
-        runners: Mapping[str, Runner],
-        metrics: Metrics,
-        requests: RequestMetrics,
-        tracing: Tracing,
+        self, settings: Settings, runners: Mapping[str, Runner], monitoring: Monitoring
     ) -> None:
         self.settings = settings
         self.runners = runners
-        self.requests = requests
-        self.tracing = tracing
-        self._metrics = metrics
+        self.monitoring = monitoring
         self._keys = KeyRing(settings.api_keys)
         self._assessor = ThreadAssessor(settings.models, thresholds=settings.thresholds)
 
@@ -49,18 +39,19 @@ class Gateway:
     async def analyze(
         self,
         texts: Sequence[str],
-        detectors: Sequence[str] = DEFAULT_DETECTORS,
+        detectors: Sequence[str] | None = None,
         *,
         thresholds: Mapping[str, float] | None = None,
         tone_step: bool = True,
     ) -> Analysis:
         """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
+        detectors = DEFAULT_DETECTORS if detectors is None else detectors
         plan = Plan(detectors, {**self.settings.text_thresholds, **(thresholds or {})}, tone_step)
         limits.check_texts(texts)
         analysis = await self._in_time(self._follow(plan, texts))
         for name in analysis["models"]:
             labels = [result[name]["label"] for result in analysis["results"]]  # type: ignore[literal-required]
-            self.requests.count_labels(name, labels)
+            self.monitoring.requests.count_labels(name, labels)
         return analysis
 
     async def read(
@@ -68,7 +59,7 @@ class Gateway:
     ) -> list[Reading]:
         """One text model's scores, before any threshold."""
         limits.check_texts(texts)
-        return (await self._in_time(self.runners[model].submit(texts, vector=vector))).results
+        return (await self._in_time(self.runners[model].score(texts, vector=vector))).results
 
     async def info(self, model: str) -> ModelInfo:
         """The model that a runner has loaded."""
@@ -77,9 +68,11 @@ class Gateway:
     async def bots(self, request: BotsRequest) -> BotsResponse:
         """The answer of `/v1/bots`."""
         limits.check_count("accounts", request.accounts)
-        answer = await self._in_time(self.runners["bots"].submit([request]))
+        answer = await self._in_time(self.runners["bots"].score([request]))
         response: BotsResponse = answer.results[0]
-        self.requests.count_labels("bots", [r["type"] or "error" for r in response["results"]])
+        self.monitoring.requests.count_labels(
+            "bots", [r["type"] or "error" for r in response["results"]]
+        )
         return response
 
     async def threads(self, request: ThreadsRequest) -> ThreadsResponse:
@@ -109,21 +102,6 @@ class Gateway:
             }
         }
 
-    def record(self, route: str, protocol: str, status: int, seconds: float) -> None:
-        """Note a finished request in the metrics, the trace and the access log."""
-        self.requests.count_request(route, protocol, status, seconds)
-        self.tracing.describe(route, protocol, status)
-        log_request(route, protocol, status, seconds)
-
-    async def metrics_page(self) -> bytes:
-        """The answer of `/metrics`. Prometheus cannot reach child processes, so it has theirs."""
-        pages = []
-        for name, runner in self.runners.items():
-            self._metrics.runner_up.labels(name).set(runner.up)
-            if isinstance(runner, RemoteRunner) and self.settings.runner_url(name) is None:
-                pages.append(runner.metrics_page())
-        return self._metrics.render(await asyncio.gather(*pages))
-
     async def _follow(self, plan: Plan, texts: Sequence[str]) -> Analysis:
         readings: dict[str, list[Reading]] = {}
         infos: dict[str, ModelInfo] = {}
@@ -132,12 +110,14 @@ class Gateway:
                 readings[name], infos[name] = answer.results, answer.info
         return plan.assemble(readings, infos)
 
-    async def _run_together(self, step: Mapping[str, Sequence[str]]) -> list[Answer]:
+    async def _run_together(self, step: Mapping[str, Sequence[str]]) -> list[RunnerResult]:
         """The first runner to fail ends the step, and the others' work is dropped."""
+        if len(step) == 1:  # Awaited directly, which saves a task.
+            return [await self.runners[name].score(texts) for name, texts in step.items()]
         futures = []
         try:
             for name, texts in step.items():
-                futures.append(self.runners[name].submit(texts))
+                futures.append(asyncio.ensure_future(self.runners[name].score(texts)))
             return await asyncio.gather(*futures)
         finally:
             for future in futures:

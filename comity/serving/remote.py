@@ -1,83 +1,69 @@
-"""A runner in another process, reached over HTTP."""
+"""A runner in another process: concurrent calls are merged into one request, and retried."""
 
 import asyncio
 import logging
-import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack
-from io import BytesIO
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-import aiohttp
-from prometheus_client import Counter
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from comity.errors import Unavailable
 from comity.inference.model import ModelInfo
-from comity.serving import hop
+from comity.serving import protocol, transport
 from comity.serving.logs import request_id
-from comity.serving.runner import Answer
-from comity.serving.tracing import Tracing
+from comity.serving.monitoring import Monitoring
+from comity.serving.runner import RunnerResult
 
-# While a hop is under way, small calls wait this long for company. A lone call never waits.
+# While a request is in flight, small calls wait this long to be sent together.
 _MERGE_WAIT_S = 0.004
 _MAX_MERGED_CALLS = 256
-# A larger call travels alone, so that its work can be dropped by closing its connection.
+# A larger call is sent alone, so that its work can be dropped by closing its connection.
 _MAX_MERGED_CALL_BYTES = 4096
-# A balancer may offer a dead replica several times before it offers a live one.
-_ATTEMPTS = 20
-_RETRY_WAIT_S = 0.025
-# A call that brings runners down, or meets one that hangs, must not go round all the replicas.
-_ATTEMPTS_THAT_REACH_A_RUNNER = 3
-# Balancers choose a replica for each connection, so new replicas get only new connections.
-_RETIRE_A_CONNECTION_EVERY_S = 0.25
 _PROBE_EVERY_S = {True: 1.0, False: 0.2}
-_HOP_TIMEOUT = aiohttp.ClientTimeout(sock_connect=2, sock_read=10 * hop.HEARTBEAT_S)
-_PROBE_TIMEOUT = aiohttp.ClientTimeout(total=3)
-_LOST = (aiohttp.ClientError, OSError, ValueError, LookupError, TypeError)
+_START_UP_WAIT_S = 120
 
 _log = logging.getLogger(__name__)
 
 
-class _Call(NamedTuple):
-    future: asyncio.Future[Answer]
+class _PendingCall(NamedTuple):
+    future: asyncio.Future[RunnerResult]
     json: bytes
 
 
 class RemoteRunner:
-    """The runner at `address`, a URL or the path of a Unix socket. Open it with `async with`.
+    """The runner at `url`, which may be a Unix socket's `file://`. Open it with `async with`.
 
     Scoring changes nothing, so calls that lose their connection are sent again on a new one.
     """
 
-    def __init__(self, name: str, address: str, tracing: Tracing, retries: Counter) -> None:
+    def __init__(self, name: str, url: str, monitoring: Monitoring) -> None:
         self.name = name
         self.up = False
-        self._socket = None if "://" in address else address
-        self._url = "http://runner" if self._socket else address
-        self._tracing = tracing
-        self._retries = retries.labels(name)
+        self.transport = transport.Transport(name, url)
+        self._tracing = monitoring.tracing
+        self._retries = monitoring.requests.hop_retries.labels(name)
         self._info: ModelInfo | None = None
-        self._waiting: list[_Call] = []
-        self._departure: asyncio.Handle | None = None
-        self._hops: set[asyncio.Task[None]] = set()
-        self._heard_at = self._retired_at = 0.0
-        self._stack = AsyncExitStack()
+        self._waiting: list[_PendingCall] = []
+        self._merge_timer: asyncio.Handle | None = None
+        self._in_flight: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
-        self._pooled = await self._stack.enter_async_context(self._session(reuse=True))
-        self._fresh = await self._stack.enter_async_context(self._session(reuse=False))
-        if reason := await self._probe():
-            _log.warning("the %s runner is not up yet: %s", self.name, reason)
+        # A runner on a Unix socket was started along with this gateway, and is loading its model.
+        clock = asyncio.get_running_loop().time
+        give_up_at = clock() + (_START_UP_WAIT_S if self.transport.is_local else 0)
+        while reason := await self._probe():
+            if clock() >= give_up_at:
+                _log.warning("the %s runner is not up yet: %s", self.name, reason)
+                break
         self._watching = asyncio.create_task(self._watch())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        tasks = [self._watching, *self._hops]
+        tasks = [self._watching, *self._in_flight]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await self._stack.aclose()
+        await self.transport.close()
 
     @property
     def info(self) -> ModelInfo:
@@ -86,191 +72,116 @@ class RemoteRunner:
             raise self._unavailable()
         return self._info
 
-    def submit(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[Answer]:
-        """Send a call with the next hop."""
+    def score(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[RunnerResult]:
+        """Send a call with the next request."""
         if not self.up:
             raise self._unavailable()
         headers = {**self._tracing.headers(), "x-request-id": request_id.get() or ""}
         loop = asyncio.get_running_loop()
-        if not items:
-            nothing = loop.create_future()
-            nothing.set_result(Answer([], self.info))
-            return nothing
         content = {"items": items, "vector": vector, "headers": headers}
-        call = _Call(loop.create_future(), to_json(content, inf_nan_mode="null"))
-        if len(call.json) > _MAX_MERGED_CALL_BYTES or not (self._hops or self._waiting):
-            self._start_hop([call])
+        call = _PendingCall(loop.create_future(), to_json(content, inf_nan_mode="null"))
+        if not items:
+            call.future.set_result(RunnerResult([], self.info))
+        elif len(call.json) > _MAX_MERGED_CALL_BYTES or not (self._in_flight or self._waiting):
+            self._start_request([call])
         else:
             self._waiting.append(call)
             if len(self._waiting) >= _MAX_MERGED_CALLS:
                 self._send_waiting()
-            elif self._departure is None:
-                self._departure = loop.call_later(_MERGE_WAIT_S, self._send_waiting)
+            elif self._merge_timer is None:
+                self._merge_timer = loop.call_later(_MERGE_WAIT_S, self._send_waiting)
         return call.future
-
-    async def metrics_page(self) -> str:
-        """The runner's own metrics, or nothing if it does not answer."""
-        try:
-            async with self._fresh.get(f"{self._url}/metrics", timeout=_PROBE_TIMEOUT) as response:
-                return await response.text()
-        except _LOST:
-            return ""
-
-    def _session(self, *, reuse: bool) -> aiohttp.ClientSession:
-        options: dict[str, Any] = {"limit": 0, "force_close": not reuse}
-        connector = (
-            aiohttp.UnixConnector(self._socket, **options)
-            if self._socket
-            else aiohttp.TCPConnector(use_dns_cache=reuse, **options)
-        )
-        return aiohttp.ClientSession(
-            connector=connector, cookie_jar=aiohttp.DummyCookieJar(), raise_for_status=True
-        )
 
     def _unavailable(self) -> Unavailable:
         return Unavailable(f"the {self.name} runner is down; try again shortly")
 
     def _send_waiting(self) -> None:
-        if self._departure is not None:
-            self._departure.cancel()
-        calls, self._waiting, self._departure = self._waiting, [], None
+        if self._merge_timer is not None:
+            self._merge_timer.cancel()
+        calls, self._waiting, self._merge_timer = self._waiting, [], None
         if calls:
-            self._start_hop(calls)
+            self._start_request(calls)
 
-    def _start_hop(self, calls: list[_Call]) -> None:
-        task = asyncio.create_task(self._carry(calls))
+    def _start_request(self, calls: list[_PendingCall]) -> None:
+        task = asyncio.create_task(self._send_with_retries(calls))
         unsettled = len(calls)
 
-        def hang_up_when_deserted(_: object) -> None:
+        def cancel_if_abandoned(_: object) -> None:
             nonlocal unsettled
             unsettled -= 1
             if not unsettled and any(call.future.cancelled() for call in calls):
                 task.cancel()
 
         def end(_: object) -> None:
-            self._hops.discard(task)
+            self._in_flight.discard(task)
             for call in _unanswered(calls):
                 call.future.set_exception(self._unavailable())
-            if not self._hops:
+            if not self._in_flight:
                 self._send_waiting()
 
         for call in calls:
-            call.future.add_done_callback(hang_up_when_deserted)
-        self._hops.add(task)
+            call.future.add_done_callback(cancel_if_abandoned)
+        self._in_flight.add(task)
         task.add_done_callback(end)
 
-    async def _carry(self, calls: list[_Call]) -> None:
-        session, reached = self._pooled, 0
-        for _ in range(_ATTEMPTS):
-            if not (calls := _unanswered(calls)) or reached == _ATTEMPTS_THAT_REACH_A_RUNNER:
+    async def _send_with_retries(self, calls: list[_PendingCall]) -> None:
+        reached = 0
+        for attempt in range(transport.ATTEMPTS):
+            if not (calls := _unanswered(calls)) or reached == transport.ATTEMPTS_REACHING_A_RUNNER:
                 return
-            if session is self._fresh:
+            if attempt:
                 self._retries.inc(len(calls))
-                await asyncio.sleep(_RETRY_WAIT_S)
+                await asyncio.sleep(transport.RETRY_WAIT_S)
             accepted = False
             try:
-                async with self._post(session, calls) as response:
+                async with self.transport.post([c.json for c in calls], attempt > 0) as response:
                     accepted = True
-                    await self._read_outcomes(response, calls)
-            except _LOST as error:
+                    async for info, result in self.transport.results(response):
+                        _settle(calls[result["call"]].future, result, info)
+            except transport.FAILURES as error:
                 accepted |= isinstance(error, TimeoutError)
-                _log.debug("a hop to the %s runner failed: %s", self.name, _describe(error))
+                _log.debug("the %s runner failed: %s", self.name, transport.describe(error))
             reached += accepted
-            session = self._fresh
-
-    def _post(self, session: aiohttp.ClientSession, calls: list[_Call]) -> Any:
-        headers = {"content-type": "application/json"}
-        if time.monotonic() - self._retired_at > _RETIRE_A_CONNECTION_EVERY_S:
-            self._retired_at = time.monotonic()
-            headers["connection"] = "close"
-        body = b'{"calls":[%b]}' % b",".join(call.json for call in calls)
-        url = self._url + hop.CALLS_PATH
-        return session.post(
-            url, data=_payload(body), headers=headers, timeout=_HOP_TIMEOUT, allow_redirects=False
-        )
-
-    async def _read_outcomes(self, response: aiohttp.ClientResponse, calls: list[_Call]) -> None:
-        info = None
-        async for line in self._lines(response):
-            if info is None:
-                info = self._checked(from_json(line))
-                continue
-            outcome: hop.Outcome = from_json(line)
-            future = calls[outcome["call"]].future
-            if future.done():
-                continue
-            if "error" in outcome:
-                future.set_exception(hop.from_failure(outcome["error"]))
-            else:
-                future.set_result(Answer(outcome["results"], info))
-
-    async def _lines(self, response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
-        # aiohttp's own line reader refuses lines as long as a large request's results.
-        unfinished: list[bytes] = []
-        async for chunk in response.content.iter_any():
-            self._heard_at = time.monotonic()
-            unfinished.append(chunk)
-            if b"\n" in chunk:
-                *lines, rest = b"".join(unfinished).split(b"\n")
-                unfinished = [rest]
-                for line in filter(None, lines):
-                    yield line
-
-    def _checked(self, info: ModelInfo) -> ModelInfo:
-        if info["name"] != self.name:
-            raise _WrongRunner(f"its address leads to the {info['name']} runner")
-        return info
 
     async def _watch(self) -> None:
         while True:
             await asyncio.sleep(_PROBE_EVERY_S[self.up])
-            was_up, started = self.up, time.monotonic()
+            was_up, chunks_before = self.up, self.transport.chunks_received
             reason = await self._probe()
             if reason is None and not was_up:
                 _log.info("the %s runner is up", self.name)
-            elif reason and was_up and self._heard_at < started:
+            elif reason and was_up and self.transport.chunks_received == chunks_before:
                 _log.error("the %s runner is down: %s", self.name, reason)
                 self.up = False
-                for task in self._hops:
+                for task in self._in_flight:
                     task.cancel()
 
     async def _probe(self) -> str | None:
         """Ask for the model. If no replica answers, say why."""
-        timeouts, url = 0, self._url + hop.INFO_PATH
-        for _ in range(_ATTEMPTS if self.up else 1):
+        timeouts = 0
+        for _ in range(transport.ATTEMPTS if self.up else 1):
             try:
-                async with self._fresh.get(url, timeout=_PROBE_TIMEOUT) as response:
-                    self._info = self._checked(from_json(await response.read()))
-            except _LOST as error:
-                reason = _describe(error)
-                timeouts += isinstance(error, TimeoutError)
-                if timeouts == _ATTEMPTS_THAT_REACH_A_RUNNER:
-                    break
-                await asyncio.sleep(_RETRY_WAIT_S)
-            else:
-                self.up = True
+                self._info, self.up = await self.transport.info(), True
                 return None
+            except transport.FAILURES as error:
+                reason = transport.describe(error)
+                timeouts += isinstance(error, TimeoutError)
+                if timeouts == transport.ATTEMPTS_REACHING_A_RUNNER:
+                    break
+                await asyncio.sleep(transport.RETRY_WAIT_S)
         return reason
 
 
-class _WrongRunner(ValueError):
-    pass
+def _settle(
+    future: asyncio.Future[RunnerResult], result: protocol.CallResult, info: ModelInfo
+) -> None:
+    if future.done():
+        return
+    if "error" in result:
+        future.set_exception(protocol.from_failure(result["error"]))
+    else:
+        future.set_result(RunnerResult(result["results"], info))
 
 
-def _payload(body: bytes) -> Any:
-    # aiohttp warns of plain bytes over a mebibyte.
-    return body if len(body) < 2**20 else BytesIO(body)
-
-
-def _unanswered(calls: list[_Call]) -> list[_Call]:
+def _unanswered(calls: list[_PendingCall]) -> list[_PendingCall]:
     return [call for call in calls if not call.future.done()]
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, aiohttp.ClientResponseError):
-        return f"it answered {error.status}"
-    if isinstance(error, TimeoutError):
-        return "it did not answer in time"
-    if isinstance(error, aiohttp.ClientError | OSError | _WrongRunner):
-        return str(error)
-    return "its answer is not that of a Comity runner"

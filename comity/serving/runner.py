@@ -1,23 +1,26 @@
 """What the gateway needs of a runner, wherever that runner lives."""
 
-import asyncio
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 from comity.inference.model import ModelInfo
 
 
-class Answer(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class RunnerResult:
     """One result for each item, and the model that gave them: replicas differ during a rollout."""
 
     results: list[Any]
     info: ModelInfo
 
 
+Score = Callable[..., Awaitable[RunnerResult]]
+"""The API that a class in runners/ declares. Cancelling a call drops the rest of its work."""
+
+
 class Runner(Protocol):
     """One model behind a bounded queue. Items and results can be written as JSON."""
-
-    name: str
 
     @property
     def up(self) -> bool:
@@ -27,9 +30,15 @@ class Runner(Protocol):
     def info(self) -> ModelInfo:
         """Its model as last seen. Raises `Unavailable` if it has never been reached."""
 
-    def submit(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[Answer]:
-        """Queue a call; cancelling the future drops whatever is left of its work.
+    @property
+    def score(self) -> Score:
+        """Its API."""
 
-        `vector` asks for each text's vector too. A refusal is raised here when it is known at
-        once, and otherwise by the future.
-        """
+
+@dataclass(frozen=True)
+class LocalRunner:
+    """A runner in this process."""
+
+    info: ModelInfo
+    score: Score
+    up: bool = True

@@ -52,7 +52,8 @@ class Settings(BaseSettings):
     timeout_s: Annotated[_Seconds, Field(gt=0)] = 300
 
     runner: RunnerName | None = None
-    processes: bool = False
+    # Unset, `comity serve` is one process and `bentoml serve` five.
+    processes: bool | None = None
     tone_url: HttpUrl | None = None
     incivility_url: HttpUrl | None = None
     toxicity_url: HttpUrl | None = None

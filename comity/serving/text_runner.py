@@ -1,22 +1,20 @@
 """The runner of a text model."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
 from comity.inference.model import Job, TextModel
 from comity.serving.batching import BatchingRunner, Unit
-from comity.serving.metrics import QueueMetrics
-from comity.serving.slots import Slots
+from comity.serving.context import RunnerContext
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_AROUND_A_TEXT = 4
-# Longer texts are prepared aside and scheduled piece by piece, so that they never hold a slot.
+# A longer text is tokenized on another thread and queued in pieces, so it never blocks a worker.
 _LONG_TEXT_TOKENS = 1024
-# More than one batch, so that the model has texts of like length to put together.
-_BATCHES_IN_A_TURN = 2
+# More than one, so that the model can group texts of similar length and pad less.
+_FORWARD_PASSES_IN_A_BATCH = 2
 
 
 @dataclass(eq=False, slots=True)
@@ -31,26 +29,12 @@ class _Part(NamedTuple):
 
 
 class TextRunner(BatchingRunner):
-    """Items are texts and results are `Reading`s. `aside` prepares the long texts."""
+    """Items are texts and results are `Reading`s."""
 
-    def __init__(
-        self,
-        model: TextModel,
-        slots: Slots,
-        aside: Executor,
-        metrics: QueueMetrics,
-        max_queue_tokens: int,
-    ) -> None:
+    def __init__(self, model: TextModel, context: RunnerContext) -> None:
         self._model = model
-        self._aside = aside
-        super().__init__(
-            model.info["name"],
-            model.info,
-            slots,
-            metrics,
-            turn_tokens=_BATCHES_IN_A_TURN * model.max_batch_tokens,
-            max_queue_tokens=max_queue_tokens,
-        )
+        self._executor = context.long_texts
+        super().__init__(model.info, context, _FORWARD_PASSES_IN_A_BATCH * model.max_batch_tokens)
 
     def estimate_tokens(self, item: str) -> int:
         """A guess from the length alone."""
@@ -74,14 +58,14 @@ class TextRunner(BatchingRunner):
         # Nothing below can fail, so nothing below is repeated.
         for unit, output in zip(parts, outputs, strict=False):
             text, number = unit.content
-            with self._slots.lock:
+            with self._pool.lock:
                 text.outputs[number] = output
                 complete = len(text.outputs) == len(text.job.pieces)
             if complete:
-                self._aside.submit(self._finish_long, unit, text)
+                self._executor.submit(self._finish_long, unit, text)
         for unit in texts:
             if unit.tokens > _LONG_TEXT_TOKENS:
-                self._aside.submit(self._begin_long, unit)
+                self._executor.submit(self._begin_long, unit)
         return results
 
     def _begin_long(self, unit: Unit) -> None:

@@ -11,11 +11,11 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.message_factory import GetMessageClass
 
 from comity.rpc import comity_pb2, comity_pb2_grpc
-from comity.serving.hop import CALLS_PATH
-from comity.serving.operations import OPERATIONS
+from comity.serving.protocol import CALLS_PATH
 from tests.k8s.manifests import RUNNERS, SERVERS, TEXT_RUNNERS
 from tests.k8s.topology import API_KEY, AUTHORIZATION, GITHUB_TOKEN
 from tests.servers import PATIENCE_S, wait_until
+from tests.service.declared import OPERATIONS
 from tests.service.samples import RUDE, TEXTS, THREAD, account, long_text
 
 COMMENTS = [*TEXTS, f"{long_text(3000)} {RUDE}", "Das ist leider überhaupt nicht gut geworden."]

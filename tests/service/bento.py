@@ -1,16 +1,29 @@
-"""The built bento, for the tests that serve from it."""
+"""BentoML's commands, and the built bento for the tests that serve from it."""
 
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.servers import service_environment
+from tests.servers import free_port, running_service, service_environment
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BENTOML = (sys.executable, "-m", "bentoml")
 _built = []
+
+
+def bentoml_serve(env=None):
+    """`bentoml serve` in the checkout, once it is ready."""
+    env = {"COMITY_PORT": free_port(), **(env or {})}
+    return running_service(env, command=(*BENTOML, "serve"), cwd=CHECKOUT)
+
+
+def workers_of(service):
+    """The processes that `bentoml serve` started, by the name of their service."""
+    found = [(p, p.cmdline()) for p in psutil.Process(service.process.pid).children()]
+    return {words[words.index("--service-name") + 1]: process for process, words in found}
 
 
 def build_bento(home, *arguments):

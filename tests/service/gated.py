@@ -2,12 +2,12 @@
 
 import asyncio
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from comity.inference.model import Job, Piece, TextModel
-from comity.serving.metrics import Metrics, QueueMetrics
-from comity.serving.slots import Slots
+from comity.serving.context import RunnerContext
+from comity.serving.metrics import Metrics
+from comity.serving.settings import Settings
 from comity.serving.text_runner import TextRunner
 from tests.servers import wait_until
 
@@ -42,10 +42,10 @@ class GatedModel(TextModel):
         return [line for batch in self.batches for line in batch]
 
     async def hold(self, runner):
-        """Occupy one slot until the gate is opened."""
+        """Occupy one worker until the gate is opened."""
         self.gate.clear()
         before = len(self.batches)
-        future = runner.submit(["held"])
+        future = runner.score(["held"])
         await until(lambda: len(self.batches) > before)
         return future
 
@@ -55,14 +55,14 @@ async def until(condition):
 
 
 @contextmanager
-def runners_of(*models, slots=1, max_queue_tokens=100_000):
-    metrics, shared = Metrics(), Slots(slots)
-    queues = QueueMetrics(metrics)
-    with ThreadPoolExecutor(1) as aside:
-        try:
-            yield *(TextRunner(m, shared, aside, queues, max_queue_tokens) for m in models), metrics
-        finally:
-            for model in models:
-                if isinstance(model, GatedModel):
-                    model.gate.set()
-            shared.close()
+def runners_of(*models, workers=1, max_queue_tokens=100_000):
+    metrics = Metrics()
+    context = RunnerContext(Settings(threads=workers, max_queue_tokens=max_queue_tokens), metrics)
+    try:
+        yield *(TextRunner(model, context) for model in models), metrics
+    finally:
+        for model in models:
+            if isinstance(model, GatedModel):
+                model.gate.set()
+        context.pool.close()
+        context.long_texts.shutdown()

@@ -4,7 +4,7 @@ import grpc
 import httpx
 
 from comity.rpc import comity_pb2, comity_pb2_grpc
-from tests.servers import PATIENCE_S
+from tests.servers import PATIENCE_S, free_port
 
 RUDE = "You are a fucking idiot and your code is shit."
 PLAIN = "Rename this variable and move the import to the top of the file."
@@ -40,6 +40,12 @@ def long_text(size, seed=0):
         f"Step {seed + n} moves the parser into its own module. " for n in range(size // 40)
     )
     return "".join(sentences).ljust(size)[:size]
+
+
+def only(runner):
+    """Settings with which the gateway starts no other runner."""
+    others = {"tone", "incivility", "toxicity", "bots"} - {runner}
+    return {f"COMITY_{name.upper()}_URL": f"http://127.0.0.1:{free_port()}" for name in others}
 
 
 def client_of(service, **options):

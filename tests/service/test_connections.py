@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 import pytest
 import uvicorn
 
-from comity.http import connections
+from comity.hosting import uvicorn_internals
 from comity.http.exchange import Exchange, Traffic
 
 pytestmark = pytest.mark.anyio
@@ -29,7 +29,9 @@ async def echo(scope, receive, send):
 @asynccontextmanager
 async def listening(app):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        config = uvicorn.Config(app, http=connections.Connection, lifespan="off", log_config=None)
+        config = uvicorn.Config(
+            app, http=uvicorn_internals.Connection, lifespan="off", log_config=None
+        )
         server = uvicorn.Server(config)
         serving = asyncio.create_task(server.serve([listener]))
         try:
@@ -89,12 +91,12 @@ async def test_what_is_no_request_gets_the_usual_error_body(packets, status, cod
 
 @pytest.mark.parametrize("packets", [[], [POST]], ids=["silent", "half a head"])
 async def test_a_connection_without_a_request_is_closed(monkeypatch, packets):
-    monkeypatch.setattr(connections, "IDLE_S", 0.1)
+    monkeypatch.setattr(uvicorn_internals, "IDLE_S", 0.1)
     assert await answer_to(*packets) == b""
 
 
 async def test_a_body_that_stops_coming_is_refused(monkeypatch):
-    monkeypatch.setattr("comity.http.exchange._BODY_TIMEOUT_S", 0.1)
+    monkeypatch.setattr("comity.http.body._TIMEOUT_S", 0.1)
     answer = await answer_to(POST + b"Content-Length: 5\r\n\r\nfi")
     assert answer.startswith(b"HTTP/1.1 400")
     assert b"body_timed_out" in answer

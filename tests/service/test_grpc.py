@@ -16,8 +16,8 @@ from comity.api.accounts import FEATURE_NAMES
 from comity.detectors.plan import DETECTORS
 from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc
-from comity.serving.operations import OPERATIONS
 from tests.service.bento import CHECKOUT
+from tests.service.declared import OPERATIONS
 from tests.service.samples import TEXTS, THREAD, account
 
 METHODS = pb.DESCRIPTOR.services_by_name["Comity"].methods_by_name

@@ -5,8 +5,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from comity.serving.operations import OPERATIONS
 from tests.servers import PATIENCE_S
+from tests.service.declared import OPERATIONS
 
 ROUTES = [(op.path, op.method) for op in OPERATIONS] + [("/readyz", "GET")]
 
@@ -40,3 +40,9 @@ def test_generated_requests_get_documented_answers_and_no_server_error(schema, p
 
     wanted = [not_a_server_error, status_code_conformance, response_schema_conformance]
     check()
+
+
+def test_the_page_shows_the_operations_with_nothing_from_another_host(service, page):
+    page.goto(f"{service.url}/docs")
+    page.get_by_text(OPERATIONS[0].summary).wait_for()
+    assert page.locator(".opblock").count() >= len(OPERATIONS)

@@ -1,5 +1,6 @@
 """The wheel, a git URL and the bento, each away from the checkout and without torch."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 import yaml
 
 from tests.servers import PATIENCE_S, free_port, running_service, started_service, wait_until
-from tests.service.bento import CHECKOUT, bento, build_bento  # noqa: F401
+from tests.service.bento import CHECKOUT, bento, build_bento, workers_of  # noqa: F401
 from tests.service.environments import environment_with
 from tests.service.samples import assert_answers_on_both_protocols
 
@@ -60,16 +61,18 @@ def requirements_of(built):
 
 
 @pytest.fixture(scope="module")
-def bentoml_serve(bento, tmp_path_factory):  # noqa: F811
+def image_command(bento, tmp_path_factory):  # noqa: F811
     """The image's default command, with only the packages that the image installs."""
     python = environment_with(tmp_path_factory.mktemp("image"), requirements_of(bento))
     assert not list(python.parent.parent.glob("lib/*/site-packages/torch"))
     return [python, "-m", "bentoml", "serve", bento]
 
 
-def test_the_bento_serves(bentoml_serve, tmp_path):
+def test_the_image_serves_in_one_process(bento, image_command, tmp_path):  # noqa: F811
+    dockerfile = (bento / "env" / "docker" / "Dockerfile").read_text()
+    image = dict(re.findall(r"^ARG (COMITY_\w+)=(.*)$", dockerfile, re.MULTILINE))
     port, grpc_port = free_port(), free_port()
-    env = {**AWAY, "COMITY_PORT": port, "COMITY_GRPC_PORT": grpc_port}
+    env = {**image, **AWAY, "COMITY_PORT": port, "COMITY_GRPC_PORT": grpc_port}
     url = f"http://127.0.0.1:{port}"
 
     def ready():
@@ -77,16 +80,27 @@ def test_the_bento_serves(bentoml_serve, tmp_path):
         with suppress(httpx.TransportError):
             return httpx.get(f"{url}/readyz?key=k3y").is_success
 
-    with started_service(env, command=bentoml_serve, cwd=tmp_path) as service:
+    with started_service(env, command=image_command, cwd=tmp_path) as service:
         wait_until(ready)
         assert_answers_on_both_protocols(url, f"127.0.0.1:{grpc_port}")
         assert "k3y" not in service.log()
+        assert list(workers_of(service)) == ["comity"]
 
 
-def test_the_bento_stops_on_a_damaged_model(bentoml_serve, tmp_path):
+def test_the_bento_lists_five_services_with_their_resources(bento):  # noqa: F811
+    services = {
+        s["name"]: s for s in yaml.safe_load((bento / "bento.yaml").read_text())["services"]
+    }
+    runners = {f"comity-{name}" for name in ("tone", "civility", "toxicity", "bots")}
+    assert set(services) == {"comity", *runners}
+    assert {each["service"] for each in services["comity"]["dependencies"]} == runners
+    assert all(set(s["config"]["resources"]) == {"cpu", "memory"} for s in services.values())
+
+
+def test_the_bento_stops_on_a_damaged_model(image_command, tmp_path):
     (tmp_path / "tone").mkdir()
     env = {**AWAY, "COMITY_MODELS": tmp_path, "COMITY_PORT": free_port()}
-    with started_service(env, command=bentoml_serve, cwd=tmp_path) as service:
+    with started_service(env, command=image_command, cwd=tmp_path) as service:
         assert service.process.wait(PATIENCE_S) != 0
         assert "model 'tone'" in service.log()
 
@@ -96,8 +110,10 @@ def test_the_bentofile_has_the_projects_dependencies():
     assert sorted(packages) == sorted(DEPENDENCIES)
 
 
-def test_the_cuda_image_differs_only_by_the_cuda_libraries(bento, tmp_path):  # noqa: F811
+def test_the_cuda_image_adds_only_the_cuda_libraries_and_gpus(bento, tmp_path):  # noqa: F811
     cuda = build_bento(tmp_path, "--arg", "device=cuda")
     added = set(requirements_of(cuda)) ^ set(requirements_of(bento))
     assert added == {"onnxruntime-gpu[cuda,cudnn]"}
     assert (cuda / "src" / "constraints.txt").is_file()
+    services = yaml.safe_load((cuda / "bento.yaml").read_text())["services"]
+    assert sum(each["config"]["resources"].get("gpu", 0) for each in services) == 3

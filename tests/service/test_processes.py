@@ -1,4 +1,4 @@
-"""One service whose runners are processes of their own. The last test kills it."""
+"""`comity serve --processes`. Every test leaves the shared service whole."""
 
 import threading
 from collections import Counter
@@ -14,7 +14,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc
 from tests.servers import running_service, wait_until
-from tests.service.samples import PLAIN, RUDE, TEXTS, THREAD, account, client_of
+from tests.service.holding import Brake
+from tests.service.samples import PLAIN, RUDE, TEXTS, THREAD, account, client_of, only
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 
@@ -39,8 +40,14 @@ def collector():
 
 
 @pytest.fixture(scope="module")
-def tree(collector, tmp_path_factory):
+def brake(tmp_path_factory):
+    return Brake(tmp_path_factory.mktemp("brake"))
+
+
+@pytest.fixture(scope="module")
+def tree(collector, brake, tmp_path_factory):
     env = {
+        **brake.env,
         "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{collector.server_port}",
         "OTEL_BSP_SCHEDULE_DELAY": 200,
         "TMPDIR": tmp_path_factory.mktemp("t"),
@@ -64,18 +71,18 @@ def children(service):
         ("/v1/threads", {"threads": [THREAD]}),
     ],
 )
-def test_the_hop_changes_no_answer(tree, client, path, body):
+def test_a_process_apart_changes_no_answer(tree, client, path, body):
     with client_of(tree) as apart:
         response, expected = apart.post(path, json=body), client.post(path, json=body)
     assert (response.status_code, response.json()) == (expected.status_code, expected.json())
 
 
 def test_the_gateway_exports_its_childrens_metrics(tree):
-    assert tree.metric("comity_runner_up") == tree.metric("comity_model_info") == 4
+    wait_until(lambda: tree.metric("comity_runner_up") == tree.metric("comity_model_info") == 4)
     assert tree.metric("comity_queue_limit_tokens", runner="tone") > 0
 
 
-def test_one_trace_crosses_the_hop_without_text_or_query(tree, collector):
+def test_one_trace_reaches_the_runner_without_text_or_query(tree, collector):
     def spans():
         found = {
             resource_attribute.value.string_value: span
@@ -97,7 +104,7 @@ def test_one_trace_crosses_the_hop_without_text_or_query(tree, collector):
     assert not any(b"k3y" in export or b"idiot" in export for export in collector.exports)
 
 
-def test_a_runner_killed_under_load_leaves_no_request_hanging_and_comes_back(tree):
+def test_a_runner_killed_under_load_leaves_no_request_hanging_and_comes_back(tree, brake):
     statuses, stop = Counter(), threading.Event()
 
     def load():
@@ -113,17 +120,10 @@ def test_a_runner_killed_under_load_leaves_no_request_hanging_and_comes_back(tre
         callers = [pool.submit(load) for _ in range(6)]
         try:
             wait_until(lambda: statuses[200] > 10)
-            killed = children(tree)["toxicity"]
-            killed.kill()
-            # The new process is held, so that the outage lasts until it has been looked at.
-            tree.wait_for_log("toxicity runner ended")
-            restarted = wait_until(lambda: restarted_child(tree, "toxicity"))
-            restarted.suspend()
-            try:
+            with brake.holding("start"):
+                children(tree)["toxicity"].kill()
                 wait_until(lambda: statuses[503] and client.get("/readyz").status_code == 503)
                 assert_only_toxicity_is_down(tree, client, channel)
-            finally:
-                restarted.resume()
             wait_until(lambda: client.get("/readyz").status_code == 200)
             answered = statuses[200]
             wait_until(lambda: statuses[200] > answered + 10)
@@ -132,13 +132,6 @@ def test_a_runner_killed_under_load_leaves_no_request_hanging_and_comes_back(tre
         for caller in callers:
             caller.result()
     assert set(statuses) == {200, 503}
-
-
-def restarted_child(service, name):
-    try:
-        return children(service).get(name)
-    except (ValueError, psutil.Error):  # It has not yet become the runner.
-        return None
 
 
 def assert_only_toxicity_is_down(service, client, channel):
@@ -153,14 +146,15 @@ def assert_only_toxicity_is_down(service, client, channel):
     wait_until(lambda: check(health_pb2.HealthCheckRequest()).status == 2)
 
 
-def test_no_runner_outlives_a_killed_gateway(tree):
+def test_no_runner_outlives_a_killed_gateway(tmp_path_factory):
     def ended(process):
         try:
             return process.status() == psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return True
 
-    runners = children(tree).values()
-    assert len(runners) == 4
-    tree.process.kill()
-    wait_until(lambda: all(map(ended, runners)))
+    env = {**only("bots"), "TMPDIR": tmp_path_factory.mktemp("t")}
+    with running_service(env, ["--processes"]) as service:
+        (runner,) = children(service).values()
+        service.process.kill()
+        wait_until(lambda: ended(runner))

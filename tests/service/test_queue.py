@@ -23,7 +23,7 @@ async def test_waiting_calls_share_a_batch_and_get_their_own_results_in_order(mo
     with runners_of(model) as (runner, _):
         await model.hold(runner)
         calls = [["a", "a much longer text", "aa"], [], ["b"], ["", "c\nd"]]
-        futures = [runner.submit(texts) for texts in calls]
+        futures = [runner.score(texts) for texts in calls]
         model.gate.set()
         answers = await asyncio.gather(*futures)
     assert [a.results for a in answers] == [[t.splitlines() for t in texts] for texts in calls]
@@ -34,7 +34,7 @@ async def test_waiting_calls_share_a_batch_and_get_their_own_results_in_order(mo
 async def test_a_huge_call_does_not_starve_a_small_one(model, huge):
     with runners_of(model) as (runner, _):
         await model.hold(runner)
-        futures = [runner.submit(huge), runner.submit(["small"])]
+        futures = [runner.score(huge), runner.score(["small"])]
         model.gate.set()
         await asyncio.gather(*futures)
     assert model.lines.count("huge") == 1000
@@ -46,22 +46,22 @@ async def test_a_full_queue_refuses_at_once_and_recovers(model):
         accepted = [await model.hold(runner)]
         with pytest.raises(Overloaded):
             for _ in range(100):
-                accepted.append(runner.submit(["text"]))
+                accepted.append(runner.score(["text"]))
         assert 90 < value(metrics, "comity_queue_tokens") <= 100
         assert value(metrics, "comity_shed_total") == 1
         model.gate.set()
         await asyncio.gather(*accepted)
         assert value(metrics, "comity_queue_tokens") == 0
-        assert (await runner.submit(["again"])).results == [["again"]]
+        assert (await runner.score(["again"])).results == [["again"]]
 
 
 async def test_calls_larger_than_the_queue_are_accepted_and_leave_room_for_small_ones(model):
     with runners_of(model, max_queue_tokens=100) as (runner, _):
         model.gate.clear()
-        futures = [runner.submit(["huge"] * 500) for _ in range(2)]
+        futures = [runner.score(["huge"] * 500) for _ in range(2)]
         with pytest.raises(Overloaded):
-            runner.submit(["huge"] * 500)
-        futures.append(runner.submit(["small"]))
+            runner.score(["huge"] * 500)
+        futures.append(runner.score(["small"]))
         model.gate.set()
         assert [len(a.results) for a in await asyncio.gather(*futures)] == [500, 500, 1]
 
@@ -69,8 +69,8 @@ async def test_calls_larger_than_the_queue_are_accepted_and_leave_room_for_small
 async def test_no_work_is_done_for_a_caller_who_left(model):
     with runners_of(model) as (runner, metrics):
         await model.hold(runner)
-        runner.submit(["gone"] * 50 + ["gone\n" * 2000]).cancel()
-        wanted = runner.submit(["wanted"])
+        runner.score(["gone"] * 50 + ["gone\n" * 2000]).cancel()
+        wanted = runner.score(["wanted"])
         model.gate.set()
         await wanted
     assert model.lines == ["held", "wanted"]
@@ -81,31 +81,31 @@ async def test_no_work_is_done_for_a_caller_who_left(model):
 async def test_a_bad_item_fails_only_its_own_call(model, bad):
     with runners_of(model) as (runner, metrics):
         await model.hold(runner)
-        futures = [runner.submit(texts) for texts in (["before"], ["ok", bad], ["after\n" * 999])]
+        futures = [runner.score(texts) for texts in (["before"], ["ok", bad], ["after\n" * 999])]
         model.gate.set()
         before, failure, after = await asyncio.gather(*futures, return_exceptions=True)
-        assert (await runner.submit(["later"])).results == [["later"]]
+        assert (await runner.score(["later"])).results == [["later"]]
     assert (before.results, after.results) == ([["before"]], [["after"] * 999])
     assert isinstance(failure, InferenceFailed)
     assert "poison" not in failure.message
     assert value(metrics, "comity_queue_tokens") == 0
 
 
-async def test_one_call_uses_every_free_slot(model):
-    with runners_of(model, slots=3) as (runner, _):
+async def test_one_call_uses_every_free_worker(model):
+    with runners_of(model, workers=3) as (runner, _):
         model.gate.clear()
-        future = runner.submit(["text"] * 100)
+        future = runner.score(["text"] * 100)
         await until(lambda: len(model.batches) == 3)
         model.gate.set()
         await future
 
 
-async def test_busy_runners_take_turns(model):
+async def test_busy_runners_take_batchs(model):
     other = GatedModel("tone")
     other.batches = model.batches
     with runners_of(model, other) as (runner, other_runner, _):
         await model.hold(runner)
-        futures = [runner.submit(["one"] * 100), other_runner.submit(["two"] * 100)]
+        futures = [runner.score(["one"] * 100), other_runner.score(["two"] * 100)]
         model.gate.set()
         await asyncio.gather(*futures)
     assert [batch[0] for batch in model.batches[1:5]] == ["two", "one", "two", "one"]
@@ -114,6 +114,6 @@ async def test_busy_runners_take_turns(model):
 async def test_the_queue_changes_no_reading_of_a_real_model():
     model = load_text_model("incivility")
     texts = [*TEXTS, long_text(5000) + RUDE, "```\n" + "x = 1\n" * 2000]
-    with runners_of(model, slots=2) as (runner, _):
-        answer = await runner.submit(texts, vector=True)
+    with runners_of(model, workers=2) as (runner, _):
+        answer = await runner.score(texts, vector=True)
     assert answer.results == model.read(texts, vector=True)

@@ -11,8 +11,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc
-from comity.serving.operations import OPERATIONS
 from tests.servers import running_service
+from tests.service.declared import OPERATIONS
 from tests.service.samples import PLAIN, RUDE, client_of
 
 KEYS = ("first-k3y", "second-k3y")

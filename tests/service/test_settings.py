@@ -5,7 +5,7 @@ import os
 import pytest
 
 from comity.errors import BadInput
-from comity.hosting import listening
+from comity.hosting import preflight
 from comity.serving import logs
 from comity.serving.cores import usable_cores
 from comity.serving.settings import Settings, load_settings
@@ -42,10 +42,10 @@ def test_settings_are_read_as_people_write_them(load):
 
 def test_empty_keys_open_a_service_only_on_loopback(load, monkeypatch):
     settings = load(API_KEYS="", GRPC_PORT="0")
-    listening.check_listening(settings)
-    monkeypatch.setattr(listening, "is_public", lambda _: True)
+    preflight.check_listening(settings)
+    monkeypatch.setattr(preflight, "is_public", lambda _: True)
     with pytest.raises(BadInput, match="COMITY_API_KEYS is empty"):
-        listening.check_listening(settings)
+        preflight.check_listening(settings)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import socket
 import pytest
 
 from comity.artifacts import bundled_models
-from tests.servers import PATIENCE_S, free_port, started_service
+from tests.servers import PATIENCE_S, started_service
+from tests.service.samples import only
 
 
 def failure(args=(), env=None, **options):
@@ -14,12 +15,6 @@ def failure(args=(), env=None, **options):
         assert service.process.wait(PATIENCE_S) != 0
         (line,) = service.log().splitlines()
     return line
-
-
-def only(runner):
-    """Settings with which the gateway starts no other runner."""
-    others = {"tone", "incivility", "toxicity", "bots"} - {runner}
-    return {f"COMITY_{name.upper()}_URL": f"http://127.0.0.1:{free_port()}" for name in others}
 
 
 @pytest.mark.parametrize("args", [[], ["--processes"]], ids=["inside", "child"])

@@ -49,7 +49,7 @@ def serve(
     # The environment is how settings reach BentoML's services and child processes.
     _export(flags)
     settings = load_settings()
-    # Those start in other folders.
+    # They have another working directory, so paths are passed on in absolute form.
     _export(settings.model_dump(include={"models", "tls_cert", "tls_key"}))
     if child_socket:
         foreground.serve_as_child(settings, child_socket)

@@ -12,27 +12,40 @@ import uvicorn
 
 from comity.errors import ComityError, Overloaded, Unavailable
 from comity.http.runner_app import RunnerApp
-from comity.serving import hop, remote
-from comity.serving.metrics import RequestMetrics
+from comity.serving import protocol, remote, transport
+from comity.serving.monitoring import Monitoring
+from comity.serving.operations import Operation
 from comity.serving.tracing import Tracing
+from tests.servers import PATIENCE_S
 from tests.service.gated import GatedModel, runners_of, until
 
 pytestmark = pytest.mark.anyio
+PATIENT = aiohttp.ClientTimeout(total=PATIENCE_S)
+
+
+@pytest.fixture(autouse=True)
+def no_time_outs(monkeypatch):
+    """A slow machine must not look like a dead runner."""
+    monkeypatch.setattr(transport, "_CALLS_TIMEOUT", PATIENT)
+    monkeypatch.setattr(transport, "_PROBE_TIMEOUT", PATIENT)
 
 
 class Replica:
-    """`faults` says what happens to the next hops: `die` and `hang` come after the first line."""
+    """`faults` are for the next requests: `die` and `hang` come after the first line."""
 
     def __init__(self, model, runner, metrics):
         self.model, self.runner, self.metrics = model, runner, metrics
-        self.app = RunnerApp(runner, metrics, Tracing("test"))
-        self.faults, self.hops = [], []
+        score = Operation("Score", protocol.SCORE_PATH, "", protocol.TextItems, None, runner.score)
+        self.app = RunnerApp(score, runner.info, {}, metrics, Tracing("test"))
+        self.faults, self.requests = [], []
 
     async def __call__(self, scope, receive, send):
         fault = None
-        if scope["path"] == hop.CALLS_PATH:
-            self.hops.append(scope["client"])
+        if scope["path"] == protocol.CALLS_PATH:
+            self.requests.append(scope["client"])
             fault = self.faults.pop(0) if self.faults else None
+        if fault == "hang":  # Only this request was meant to time out.
+            transport._CALLS_TIMEOUT = PATIENT
         if fault is None:
             await self.app(scope, receive, send)
             return
@@ -50,12 +63,18 @@ async def connected(name="toxicity", **options):
         listener.listen()
         replica = Replica(model, runner, metrics)
         replica.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        config = uvicorn.Config(replica, interface="asgi3", lifespan="off", log_config=None)
+        config = uvicorn.Config(
+            replica,
+            interface="asgi3",
+            lifespan="off",
+            log_config=None,
+            timeout_keep_alive=PATIENCE_S,
+        )
         server = uvicorn.Server(config)
         serving = asyncio.create_task(server.serve([listener]))
-        retries = RequestMetrics(metrics).hop_retries
+        monitoring = Monitoring(metrics, Tracing("test"))
         try:
-            async with remote.RemoteRunner(name, replica.url, Tracing("test"), retries) as client:
+            async with remote.RemoteRunner(name, replica.url, monitoring) as client:
                 yield client, replica
         finally:
             model.gate.set()
@@ -63,18 +82,18 @@ async def connected(name="toxicity", **options):
             await serving
 
 
-async def test_concurrent_calls_share_hops_and_keep_their_own_results():
+async def test_concurrent_calls_share_requests_and_keep_their_own_results():
     async with connected() as (client, replica):
-        answers = await asyncio.gather(*(client.submit([f"text {n}"]) for n in range(100)))
+        answers = await asyncio.gather(*(client.score([f"text {n}"]) for n in range(100)))
     assert [answer.results for answer in answers] == [[[f"text {n}"]] for n in range(100)]
     assert answers[0].info == replica.model.info
-    assert len(replica.hops) == 2
+    assert len(replica.requests) == 2
 
 
-async def test_a_failure_or_refusal_in_a_hop_is_only_that_calls():
+async def test_a_failure_or_refusal_in_a_request_is_only_that_calls():
     async with connected(max_queue_tokens=100) as (client, replica):
         await replica.model.hold(client)
-        futures = [client.submit([text]) for text in ["poison", *["fine"] * 30]]
+        futures = [client.score([text]) for text in ["poison", *["fine"] * 30]]
         with pytest.raises(Overloaded):
             await futures[-1]
         replica.model.gate.set()
@@ -90,7 +109,7 @@ async def test_a_cancelled_call_is_dropped_by_the_runner():
 
     async with connected() as (client, replica):
         held = await replica.model.hold(client)
-        future = client.submit(["gone"] * 1000)
+        future = client.score(["gone"] * 1000)
         await until(lambda: value("comity_queue_tokens") > 1000)
         future.cancel()
         await until(lambda: value("comity_abandoned_total"))
@@ -100,36 +119,36 @@ async def test_a_cancelled_call_is_dropped_by_the_runner():
 
 
 async def test_a_call_survives_replicas_that_refuse_die_or_hang(monkeypatch):
-    monkeypatch.setattr(remote, "_HOP_TIMEOUT", aiohttp.ClientTimeout(sock_read=1))
+    monkeypatch.setattr(transport, "_CALLS_TIMEOUT", aiohttp.ClientTimeout(sock_read=0.1))
     async with connected() as (client, replica):
-        replica.faults = ["refuse", "refuse", "die", "hang"]
-        assert (await client.submit(["text"])).results == [["text"]]
-    assert len(set(replica.hops)) == 5
+        replica.faults = ["hang", "refuse", "refuse", "die"]
+        assert (await client.score(["text"])).results == [["text"]]
+    assert len(set(replica.requests)) == 5
 
 
 async def test_a_call_that_brings_runners_down_is_given_up():
     async with connected() as (client, replica):
         replica.faults = ["die"] * 20
         with pytest.raises(Unavailable):
-            await client.submit(["text"])
-    assert len(replica.hops) == 3
+            await client.score(["text"])
+    assert len(replica.requests) == 3
 
 
 async def test_connections_are_reused_but_not_for_ever(monkeypatch):
     async with connected() as (client, replica):
         for every_s, connections in ((1e12, 1), (0, 5)):
-            monkeypatch.setattr(remote, "_RETIRE_A_CONNECTION_EVERY_S", every_s)
-            replica.hops.clear()
+            monkeypatch.setattr(transport, "_RETIRE_A_CONNECTION_EVERY_S", every_s)
+            replica.requests.clear()
             for _ in range(5):
-                await client.submit(["text"])
-                await until(lambda: not client._hops)
-            assert len(set(replica.hops)) == connections
+                await client.score(["text"])
+                await until(lambda: not client._in_flight)
+            assert len(set(replica.requests)) == connections
 
 
 async def test_a_url_that_leads_to_another_runner_is_never_used(caplog):
     async with connected("tone") as (client, _):
         with pytest.raises(Unavailable):
-            client.submit(["text"])
+            client.score(["text"])
     assert "leads to the toxicity runner" in caplog.text
 
 
@@ -137,7 +156,9 @@ async def test_a_runner_reads_only_well_formed_json():
     body = pickle.dumps({"calls": []})
     async with connected() as (_, replica), httpx.AsyncClient(base_url=replica.url) as http:
         for kind, status in (("application/vnd.bentoml+pickle", 415), ("application/json", 400)):
-            response = await http.post(hop.CALLS_PATH, content=body, headers={"content-type": kind})
+            response = await http.post(
+                protocol.CALLS_PATH, content=body, headers={"content-type": kind}
+            )
             assert response.status_code == status
-        response = await http.post(hop.CALLS_PATH, json={"calls": [{"items": [1]}]})
+        response = await http.post(protocol.CALLS_PATH, json={"calls": [{"items": [1]}]})
     assert "items[0]" in response.text

@@ -7,51 +7,51 @@ import pytest
 import uvicorn
 from starlette.responses import Response
 
-from comity.http.connections import Connection
-from comity.http.flood import FloodGate
+from comity.hosting.uvicorn_internals import Connection
+from comity.http.shedding import LoadShedder
 
 
 @pytest.fixture
 def flood():
     state = SimpleNamespace(now=100.0, recorded=[])
-    state.gate = FloodGate(lambda: state.recorded.append(state.now), lambda: state.now)
+    state.shedder = LoadShedder(lambda: state.recorded.append(state.now), lambda: state.now)
     for _ in range(10):
-        state.gate.enter()
+        state.shedder.enter()
 
     def refuse(count, apart_s):
         for _ in range(count):
             state.now += apart_s
-            state.gate.enter()
-            state.gate.leave(429)
+            state.shedder.enter()
+            state.shedder.leave(429)
 
     state.refuse = refuse
     return state
 
 
-def test_only_a_flood_closes_the_gate_and_only_for_a_moment(flood):
+def test_only_a_flood_is_shed_and_only_for_a_moment(flood):
     flood.refuse(500, apart_s=0.01)
-    assert not flood.gate.closed
+    assert not flood.shedder.shedding
     flood.refuse(200, apart_s=0.0005)
-    assert flood.gate.closed
+    assert flood.shedder.shedding
     flood.now += 0.31
-    assert not flood.gate.closed
+    assert not flood.shedder.shedding
     flood.refuse(1, apart_s=1)
-    assert not flood.gate.closed
+    assert not flood.shedder.shedding
 
 
-def test_the_gate_opens_before_the_queue_runs_dry(flood):
+def test_shedding_stops_before_the_queue_runs_dry(flood):
     flood.refuse(200, apart_s=0)
     for _ in range(5):
-        assert flood.gate.closed
-        flood.gate.leave(200)
-    assert not flood.gate.closed
+        assert flood.shedder.shedding
+        flood.shedder.leave(200)
+    assert not flood.shedder.shedding
 
 
-def test_a_closed_gate_refuses_its_route_and_leaves_the_connection_usable(flood):
+def test_shedding_refuses_one_route_and_leaves_the_connection_usable(flood):
     async def app(scope, receive, send):
         await Response((await receive())["body"])(scope, receive, send)
 
-    app.flood_gates = {b"/closed": flood.gate}
+    app.shedders = {b"/flooded": flood.shedder}
     server = uvicorn.Server(uvicorn.Config(app, http=Connection, lifespan="off", log_config=None))
 
     async def converse(listener):
@@ -60,12 +60,12 @@ def test_a_closed_gate_refuses_its_route_and_leaves_the_connection_usable(flood)
         async with httpx.AsyncClient(base_url=url, trust_env=False, timeout=30) as client:
             flood.refuse(200, apart_s=0)
             answers = [
-                await client.post("/closed", content="a", headers={"x-request-id": "mine"}),
-                await client.post("/open", content="b"),
-                await client.post("/closed", content="c"),
+                await client.post("/flooded", content="a", headers={"x-request-id": "mine"}),
+                await client.post("/other", content="b"),
+                await client.post("/flooded", content="c"),
             ]
             flood.now += 1
-            answers.append(await client.post("/closed", content="d"))
+            answers.append(await client.post("/flooded", content="d"))
         server.should_exit = True
         await serving
         return answers

@@ -1,7 +1,8 @@
-"""Refusing a flood of small requests without reading them.
+"""Repeating a full queue's 429 cheaply during a flood.
 
-An ordinary 429 is parsed, validated and given a task first. At thousands a second that takes the
-cores from the models, and the callers who wait for it open ever more connections.
+The queues alone decide that the service is overloaded. But a request that a queue refuses has been
+parsed, validated and given a task first, and at thousands a second that takes the cores from the
+models. So for a moment after such a refusal, the route's small requests get the same answer unread.
 """
 
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from comity.errors import Overloaded
 
 _WINDOW_S = 0.1
 _REFUSALS_IN_A_FLOOD = 50
-_CLOSED_S = 0.3
+_SHED_FOR_S = 0.3
 _BODY = error_body(Overloaded("the service is flooded with requests; try again shortly"))
 _HEAD = (
     b"HTTP/1.1 429 Too Many Requests\r\ncontent-type: application/json\r\nretry-after: 1\r\n"
@@ -20,21 +21,21 @@ _HEAD = (
 )
 
 
-class FloodGate:
-    """Closes one route for a moment whenever its queue refuses a request during a flood.
+class LoadShedder:
+    """Sheds one route's requests from when a queue refuses one during a flood.
 
-    It opens early once half of the route's requests are answered, so the runners never go idle.
+    It stops once half of the requests in progress are answered, so the runners never go idle.
     """
 
     def __init__(self, record: Callable[[], None], clock: Callable[[], float] = monotonic) -> None:
         self._record, self._clock = record, clock
-        self._window_ends = self._opens = 0.0
-        self._refusals = self._in_progress = self._in_progress_at_closing = 0
+        self._window_ends = self._shed_until = 0.0
+        self._refusals = self._in_progress = self._in_progress_at_start = 0
 
     @property
-    def closed(self) -> bool:
+    def shedding(self) -> bool:
         """Whether to refuse requests unread."""
-        return self._clock() < self._opens
+        return self._clock() < self._shed_until
 
     def enter(self) -> None:
         """Note a request that came in the ordinary way."""
@@ -44,13 +45,13 @@ class FloodGate:
         """Note the end of such a request."""
         self._in_progress -= 1
         if status == 429 and self._count() >= _REFUSALS_IN_A_FLOOD:
-            self._opens = self._clock() + _CLOSED_S
-            self._in_progress_at_closing = self._in_progress
-        if 2 * self._in_progress <= self._in_progress_at_closing:
-            self._opens = 0.0
+            self._shed_until = self._clock() + _SHED_FOR_S
+            self._in_progress_at_start = self._in_progress
+        if 2 * self._in_progress <= self._in_progress_at_start:
+            self._shed_until = 0.0
 
     def refusal(self, request_id: str) -> bytes:
-        """Count a refusal at the gate, and give its whole HTTP response."""
+        """Count a request that was shed, and give its whole HTTP response."""
         self._count()
         self._record()
         return b"%b%b\r\n\r\n%b" % (_HEAD, request_id.encode(), _BODY)

@@ -1,16 +1,25 @@
-"""One HTTP connection: uvicorn's fastest protocol, with the bounds that it lacks."""
+"""Everything that relies on uvicorn's private interfaces, which is why its version is pinned."""
 
 import asyncio
+import math
+import os
+import signal
+import socket
+from collections.abc import Callable
 from http import HTTPStatus
+from types import FrameType
+from typing import Protocol, cast
 
 import httptools
+import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from comity.api.bodies import error_body
-from comity.api.limits import SMALL_BODY_BYTES
 from comity.errors import BadInput, ComityError, TooLarge
-from comity.http.flood import FloodGate
+from comity.http.shedding import LoadShedder
+from comity.serving.budget import SMALL_BODY_BYTES
 from comity.serving.logs import choose_request_id
+from comity.serving.settings import load_settings
 
 _MAX_HEAD_BYTES = 64 * 1024
 # Longer than the 60 s of most load balancers, which must be the ones to close an idle connection.
@@ -18,15 +27,15 @@ IDLE_S = 75
 
 
 class Connection(HttpToolsProtocol):
-    """Refuses endless headers, closes on silence, and reads the body of an offer to upgrade.
+    """Uvicorn's fastest protocol, plus load shedding and limits on headers and on idle time.
 
-    Java's standard client and `curl --http2` offer HTTP/2 with their first request. The parser
-    takes what follows such a head for another protocol, so uvicorn would lose the body.
+    It also ignores upgrades. Java's client and `curl --http2` offer HTTP/2 with their first
+    request, and uvicorn would take that request's body for another protocol and lose it.
     """
 
     _bytes_without_progress = 0
     _head_due: asyncio.TimerHandle | None = None
-    _flood_refusal: bytes | None = None
+    _shed_response: bytes | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -55,35 +64,37 @@ class Connection(HttpToolsProtocol):
         self._stop_expecting_head()
         if self.parser.should_upgrade():
             return
-        self._flood_refusal = self._refusal_at_the_gate()
-        if self._flood_refusal:
+        self._shed_response = self._shed()
+        if self._shed_response:
             self._expect_head()
         else:
             super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:
         self._bytes_without_progress = 0
-        if not self._flood_refusal:
+        if not self._shed_response:
             super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._bytes_without_progress = 0
-        if self._flood_refusal:
-            self.transport.write(self._flood_refusal)
-            self._flood_refusal = None
+        if self._shed_response:
+            self.transport.write(self._shed_response)
+            self._shed_response = None
         elif not self.parser.should_upgrade():
             super().on_message_complete()
 
-    def _refusal_at_the_gate(self) -> bytes | None:
-        """Only for a small request on a connection that needs none of uvicorn's care."""
-        gate: FloodGate | None = getattr(self.config.app, "flood_gates", {}).get(self.url)
-        if gate is None or not gate.closed or self._answering or self.flow.write_paused:
+    def _shed(self) -> bytes | None:
+        """The 429 for a small request, if its route is shedding and nothing else is being sent."""
+        shedder: LoadShedder | None = getattr(self.config.app, "shedders", {}).get(self.url)
+        if shedder is None or not shedder.shedding or self._answering or self.flow.write_paused:
             return None
         headers = dict(self.headers)
         small = 0 < int(headers.get(b"content-length", 0)) <= SMALL_BODY_BYTES
         if not small or self.expect_100_continue or not self.parser.should_keep_alive():
             return None
-        return gate.refusal(choose_request_id(headers.get(b"x-request-id", b"").decode("latin-1")))
+        return shedder.refusal(
+            choose_request_id(headers.get(b"x-request-id", b"").decode("latin-1"))
+        )
 
     def _feed(self, data: bytes) -> None:
         while data:
@@ -122,3 +133,48 @@ class Connection(HttpToolsProtocol):
         )
         self.transport.write(head.encode() + body)
         self.transport.close()
+
+
+class Drainable(Protocol):
+    """What a `DrainingServer` needs of its application."""
+
+    def announce(self, listener: socket.socket) -> None: ...
+
+    async def start_draining(self) -> None: ...
+
+    async def stop_grpc(self) -> None: ...
+
+
+class DrainingServer(uvicorn.Server):
+    """Drains HTTP and gRPC together, and counts a drained stop as success."""
+
+    def __init__(self, config: uvicorn.Config, on_ready: Callable[[], None] = lambda: None) -> None:
+        config.interface, config.http, config.ws = "asgi3", Connection, "none"
+        config.access_log = config.proxy_headers = config.server_header = False
+        config.timeout_keep_alive = config.timeout_keep_alive or IDLE_S
+        if config.timeout_graceful_shutdown is None:
+            config.timeout_graceful_shutdown = math.ceil(load_settings().drain_timeout_s)
+        super().__init__(config)
+        self._app = cast(Drainable, config.app)
+        self._on_ready = on_ready
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started and sockets:
+            self._app.announce(sockets[0])
+            self._on_ready()
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # Uvicorn's own handler would raise the signal again before the runners have stopped.
+        if not self.started or (self.should_exit and sig == signal.SIGINT):
+            os._exit(128 + sig)
+        self.should_exit = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._app.start_draining()
+        await asyncio.gather(super().shutdown(sockets), self._app.stop_grpc())
+
+
+def replace_default_server() -> None:
+    """For a process that starts `uvicorn.Server` itself and has no option for another class."""
+    uvicorn.Server = DrainingServer  # type: ignore[misc]

@@ -5,20 +5,20 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-Turn = Callable[[], None]
+Batch = Callable[[], None]
 
 
 class Queue(Protocol):
-    """Work that is done a turn at a time."""
+    """Work that is done a batch at a time."""
 
-    def take_turn(self, free_slots: int) -> Turn | None:
-        """Take some work off the queue, leaving a share for the other free slots."""
+    def take_batch(self, free_workers: int) -> Batch | None:
+        """Take some work off the queue, leaving a share for the other free workers."""
 
 
-class Slots:
-    """One single-threaded inference slot for each core, shared by the runners of a process.
+class WorkerPool:
+    """One single-threaded inference worker for each core, shared by the runners of a process.
 
-    A runner that is busy alone gets every core. Busy runners take turns, so they never fight.
+    A runner that is busy alone gets every core, and busy runners are served round robin.
     Queues keep their state under `lock`, and call `wake` while holding it.
     """
 
@@ -29,7 +29,7 @@ class Slots:
         self._free = count
         self._closed = False
         self._threads = [
-            threading.Thread(target=self._work, name=f"slot-{number}", daemon=True)
+            threading.Thread(target=self._work, name=f"worker-{number}", daemon=True)
             for number in range(count)
         ]
         for thread in self._threads:
@@ -45,7 +45,7 @@ class Slots:
         self.lock.notify()
 
     def close(self) -> None:
-        """Finish the turns in hand, and take no more."""
+        """Finish the batches in progress, and take no more."""
         with self.lock:
             self._closed = True
             self.lock.notify_all()
@@ -53,20 +53,20 @@ class Slots:
             thread.join()
 
     def _work(self) -> None:
-        while turn := self._wait_for_turn():
-            turn()
-            del turn  # An idle slot must not keep a request's texts.
+        while batch := self._wait_for_batch():
+            batch()
+            del batch  # An idle worker must not keep a request's texts.
             with self.lock:
                 self._free += 1
 
-    def _wait_for_turn(self) -> Turn | None:
+    def _wait_for_batch(self) -> Batch | None:
         with self.lock:
             while not self._closed:
                 for _ in range(len(self._queues)):
                     self._queues.rotate(-1)
-                    if turn := self._queues[-1].take_turn(self._free):
+                    if batch := self._queues[-1].take_batch(self._free):
                         self._free -= 1
                         self.wake()
-                        return turn
+                        return batch
                 self.lock.wait()
         return None

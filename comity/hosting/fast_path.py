@@ -1,0 +1,101 @@
+"""The ASGI application that both `comity serve` and `bentoml serve` run."""
+
+import asyncio
+import logging
+import socket
+import time
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bentoml
+from starlette.applications import Starlette
+from starlette.types import Receive, Scope, Send
+
+from comity.hosting.listening import is_public
+from comity.http.app import GatewayApp
+from comity.http.runner_app import RunnerApp
+from comity.http.shedding import LoadShedder
+from comity.rpc.server import GrpcServer
+from comity.serving.settings import Settings
+
+# A gateway probes its runners every second, so after this much silence it has stopped.
+_GATEWAY_SILENCE_S = 3
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    """A started gateway or runner, which needs only an HTTP server for `app`."""
+
+    settings: Settings
+    app: GatewayApp | RunnerApp
+    grpc: GrpcServer | None = None
+
+
+class FastPathApp:
+    """Leaves the life cycle to BentoML's application, and hands requests straight to Comity's.
+
+    BentoML's middleware would cost more than scoring a short comment, and its routes would
+    unpickle the requests to a dependency. `is_main` is false for such a dependency.
+    """
+
+    def __init__(self, bentoml_app: Starlette, is_main: bool) -> None:
+        self._bentoml_app = bentoml_app
+        self._is_main = is_main
+
+    @cached_property
+    def _endpoints(self) -> Endpoints:
+        return bentoml.get_current_service().endpoints
+
+    @cached_property
+    def shedders(self) -> dict[bytes, LoadShedder]:
+        """By path. A runner has none."""
+        return getattr(self._endpoints.app, "shedders", {})
+
+    def lifespan(self) -> AbstractAsyncContextManager[Any]:
+        """Start and stop the service, for a server that wants to see why it cannot start."""
+        return self._bentoml_app.router.lifespan_context(self._bentoml_app)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._bentoml_app if scope["type"] == "lifespan" else self._endpoints.app
+        await app(scope, receive, send)
+
+    def announce(self, listener: socket.socket) -> None:
+        """Log the addresses that callers can use."""
+        if not self._is_main or listener.family not in (socket.AF_INET, socket.AF_INET6):
+            return
+        settings, grpc = self._endpoints.settings, self._endpoints.grpc
+        host, port, *_ = listener.getsockname()
+        host = f"[{host}]" if ":" in host else host
+        fields = {"url": f"{'https' if settings.tls_cert else 'http'}://{host}:{port}"}
+        if grpc:
+            fields["grpc"] = grpc.address
+        if settings.api_keys and not grpc:
+            _log.warning("a runner checks no API key; let only the gateway reach it")
+        elif grpc and not settings.api_keys and is_public(listener):
+            _log.warning("anyone who can reach this host can call it; COMITY_API_KEYS stops that")
+        _log.info("ready", extra=fields)
+
+    async def start_draining(self) -> None:
+        """Go on answering, but fail readiness checks. It returns when the ports may close."""
+        settings, app, grpc = self._endpoints.settings, self._endpoints.app, self._endpoints.grpc
+        if isinstance(app, RunnerApp) and not self._is_main:
+            # BentoML stops all its processes at once, but a draining gateway needs its runners.
+            latest = time.monotonic() + settings.drain_delay_s + settings.drain_timeout_s
+            while time.monotonic() < min(app.last_request_at + _GATEWAY_SILENCE_S, latest):
+                await asyncio.sleep(0.1)
+            app.traffic.draining = True
+            return
+        _log.info("draining")
+        app.traffic.draining = True
+        if grpc:
+            grpc.start_draining()
+        await asyncio.sleep(settings.drain_delay_s)
+
+    async def stop_grpc(self) -> None:
+        """Close the gRPC port, and wait for its calls."""
+        if self._endpoints.grpc:
+            await self._endpoints.grpc.stop()
