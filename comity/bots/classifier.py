@@ -12,6 +12,7 @@ from comity.bots.model import BotModel
 from comity.bots.verdicts import Evidence, gather_evidence, judge
 from comity.errors import BadInput, DeadlineExceeded
 from comity.github import GitHubClient
+from comity.model_store import models_folder
 
 DEFAULT_MODEL = "bots"
 LOGIN_MODEL = "bots-login"
@@ -21,9 +22,10 @@ _DEFAULTS = BotOptions()
 class BotClassifier:
     """Both bot models, each from `models` if it is there and else the bundled one."""
 
-    def __init__(self, models: Path | None = None) -> None:
+    def __init__(self, models: str | Path | None = None) -> None:
+        folder = models_folder(models)
         self._models = {
-            name: BotModel(find_model(name, models)) for name in (DEFAULT_MODEL, LOGIN_MODEL)
+            name: BotModel(find_model(name, folder)) for name in (DEFAULT_MODEL, LOGIN_MODEL)
         }
         self.versions = {name: model.version for name, model in self._models.items()}
 

@@ -40,7 +40,7 @@ Encoding = Annotated[
 Models = Annotated[
     Path | None,
     Option(
-        help="A folder of models that replace the bundled ones by name. Also COMITY_MODELS.",
+        help="A folder or store tag of models that replace the bundled ones. Also COMITY_MODELS.",
         rich_help_panel=SCORING,
     ),
 ]

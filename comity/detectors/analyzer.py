@@ -10,6 +10,7 @@ from comity.detectors.plan import DEFAULT_DETECTORS, Plan
 from comity.errors import BadInput
 from comity.inference.loading import load_text_model
 from comity.inference.model import Device, EngineOptions, ModelInfo, Reading, TextModel
+from comity.model_store import models_folder
 
 
 class Analyzer:
@@ -24,7 +25,7 @@ class Analyzer:
     ) -> None:
         if device not in ("auto", "cpu", "cuda"):
             raise BadInput(f"device is {device!r}; choose 'auto', 'cpu' or 'cuda'")
-        self._folder = None if models is None else Path(models).expanduser().resolve()
+        self._folder = models_folder(models)
         self._options = EngineOptions(device, threads or min(os.cpu_count() or 1, 4))
         self._models: dict[str, TextModel] = {}
         self._loading = Lock()

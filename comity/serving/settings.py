@@ -17,6 +17,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from comity.configuration import load, parse_thresholds
 from comity.detectors.plan import THRESHOLD_NAMES
 from comity.inference.model import Device
+from comity.model_store import models_folder
 from comity.threads import THREAD_SCORES
 
 RunnerName = Literal["tone", "incivility", "toxicity", "bots"]
@@ -25,7 +26,7 @@ RUNNERS: tuple[RunnerName, ...] = get_args(RunnerName)
 _Port = Annotated[int, Field(ge=0, le=65535)]
 _Count = Annotated[int, Field(gt=0)]
 _Seconds = Annotated[float, Field(ge=0, le=1_000_000)]
-_Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+_Folder = Annotated[Path, AfterValidator(models_folder)]
 _File = Annotated[FilePath, AfterValidator(lambda path: path.absolute())]
 
 

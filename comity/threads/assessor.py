@@ -15,6 +15,7 @@ from comity.detectors.plan import DETECTORS, THRESHOLD_NAMES
 from comity.errors import BadInput
 from comity.heads import MAIN_HEAD
 from comity.inference.model import ModelInfo, Reading
+from comity.model_store import models_folder
 from comity.threads import escalation, model
 from comity.threads.answers import VERDICTS, answer
 from comity.threads.combination import combine
@@ -93,7 +94,7 @@ class ThreadAssessor:
     def __init__(
         self, models: str | Path | None = None, *, thresholds: Mapping[str, float] | None = None
     ) -> None:
-        folder = None if models is None else Path(models).expanduser().resolve()
+        folder = models_folder(models)
         self._escalation = escalation.EscalationModel.load(find_model(escalation.NAME, folder))
         self._manifests = [self._escalation.manifest]
         self._conversation = None
@@ -121,7 +122,7 @@ class ThreadAssessor:
         ]
 
     async def assess(self, request: ThreadsRequest, service: TextService) -> ThreadsResponse:
-        """The answer of `/v1/threads`. Each message is read once, whatever the thread's length."""
+        """The answer of `/v1/threads`. Its cost grows linearly with the number of messages."""
         task = _Task.of(request, {name: await service.info(name) for name in MAIN_HEAD})
         analysis: Analysis = {"results": [], "models": task.detectors}
         readings: list[Reading] = []

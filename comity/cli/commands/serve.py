@@ -18,7 +18,7 @@ def serve(
     ] = None,
     grpc_port: Annotated[int | None, Option(help="gRPC port.", show_default="50051")] = None,
     models: Annotated[
-        Path | None, Option(help="A folder of models that replace the bundled ones by name.")
+        Path | None, Option(help="A folder or store tag of models that replace the bundled ones.")
     ] = None,
     device: Annotated[str | None, Option(help="auto, cpu or cuda.", show_default="auto")] = None,
     threads: Annotated[

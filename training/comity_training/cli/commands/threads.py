@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from comity.cli import options
 from comity.cli.commands import threads as serving
+from comity.model_store import models_folder
 
 Output = Annotated[Path, Option(help="The folder to give to `comity serve --models`.")]
 TextModels = Annotated[
@@ -115,7 +116,7 @@ def fit(
         corpus,
         variants[role_blind],
         output,
-        text_models=models,
+        text_models=models_folder(models),
         sources=[Path(file).name for file in files],
         table=table,
     )
