@@ -66,3 +66,10 @@ class InferenceFailed(ComityError):
     """A model could not run on the chosen device or on an input."""
 
     code = "inference_failed"
+
+
+BY_STATUS: dict[int, type[ComityError]] = {
+    kind.status: kind
+    for kind in (BadInput, Unauthenticated, TooLarge, Overloaded, Unavailable, DeadlineExceeded)
+}
+"""For raising an error again on the other side of a connection."""

@@ -22,16 +22,8 @@ RETRY_FOR_S = 120.0
 _CONNECT_TIMEOUT_S = 10.0
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 5.0
 _RETRIED = (429, 502, 503)
-_ERRORS: dict[int, type[ComityError]] = {
-    400: BadInput,
-    401: errors.Unauthenticated,
-    403: errors.Unauthenticated,
-    413: errors.TooLarge,
-    429: errors.Overloaded,
-    502: Unavailable,
-    503: Unavailable,
-    504: DeadlineExceeded,
-}
+# Proxies answer 403 and 502.
+_ERRORS = {**errors.BY_STATUS, 403: errors.Unauthenticated, 502: Unavailable}
 _BY_CODE = {kind.code: kind for kind in (errors.InferenceFailed, errors.BadArtifact)}
 
 

@@ -10,10 +10,9 @@ from typing import Any, NotRequired
 from pydantic import BaseModel, field_validator
 from typing_extensions import TypedDict
 
-from comity import errors
 from comity.api.accounts import BotsRequest
 from comity.api.limits import MAX_BODY_BYTES, check_texts
-from comity.errors import ComityError
+from comity.errors import BY_STATUS, ComityError
 
 CALLS_PATH = "/v1/calls"
 SCORE_PATH = "/v1/score"
@@ -22,17 +21,6 @@ INFO_PATH = "/v1/info"
 HEARTBEAT_S = 1.0
 MAX_REQUEST_BYTES = 4 * MAX_BODY_BYTES
 """A caller's request can grow when the gateway serializes it again."""
-
-_ERRORS = {
-    kind.status: kind
-    for kind in (
-        errors.BadInput,
-        errors.TooLarge,
-        errors.Overloaded,
-        errors.Unavailable,
-        errors.DeadlineExceeded,
-    )
-}
 
 
 class TextItems(BaseModel):
@@ -85,4 +73,4 @@ def to_failure(error: ComityError) -> Failure:
 
 def from_failure(failure: Failure) -> ComityError:
     """Deserialize an error."""
-    return _ERRORS.get(failure["status"], ComityError)(failure["message"], code=failure["code"])
+    return BY_STATUS.get(failure["status"], ComityError)(failure["message"], code=failure["code"])
