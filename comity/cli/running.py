@@ -7,6 +7,7 @@ from types import ModuleType
 
 import typer
 
+from comity.cli.exits import failures_exit_with
 from comity.errors import BadInput, ComityError
 
 EXIT_FLAGGED = 1
@@ -15,6 +16,7 @@ EXIT_BAD_INPUT = 2
 EXIT_FAILED = 3
 
 
+@failures_exit_with(EXIT_FAILED)
 def run(app: typer.Typer, commands: ModuleType) -> None:
     """Run one of a package's commands; a `ComityError` ends it with one line on standard error."""
     for module in pkgutil.iter_modules(commands.__path__):

@@ -178,6 +178,28 @@ def test_bad_input_is_named_and_no_file_is_touched(analyze, tmp_path, monkeypatc
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], TABLE)
 
 
+@pytest.mark.parametrize("form", ["table", "jsonl"])
+def test_a_closed_pipe_is_not_taken_for_a_flagged_text(form):
+    reader, writer = os.pipe()
+    os.close(reader)
+    args = [*COMMAND, KIND, "--detectors", "tone", "--format", form]
+    done = subprocess.run(args, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, "")
+
+
+@pytest.mark.parametrize(
+    ("error", "words"), [(MemoryError, "error: out of memory"), (KeyError, "Traceback")]
+)
+def test_an_unexpected_error_is_not_taken_for_a_flagged_text(analyze, monkeypatch, error, words):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setattr(analyzer, "Analyzer", fail)
+    run = analyze(KIND)
+    assert run.status == 3 and run.err.startswith(words)
+
+
 def test_rows_are_not_held_in_memory(analyze, tmp_path):
     path = save(tmp_path, "note,text\n" + f"{'x' * 5000},\n" * 2000)
     analyze("")
