@@ -39,6 +39,38 @@ def test_a_mailbox_is_split_and_decoded(tmp_path, encoding, line_end):
     assert texts_of(tmp_path, MBOX.replace("\n", line_end).encode(encoding), "list.txt") == BODIES
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "From the log of the 10:30 run:",
+        "From what I saw on 2 March 2026 at 10:30",
+        "From 10:30 to 11:00",
+        "From memory",
+    ],
+)
+def test_a_sentence_that_starts_with_from_does_not_start_a_mail(tmp_path, line):
+    body = f"I read it.\n\n{line}\nError: timed out\n\nMore."
+    assert texts_of(tmp_path, f"{ENVELOPE}Subject: a\n\n{body}\n", "a.mbox") == [body]
+
+
+@pytest.mark.parametrize(
+    "envelope",
+    [
+        "From - Fri Mar 01 10:00:00 2024",
+        "From ann at example.org  Fri Mar  1 10:00:00 2024",
+        "From 1790000000000000000@xxx Fri Mar 01 10:00:00 +0000 2024",
+        'From "Ann B"@example.org Fri Mar  1 10:00 CET 2024',
+        "From mboxrd@z Thu Jan  1 00:00:00 1970",
+        "From  Fri Mar  1 10:00:00 2024",
+        "From ann@example.org Fri, 1 Mar 2024 10:00:00 +0100 (CET)",
+        "From ann@example.org",
+        "From ",
+    ],
+)
+def test_each_program_s_envelope_starts_a_mail(tmp_path, envelope):
+    assert texts_of(tmp_path, f"{envelope}\nSubject: a\n\nhi\n\n" * 2, "a.mbox") == ["hi", "hi"]
+
+
 def test_headers_are_decoded_and_bad_ones_are_empty(tmp_path):
     assert list(read_mail(save(tmp_path, MBOX, "a.mbox"))) == [
         Mail(

@@ -6,14 +6,15 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 
+from comity.offline.files import limits
 from comity.offline.files.columns import Role
 from comity.offline.files.grid import (
-    SAMPLE_ROWS,
     Layout,
     Line,
     find_layout,
+    first_rows,
     to_records,
     without_empty,
 )
@@ -25,7 +26,6 @@ _ONE_COLUMN = "\ud800"
 """The separator of a table with one column. Decoded text never holds this character."""
 _HINT = re.compile(r"\"?sep=(.)\"?\s*", re.I)
 _OPENING = re.compile(' *"')
-_MAX_CELL_CHARACTERS = 1 << 23
 _LOOKAHEAD_CHARACTERS = 1 << 16
 
 
@@ -75,7 +75,7 @@ def find_delimited(source: Source, role: Role, header: bool | None) -> Delimited
     """Choose the separator under which the file's first rows make the most sense."""
 
     def attempt(separator: str) -> Delimited:
-        sample = list(islice(_lines(source, separator), SAMPLE_ROWS))
+        sample = first_rows(_lines(source, separator))
         layout = find_layout(sample, role, header)
         widths = [len(line.cells) for line in sample[max(layout.start - 1, 0) :]]
         if not widths or widths[0] == 1:
@@ -111,6 +111,10 @@ def _splits_sentences(sample: Iterable[Line]) -> bool:
     )
 
 
+class _LongRow(Exception):
+    """Its argument is the number of the row's first line."""
+
+
 def split_rows(
     lines: Iterable[str], separator: str, on_stray_quote: Callable[[int], None] | None = None
 ) -> Iterator[tuple[int, list[str]]]:
@@ -119,19 +123,28 @@ def split_rows(
     `csv` lets one unclosed quote swallow the rows below it, or in strict mode gives up. Comments
     are full of quotes, so a row that it rejects is read again with stray quotes as text.
     """
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     lines = iter(lines)
     put_back: deque[str] = deque()
     taken: list[str] = []
 
+    number, size = 1, 0
+
     def take() -> str:
+        nonlocal size
         taken.append(put_back.popleft() if put_back else next(lines, ""))
+        size += len(taken[-1])
         return taken[-1]
 
-    number = 1
+    def row_lines() -> Iterator[str]:
+        for line in iter(take, ""):
+            if size > limits.MAX_LINE_CHARACTERS:
+                raise _LongRow(number)
+            yield line
+
     while True:
         try:
-            cells = next(csv.reader(iter(take, ""), delimiter=separator, strict=True))
+            cells = next(csv.reader(row_lines(), delimiter=separator, strict=True))
         except StopIteration:
             return
         except csv.Error:
@@ -139,9 +152,9 @@ def split_rows(
         # To `csv`, a quote after a space, as in `1, "a, b"`, does not open a cell.
         if cells is None or any(map(_OPENING.match, cells)):
             # A later cell of the row may go on below the line at which `csv` stopped.
-            ahead = 0
-            while ahead < _LOOKAHEAD_CHARACTERS and (line := take()):
-                ahead += len(line)
+            enough = size + _LOOKAHEAD_CHARACTERS
+            while size < enough and take():
+                pass
             cells, length, has_stray = _split_leniently("".join(taken), separator)
             if has_stray and on_stray_quote:
                 on_stray_quote(number)
@@ -149,7 +162,7 @@ def split_rows(
             put_back.extendleft(reversed(taken[used:]))
             del taken[used:]
         yield number, cells
-        number += len(taken)
+        number, size = number + len(taken), 0
         taken.clear()
 
 
@@ -174,7 +187,11 @@ def _lines(
         "\n" if index == 0 and _HINT.fullmatch(line) else line
         for index, line in enumerate(source.lines())
     )
-    return without_empty(split_rows(lines, separator, on_stray_quote))
+    try:
+        yield from without_empty(split_rows(lines, separator, on_stray_quote))
+    except _LongRow as row:
+        problem = f"its row is {limits.over(limits.MAX_LINE_CHARACTERS)}, or a quote is not closed"
+        raise source.error(f"line {row.args[0]}", problem) from None
 
 
 def _unpadded(cells: list[str]) -> list[str]:

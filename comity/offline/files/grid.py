@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
+from comity.offline.files import limits
 from comity.offline.files.columns import Role, fold_name
 from comity.offline.files.records import Record
 from comity.offline.files.source import Source
@@ -55,9 +56,20 @@ def without_empty(rows: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
             gap = True
 
 
+def first_rows(lines: Iterable[Line]) -> list[Line]:
+    """A sample in which to find the header. It has fewer rows if they are huge."""
+    sample, size = [], 0
+    for line in islice(lines, SAMPLE_ROWS):
+        sample.append(line)
+        size += sum(map(len, line.cells)) + len(line.cells)
+        if size > limits.MAX_LINE_CHARACTERS:
+            break
+    return sample
+
+
 def find_layout(sample: Sequence[Line], role: Role, header: bool | None) -> Layout:
     """Find the header among the first rows. `header` says whether there is one, if known."""
-    if header is False or not sample:
+    if header is False or not sample or len(sample[0].cells) > limits.MAX_COLUMNS:
         return Layout(0, [], 0)
     candidates = list(_below_titles(sample))
     best: tuple[int, int] = (0, 0)
@@ -97,6 +109,8 @@ def to_records(
         assert line is not None
         cells, place, problem = line.cells, f"{unit} {line.number}", ""
         cut_off: tuple[str, ...] = ()
+        if len(cells) > limits.MAX_COLUMNS:
+            raise source.error(place, f"it is {limits.over(limits.MAX_COLUMNS, 'columns')}")
         if len(named) > 1 and cells == layout.names:
             source.note(f"{place} repeats the header; such rows were skipped", kind="header")
             continue
@@ -149,6 +163,8 @@ def _below_titles(sample: Sequence[Line]) -> Iterator[int]:
     """The rows that could be the header, since whatever is above them could be a title."""
     widest, has_names = 0, False
     for index, line in enumerate(sample[:_MAX_TITLE_ROWS]):
+        if len(line.cells) > limits.MAX_COLUMNS:
+            return
         filled = line.filled
         if filled[0].startswith("# ") and len(filled[0].split()) > 1 and len(filled) < 3:
             continue

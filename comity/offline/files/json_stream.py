@@ -10,6 +10,7 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple
 
 from comity.errors import BadInput
+from comity.offline.files import limits
 from comity.offline.files.source import Input, Source, open_source
 
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -79,6 +80,9 @@ def json_items(source: Source, is_row_list: Callable[[str], bool] | None = None)
                         scanner.skip_line()
                     where = f" on line {invalid.line}" if line < invalid.line < scanner.line else ""
                     yield Item(line, None, f"it is not valid JSON ({invalid.reason}{where})")
+    except _OverLimit:
+        problem = f"a JSON value is {limits.over(limits.MAX_JSON_CHARACTERS)}"
+        raise source.error(f"line {scanner.line}", problem) from None
     except _InvalidJson as invalid:
         # Inside an array there is no safe place to go on from.
         problem = f"it is not valid JSON ({invalid.reason})"
@@ -136,6 +140,10 @@ class _InvalidJson(Exception):
 
 class _LargeValue(Exception):
     """An object or a list of objects should be read in parts. None of it has been consumed."""
+
+
+class _OverLimit(Exception):
+    """A value that cannot be read in parts is too long to hold."""
 
 
 class _Scanner:
@@ -202,7 +210,9 @@ class _Scanner:
             held = len(self._text) - self._at
             if unless_large and held > _LARGE_CHARACTERS and (self.peek() == "{" or self.at(_PAGE)):
                 raise _LargeValue
-            more = self._fill(2 * held + 1) > held
+            if held > limits.MAX_JSON_CHARACTERS:
+                raise _OverLimit
+            more = self._fill(min(2 * held, limits.MAX_JSON_CHARACTERS) + 1) > held
 
     def _fill(self, count: int) -> int:
         """Buffer `count` characters if the file has them, and say how many are buffered."""

@@ -1,24 +1,34 @@
 """Mailboxes in the mbox format, and single messages."""
 
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from email import message_from_bytes
 from email.headerregistry import HeaderRegistry
 from email.message import Message
 from email.utils import parsedate_to_datetime
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
 
 from comity.errors import BadInput
+from comity.offline.files import limits
 from comity.offline.files.markup import html_to_markdown
 from comity.offline.files.source import Input, Source, detect_encoding, open_source
 
 # `mailbox` starts a mail at any line that begins with "From ", which many archives leave
-# unescaped in a body.
-_ENVELOPE = re.compile(r"From (?:\S*|\S.*\d:\d\d.*)\s*")
+# unescaped in a body. Here an address and a date with its time and year must follow, or no words.
+_ENVELOPE = re.compile(
+    r"From (?:-|\S*@\S*|MAILER-DAEMON|)\s*"
+    r'|From (?:"[^"]*")?\S*+(?: at \S++)?(?=.*\d:\d\d)(?=.*\d{4})'
+    r"(?:\s++(?:[A-Z]\S{1,4}+|[-+(\d]\S*+))++\s*"
+)
+_BOUNDARY = re.compile(r'\bboundary=(?:"([^"]+)"|([^\s;]+))', re.I)
+_ATTACHMENT = re.compile(
+    r"Content-Disposition:\s*attachment|Content-Type:\s*+(?!text/plain|text/html|multipart/)\w",
+    re.I,
+)
 _HEADER = re.compile(r"[!-9;-~]+:")
-_ESCAPED_FROM = re.compile(r"^>(>*From )")
+_ESCAPED_FROM = re.compile(">+From ")
 _UTF8_MARK = "\xef\xbb\xbf"
 # Every header is read as free text, since the strict parsers drop parts of malformed addresses.
 _decode_header = HeaderRegistry(use_default_map=False)
@@ -52,29 +62,52 @@ def read_mail(path: Input) -> Iterator[Mail]:
 
 
 def _split(source: Source, recoded: bool) -> Iterator[bytes]:
+    """Each message, without the content of its attachments."""
+    for number, lines in groupby(_numbered_lines(source, recoded), key=itemgetter(0)):
+        message = bytearray()
+        for line in _without_attachments(line for _, line in lines):
+            message += line.encode("latin-1")
+            if len(message) > limits.MAX_MAIL_BYTES:
+                over = limits.over(limits.MAX_MAIL_BYTES, "bytes")
+                raise source.error(f"message {number}", f"without its attachments it is {over}")
+        yield bytes(message)
+
+
+def _numbered_lines(source: Source, recoded: bool) -> Iterator[tuple[int, str]]:
+    """The lines, one character for each byte, each with the number of its message."""
     if recoded:
         lines = (line.encode().decode("latin-1") for line in source.lines())
     else:
-        # Latin-1 keeps every byte as it is.
-        lines = (
-            line.removeprefix(_UTF8_MARK) for line in io.TextIOWrapper(source.binary(), "latin-1")
-        )
-    message: list[str] = []
-    in_mbox = False
+        lines = (line.removeprefix(_UTF8_MARK) for line in source.raw_lines())
+    number, in_mbox = 0, False
     for line, following in pairwise(chain(lines, [""])):
         if _ENVELOPE.fullmatch(line) and _HEADER.match(following):
-            if message:
-                yield "".join(message).encode("latin-1")
-            message, in_mbox = [], True
-        elif message or _HEADER.match(line):
-            line = line.rstrip("\r\n") + "\n"
-            message.append(_ESCAPED_FROM.sub(r"\1", line) if in_mbox else line)
+            number, in_mbox = number + 1, True
+        elif number or _HEADER.match(line):
+            number, line = number or 1, line.rstrip("\r\n") + "\n"
+            yield number, line[1:] if in_mbox and _ESCAPED_FROM.match(line) else line
         elif line.strip():
             raise BadInput(
                 f"{source.name} is not a mailbox: it starts with neither 'From ' nor a header"
             )
-    if message:
-        yield "".join(message).encode("latin-1")
+
+
+def _without_attachments(lines: Iterable[str]) -> Iterator[str]:
+    """`email` would hold an attachment in memory several times over, only for it to be ignored."""
+    boundaries: set[str] = set()
+    in_headers, is_attachment = True, False
+    for line in lines:
+        if line.rstrip() in boundaries:
+            in_headers, is_attachment = True, False
+        elif in_headers:
+            if boundary := _BOUNDARY.search(line):
+                boundaries.add(f"--{boundary[1] or boundary[2]}")
+            # Only a part is an attachment, and only then is there a boundary to end it.
+            is_attachment = is_attachment or bool(boundaries and _ATTACHMENT.match(line))
+            in_headers = line != "\n"
+        elif is_attachment and line.rstrip().removesuffix("--") not in boundaries:
+            continue
+        yield line
 
 
 def _decode(message: Message, recoded: bool) -> Mail:

@@ -5,7 +5,6 @@ import io
 import json
 import logging
 import re
-import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -18,6 +17,7 @@ from typing import IO, Any, Literal, TypeAlias
 import chardet
 
 from comity.errors import BadInput
+from comity.offline.files import limits
 
 Format = Literal["csv", "xlsx", "json", "mbox", "text", "document"]
 """`csv` has any separator, `json` includes JSON Lines, `text` is one item a line."""
@@ -77,7 +77,11 @@ class Source:
     def lines(self) -> Iterator[str]:
         """The decoded lines, each with its own line end."""
         # Files joined with `cat` have a byte-order mark at every seam.
-        return (line.removeprefix("\ufeff") for line in self._decoded(iter, newline=""))
+        return (line.removeprefix("\ufeff") for line in self._decoded(self._lines_of, newline=""))
+
+    def raw_lines(self) -> Iterator[str]:
+        """The lines with one character for each byte, whatever the encoding."""
+        return self._lines_of(io.TextIOWrapper(self.binary(), "latin-1"))
 
     def blocks(self) -> Iterator[str]:
         """The text in pieces, with `\\n` for every line end. A file may be one endless line."""
@@ -101,6 +105,13 @@ class Source:
             if not block.isascii():
                 return block + stream.read(_HEAD_BYTES)
         return self.binary().read(_HEAD_BYTES)
+
+    def _lines_of(self, text: IO[str]) -> Iterator[str]:
+        limit = limits.MAX_LINE_CHARACTERS
+        for number, line in enumerate(iter(partial(text.readline, limit + 1), ""), start=1):
+            if len(line) > limit:
+                raise self.error(f"line {number}", f"it is {limits.over(limit)}")
+            yield line
 
     def _decoded(
         self, split: Callable[[IO[str]], Iterator[str]], newline: str | None
@@ -165,11 +176,11 @@ def open_source(
         try:
             file = sys.stdin.buffer if piped else stack.enter_context(open(path, "rb"))
             if piped or not file.seekable():
-                file = _copy(file, stack)
+                file = _copy(file, stack, name)
             file.seek(0)
             if file.read(3) == b"\x1f\x8b\x08":
                 file.seek(0)
-                file = _copy(gzip.GzipFile(fileobj=file, mode="rb"), stack)
+                file = _copy(gzip.GzipFile(fileobj=file, mode="rb"), stack, name)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise BadInput(f"{name} is a damaged or incomplete gzip file") from error
         except OSError as error:
@@ -182,7 +193,12 @@ def read_text(path: Input) -> str:
     with open_source(path) as source:
         if source.format == "xlsx":
             raise BadInput(f"{source.name} is a workbook or a zip archive, not a text file")
-        return "".join(source.blocks()).removeprefix("\ufeff")
+        text = io.StringIO()
+        for block in source.blocks():
+            text.write(block)
+            if text.tell() > limits.MAX_LINE_CHARACTERS:
+                raise BadInput(f"{source.name} is {limits.over(limits.MAX_LINE_CHARACTERS)}")
+        return text.getvalue().removeprefix("\ufeff")
 
 
 def _starts_as_json(head: str) -> bool:
@@ -197,9 +213,13 @@ def _starts_as_json(head: str) -> bool:
     return not re.match(r"[ ,:.]*[^\W\d]", head[end:])
 
 
-def _copy(stream: Any, stack: ExitStack) -> IO[bytes]:
+def _copy(stream: Any, stack: ExitStack, name: str) -> IO[bytes]:
     copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
-    shutil.copyfileobj(stream, copy)
+    limit = limits.MAX_GUNZIPPED_BYTES
+    while block := stream.read(1 << 20):
+        if isinstance(stream, gzip.GzipFile) and copy.tell() + len(block) > limit:
+            raise BadInput(f"{name} unpacks to {limits.over(limit, 'bytes')}; unpack it first")
+        copy.write(block)
     return copy
 
 

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import partial
 
 from comity.errors import BadInput
+from comity.offline.files import limits
 from comity.offline.files.columns import TEXT, Role, fold_name, listed
 from comity.offline.files.delimited import find_delimited
 from comity.offline.files.grid import SAMPLE_ROWS, Layout, in_table_order, named_columns, twin_of
@@ -104,7 +105,10 @@ class Table:
             # A table's unnamed cells are left out when they are empty.
             missing = self._layout is None and column == self.column
             return f"it has no text under {column!r}" if missing else ""
-        if isinstance(record.cells[key], dict | list):
+        cell = record.cells[key]
+        if isinstance(cell, str) and len(cell) > limits.MAX_TEXT_CHARACTERS:
+            return f"its {column!r} is {limits.over(limits.MAX_TEXT_CHARACTERS)}"
+        if isinstance(cell, dict | list):
             return f"its {column!r} is a list or an object, not text"
         return ""
 

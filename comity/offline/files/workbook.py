@@ -5,26 +5,29 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date, datetime, time
+from functools import partial
 from itertools import islice
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from openpyxl import Workbook, load_workbook
 from openpyxl.utils.escape import unescape
 
 from comity.errors import BadInput
+from comity.offline.files import limits
 from comity.offline.files.columns import Role, fold_name, listed
 from comity.offline.files.grid import (
-    SAMPLE_ROWS,
     Layout,
     Line,
     find_layout,
+    first_rows,
     to_records,
     without_empty,
 )
 from comity.offline.files.records import Record
 from comity.offline.files.source import Source
 
+_LAST_ROW = 1 << 20
 # openpyxl has no error of its own for a damaged file. A SyntaxError comes from its XML parser.
 _DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, OSError, SyntaxError),
@@ -39,6 +42,7 @@ class Sheet:
         self._source = source
         self._books: dict[bool, Workbook] = {}
         with self._reporting_damage():
+            _check_archive(source)
             sheets = {sheet.title: sheet for sheet in self._book(computed=False).worksheets}
         if name is None:
             chosen = [title for title, sheet in sheets.items() if sheet.sheet_state == "visible"]
@@ -46,7 +50,7 @@ class Sheet:
             chosen = [name]
         elif not (chosen := [title for title in sheets if fold_name(title) == fold_name(name)]):
             raise BadInput(f"{source.name} has no sheet {name!r}, only {listed(sheets)}")
-        samples = {title: list(islice(self._lines(title), SAMPLE_ROWS)) for title in chosen}
+        samples = {title: first_rows(self._lines(title)) for title in chosen}
         layouts = {t: find_layout(rows, role, header) for t, rows in samples.items() if rows}
         self._title = self._choose(layouts, samples) if layouts else ""
         self.sample = samples.get(self._title, [])
@@ -76,6 +80,8 @@ class Sheet:
         """A formula gives its result. Without one it is a comment, such as "=> fix this"."""
         computed_rows, last_computed = self._rows(title, computed=True), 0
         for number, row in enumerate(self._rows(title, computed=False), start=1):
+            if number > _LAST_ROW:
+                raise ValueError("no sheet has so many rows")
             values = [getattr(cell.value, "text", cell.value) for cell in row]
             if any(cell.data_type == "f" for cell in row):
                 results = next(islice(computed_rows, number - last_computed - 1, None))
@@ -115,9 +121,31 @@ class Sheet:
             yield
         except _DAMAGE as error:
             raise BadInput(
-                f"{self._source.name} is damaged, or is a zip archive that is not an XLSX "
-                "workbook; open it and save it again as XLSX or CSV"
+                f"{self._source.name} is damaged; open it and save it again as XLSX or CSV"
             ) from error
+
+
+def _check_archive(source: Source) -> None:
+    """Refuse what is no workbook, or too large a one, before openpyxl loads any of it."""
+    with ZipFile(source.binary()) as archive:
+        if not any(name.startswith("xl/") for name in archive.namelist()):
+            raise BadInput(
+                f"{source.name} has an unknown layout: it is a zip archive, and no XLSX workbook; "
+                "unpack it, or save the comments as XLSX or CSV"
+            )
+        parts = [part for part in archive.infolist() if part.filename.endswith((".xml", ".rels"))]
+        # `zipfile` unpacks no more than a part's stated size.
+        if sum(part.file_size for part in archive.infolist()) > limits.MAX_WORKBOOK_BYTES:
+            over = limits.over(limits.MAX_WORKBOOK_BYTES, "bytes")
+            raise BadInput(f"{source.name} unpacks to {over}; save it as CSV")
+        for part in parts:
+            with archive.open(part) as xml:
+                text_bytes = 0
+                for block in iter(partial(xml.read, 1 << 16), b""):
+                    text_bytes = 0 if b"<" in block else text_bytes + len(block)
+                    if text_bytes > limits.MAX_LINE_CHARACTERS:
+                        over = limits.over(limits.MAX_LINE_CHARACTERS)
+                        raise BadInput(f"{source.name} has a cell {over}")
 
 
 def _result_or_formula(result: Any, formula: Any) -> Any:

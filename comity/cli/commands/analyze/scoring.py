@@ -11,7 +11,7 @@ Score = Callable[[list[str]], Analysis]
 
 # Enough for the models to group texts of like length, and few enough for the progress bar to move.
 _BATCH_ROWS = 256
-_BATCH_CHARACTERS = 1 << 17
+_BATCH_CHARACTERS = 1 << 19
 
 
 @dataclass
@@ -31,7 +31,7 @@ def score_rows(rows: Iterable[Row], score: Score) -> Iterator[list[Row]]:
     characters = 0
     for row in rows:
         batch.append(row)
-        characters += len(row.text)
+        characters += sum(len(cell) for cell in row.record.cells.values() if isinstance(cell, str))
         if len(batch) >= _BATCH_ROWS or characters >= _BATCH_CHARACTERS:
             _fill([row for row in batch if not row.error], score)
             yield batch

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from comity.api.threads import Message, Thread
 from comity.errors import BadInput
+from comity.offline.files import limits
 from comity.offline.threads.sources.times import read_time
 from comity.threads.model import LABELS, Label
 
@@ -84,6 +85,8 @@ class ThreadCollector:
 
 def message_of(fields: Mapping[str, Any], place: str, day_first: bool | None = None) -> Message:
     """Validate one message. `place` says where it stands, for the error."""
+    if len(text_of(fields, "text")) > limits.MAX_TEXT_CHARACTERS:
+        raise BadInput(f"{place}: its text is {limits.over(limits.MAX_TEXT_CHARACTERS)}")
     if isinstance(written := fields.get("created_at"), str):
         try:
             fields = {**fields, "created_at": read_time(written.strip(), day_first)}
