@@ -1,10 +1,12 @@
 """Classifying an account by asking GitHub about it, as RABBIT does."""
 
+import asyncio
 import re
 from typing import Any
 from urllib.parse import quote
 
 from comity.api.accounts import AccountResult, BotOptions
+from comity.bots.agents import is_github_agent
 from comity.bots.model import BotModel
 from comity.bots.verdicts import gather_evidence, judge, verdict
 from comity.errors import BadInput, ComityError
@@ -42,8 +44,12 @@ async def _ask(
     try:
         user = await github.get(path)
     except NotFound:
-        return verdict(login, "Invalid")
+        # Some Apps post under a login that has no page. No person can choose one with brackets.
+        is_app = is_github_agent(login) or login.lower().endswith("[bot]")
+        return verdict(login, "Bot", 1.0) if is_app else verdict(login, "Invalid")
     match user:
+        case {"type": "User"} if is_github_agent(login):
+            return verdict(login, "Bot", 1.0)
         case {"type": "User"}:
             pass
         case {"type": "Bot"}:
@@ -60,7 +66,9 @@ async def _ask(
     # Without /public, the token's own account would be judged on private events too.
     async for page in github.pages(f"{path}/events/public", max_pages=options.max_queries):
         events += page
-        (result,) = judge(model, [gather_evidence(login, events)], options)
+        # Off the event loop, which a service shares among all its requests.
+        evidence = await asyncio.to_thread(gather_evidence, login, events)
+        (result,) = await asyncio.to_thread(judge, model, [evidence], options)
         if result["confidence"] is not None and result["confidence"] >= options.min_confidence:
             break
     return result

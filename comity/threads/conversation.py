@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from comity.api.threads import Message, Role, Thread
+from comity.bots.agents import CODING_AGENTS
 
 # Services that post from ordinary accounts, which GitHub does not mark as bots, and the apps whose
 # "[bot]" its GraphQL API drops. A name that merely looks like a bot's is not enough: anyone could
 # choose one and go unread.
-KNOWN_BOTS = frozenset(
+KNOWN_BOTS = CODING_AGENTS | frozenset(
     {
         "bors",
         "bors-servo",
@@ -18,7 +19,6 @@ KNOWN_BOTS = frozenset(
         "codecov-commenter",
         "codecov-io",
         "coderabbitai",
-        "copilot-pull-request-reviewer",
         "coveralls",
         "dependabot",
         "elasticmachine",

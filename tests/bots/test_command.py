@@ -14,7 +14,7 @@ import pytest
 from comity.api.accounts import FEATURE_NAMES
 from comity.cli import commands
 from tests.bots.github_stand_in import Reply
-from tests.bots.histories import bot_events, human_events
+from tests.bots.histories import bot_events, event, human_events
 
 KIM, NIGHTLY = human_events(), bot_events()
 
@@ -28,7 +28,7 @@ def bots(command, github):
 
 
 def acted(login, events):
-    return [event | {"actor": {"login": login}} for event in events]
+    return [each | {"actor": {"login": login}} for each in events]
 
 
 def save(name, value):
@@ -178,6 +178,24 @@ def test_events_without_an_actor_belong_to_the_login_or_the_file(bots):
     files = ["--events", save("nightly.json", NIGHTLY), "--events", save("idle.json", [])]
     assert verdicts(bots(*files)) == [("nightly", "Bot"), ("idle", "Unknown")]
     assert verdicts(bots("other", *files)) == [("other", "Bot")]
+
+
+@pytest.mark.parametrize(
+    ("owners", "gap_hours", "extent"),
+    [
+        ({"kim": "acme", "lee": "acme"}, 100, "only the repositories of acme"),
+        ({"kim": "acme", "lee": "web"}, 10, "less than a week"),
+        ({"kim": "acme"}, 1, "less than a day"),
+        ({"kim": "acme", "lee": "web"}, 100, None),
+        ({"kim": "acme"}, 10, None),
+    ],
+)
+def test_a_narrow_slice_of_activity_gets_a_warning(bots, caplog, owners, gap_hours, extent):
+    feed = []
+    for login, owner in owners.items():
+        feed += acted(login, [event("Push", n * gap_hours * 3600, f"{owner}/a") for n in range(8)])
+    assert bots("--events", save("feed.json", feed)).code == 0
+    assert f"the events cover {extent}" in caplog.text if extent else not caplog.text
 
 
 def test_logins_pick_from_the_files_and_an_absent_one_is_pointed_out(bots, github, caplog):

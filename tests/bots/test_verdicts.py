@@ -140,6 +140,12 @@ def test_a_look_up_gives_all_five_types_in_order(github, ask, judge):
     assert len(paths) == 10 and "/users/supplied" not in paths
 
 
+def test_coding_agents_and_apps_without_a_page_are_bots(github, ask):
+    github.add_user("cursoragent", human_events())
+    results = ask("Copilot", "reviewer[bot]", "cursoragent", "copilot-fan")
+    assert types(results) == ["Bot", "Bot", "Bot", "Invalid"]
+
+
 def test_what_cannot_be_a_login_is_invalid_without_a_request(github, ask):
     assert set(types(ask("..", "a/repos", "a?b", "a b", "kim\n", "kím", "x" * 200))) == {"Invalid"}
     assert github.requests == []

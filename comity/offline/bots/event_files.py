@@ -12,6 +12,7 @@ from comity.bots.events import read_events
 from comity.errors import BadInput
 from comity.offline.files import open_source, printable, read_json_values
 
+_DAY_SECONDS = 86_400
 _log = logging.getLogger(__name__)
 
 
@@ -42,6 +43,7 @@ def read_accounts(paths: Iterable[str | Path], logins: Sequence[str] = ()) -> li
         present = [account.login for account in found.values()]
         others = f", only of {_some(present)}" if present else ""
         _log.warning("note: the files hold no events of %s%s", _some(absent), others)
+    _warn_if_narrow(list(found.values()))
     if not logins:
         return list(found.values())
     nobody = Account(login="-", events=[])
@@ -58,6 +60,29 @@ def to_account(fields: dict[str, Any]) -> Account:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "account"
         raise BadInput(f"{place}: {problem['msg'].removeprefix('Value error, ')}") from None
+
+
+def _warn_if_narrow(accounts: list[Account]) -> None:
+    """The models tell people by their variety. In a slice of their activity they look like bots."""
+    histories = [read_events(account.events) for account in accounts if account.events]
+    events = [event for history in histories for event in history]
+    if not events:
+        return
+    days = (max(e.time for e in events) - min(e.time for e in events)) / _DAY_SECONDS
+    owners = {event.repository.partition("/")[0] for event in events}
+    # One account may really work in one place, or fill a page of events within a day.
+    several = len(histories) > 1
+    if several and len(owners) == 1:
+        extent = f"only the repositories of {printable(owners.pop())}"
+    elif (several and days < 7) or (days < 1 and len(events) < 100):
+        extent = "less than a day" if days < 1 else "less than a week"
+    else:
+        return
+    _log.warning(
+        "warning: the events cover %s. In so narrow a history people look like bots, so do not "
+        "trust a verdict of Bot; give each account's own events, or leave out --events",
+        extent,
+    )
 
 
 def _accounts(values: list[Any], owner: str) -> Iterator[Account]:
