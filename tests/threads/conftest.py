@@ -1,8 +1,10 @@
+import json
 import sys
 
 import pytest
 
 from comity.detectors.analyzer import Analyzer
+from comity.offline.threads.sources.reading import FileOptions, read_threads
 from comity.threads import ThreadAssessor
 from tests.bots.github_stand_in import GitHubStandIn
 from tests.threads.samples import request
@@ -20,6 +22,17 @@ def github(monkeypatch):
     with GitHubStandIn() as stand_in:
         monkeypatch.setenv("COMITY_GITHUB_API_URL", stand_in.url)
         yield stand_in
+
+
+@pytest.fixture
+def read(tmp_path):
+    def threads_in(*contents, suffix=".json", **options):
+        paths = [tmp_path / f"{index}{suffix}" for index in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
+        return read_threads([str(path) for path in paths], FileOptions(**options))
+
+    return threads_in
 
 
 @pytest.fixture(scope="package")

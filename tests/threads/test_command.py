@@ -6,6 +6,8 @@ import json
 import pytest
 
 from comity.cli import main
+from comity.detectors.analyzer import Analyzer
+from tests.files.exports import PARTIAL_EXPORTS
 from tests.threads.samples import CALM, HEATED, said
 
 
@@ -37,6 +39,21 @@ def test_results_and_report_are_written_before_the_exit_code_says_trouble(comman
     assert "threads.json" in report.read_text("utf-8")
     assert str(threads.parent) not in report.read_text("utf-8")
     assert command(main, threads, *options, "--bot", "bo")[0] == 0
+
+
+def test_doubts_about_a_thread_are_shown_in_every_format(command, tmp_path, monkeypatch):
+    def warning(analyzer, *arguments, **options):
+        answer = analyze(analyzer, *arguments, **options)
+        answer["results"][0]["warnings"].append("unsupported_language")
+        return answer
+
+    analyze = Analyzer.analyze
+    monkeypatch.setattr(Analyzer, "analyze", warning)
+    path = tmp_path / "topic.json"
+    path.write_text(PARTIAL_EXPORTS["Discourse's first page"])
+    assert "warning: partial_thread, unsupported_language in 1 of 2" in command(main, path)[1]
+    assert "partial_thread unsupported_language" in command(main, path, "--format", "csv")[1]
+    assert json.loads(command(main, path, "--format", "jsonl")[1])["warnings"] == ["partial_thread"]
 
 
 def test_a_thread_too_large_for_the_service_does_not_cost_the_others(command, tmp_path, service):

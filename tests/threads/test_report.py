@@ -57,6 +57,33 @@ def test_the_report_ranks_threads_marks_sentences_and_keeps_markup_as_text(
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_a_flagged_message_needs_attention_whatever_its_thread_s_labels(
+    page, tmp_path, assess, analyzer
+):
+    text = f"> {OPENING}\n\n{INSULT}\n```\nretry()\n```"
+    thread = said(("ana", OPENING), ("bo", text), id="long")
+    (result,) = assess(thread)
+    for name in ("constructive", "inclusive"):
+        result[name] |= {"label": name, "score": 0.6}
+    result["escalation"]["label"] = "unlikely"
+    result["messages"][1]["analysis"]["warnings"].append("unsupported_language")
+    partial = discussion(thread | {"partial": True})
+    show(page, tmp_path, [Assessed(partial, result)], analyzer.analyze)
+
+    (card,) = page.locator("article").all()
+    assert card.locator(".unread").all_inner_texts() == [f"> {OPENING}", "```\nretry()\n```"]
+    quotation, own = card.locator(".unread").first, card.locator("mark").first
+    assert own.bounding_box()["y"] > quotation.bounding_box()["y"] + 15
+    score = card.locator(".verdicts > div").first.inner_text()
+    assert score.split() == ["Constructive", "score", "0.60", "Constructive"]
+    for part in ("header", "article", ".quote", "#all"):
+        assert "unsupported language" in page.locator(part).inner_text().lower()
+    assert "only part of this thread" in card.inner_text()
+    page.set_viewport_size({"width": 360, "height": 700})
+    boxes = [cell.bounding_box() for cell in page.locator("#all td.number").all()]
+    assert len(boxes) == 5 and all(box["x"] + box["width"] <= 360 for box in boxes)
+
+
 def test_a_report_on_nothing_says_so(page, tmp_path):
     show(page, tmp_path, [])
     assert "no trend" in page.locator("#trend").inner_text()

@@ -1,6 +1,7 @@
 """Reading threads from files, and from a stand-in for GitHub."""
 
 import json
+import unicodedata
 from contextlib import suppress
 
 import pytest
@@ -12,7 +13,7 @@ from comity.github import GitHubError
 from comity.offline.threads.sources.discussion import ThreadCollector, message_of
 from comity.offline.threads.sources.fetching import Reference
 from comity.offline.threads.sources.github import CONTAINERS, GitHubReader
-from comity.offline.threads.sources.reading import FileOptions, read_threads
+from comity.offline.threads.sources.reading import read_threads
 from comity.threads.conversation import arrange
 from tests.bots.github_stand_in import Reply
 from tests.threads.samples import said
@@ -46,17 +47,6 @@ BOT = rest("helper", "coverage fell", 4, issue_url=f"{API}/issues/7")
 OWN = said(("ana", "Retry\n\nopening"), ("bo", "review"), ("ana", "reply"))
 
 
-@pytest.fixture
-def read(tmp_path):
-    def threads_in(*contents, suffix=".json", **options):
-        paths = [tmp_path / f"{index}{suffix}" for index in range(len(contents))]
-        for path, content in zip(paths, contents, strict=True):
-            path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
-        return read_threads([str(path) for path in paths], FileOptions(**options))
-
-    return threads_in
-
-
 def spoken(thread):
     return [(turn.role, turn.text) for turn in arrange(thread).spoken]
 
@@ -71,6 +61,7 @@ SHAPES = {
     ],
     "list of threads": [[OWN]],
     "list of messages": [OWN["messages"]],
+    "wrapped messages": [{"total": 3, "items": [*OWN["messages"]], "note": "as of this morning"}],
     "other spellings": [
         {"Messages": [{"User": m["author"], "Body": m["text"]} for m in OWN["messages"]]}
     ],
@@ -150,6 +141,47 @@ def test_threads_of_one_export_stay_apart(read):
         {"issue_id": 1, "body": "c"},
     ]
     assert [[m.text for m in thread.messages] for thread in read(rows)] == [["a", "c"], ["b"]]
+
+
+def _graph_page(comment, **connection):
+    issue = graph("ana", "opening", 1, title="Retry", url=f"{WEB}/pull/7")
+    return {"data": {"issue": issue | {"comments": {"nodes": [comment], **connection}}}}
+
+
+FIRST_PAGE = _graph_page(REVIEW, pageInfo={"hasNextPage": True})
+LAST_PAGE = _graph_page(REPLY, pageInfo={"hasNextPage": False})
+
+
+@pytest.mark.parametrize(
+    ("values", "partial"),
+    [
+        ([pull(), REPLY, BOT], False),
+        ([pull(), REPLY], True),
+        ([REPLY, BOT], True),
+        ([_graph_page(REPLY, totalCount=1)], False),
+        ([_graph_page(REPLY, totalCount=120)], True),
+        ([FIRST_PAGE], True),
+        ([FIRST_PAGE, LAST_PAGE], False),
+    ],
+)
+def test_an_export_that_shows_messages_to_be_missing_is_partial(read, values, partial):
+    assert read(values)[0].partial is partial
+
+
+def test_coding_agents_are_bots_and_their_namesakes_are_not(read):
+    logins = ["copilot-swe-agent", "claude", "chatgpt-codex-connector", "copilot-fan"]
+    issue = graph("ana", "", 1, title="Retry", comments=[graph(name, name, 2) for name in logins])
+    assert spoken(*read(issue)) == [("author", "Retry"), ("reviewer", "copilot-fan")]
+    table = "thread,author,text\n1,ana,a\n1,Copilot,b\n1,Claude,c\n"
+    assert spoken(*read(table, suffix=".csv")) == [("author", "a"), ("reviewer", "c")]
+
+
+@pytest.mark.parametrize("column", ["thread", "title"])
+def test_a_name_is_the_same_however_its_accents_were_saved(read, column):
+    row = "Café,Zoë,déjà\n"
+    decomposed = unicodedata.normalize("NFD", row)
+    (thread,) = read(f"{column},author,text\n{row}{decomposed}", suffix=".csv")
+    assert spoken(thread) == [("author", "déjà"), ("author", decomposed.split(",")[2].strip())]
 
 
 def test_a_table_is_read_as_a_spreadsheet_saves_it(read):
@@ -265,6 +297,17 @@ def test_mail_is_threaded_by_references_and_then_by_subject(read):
     assert spoken(other) == [("author", "Other\n\nnews"), ("reviewer", "late")]
 
 
+@pytest.mark.parametrize(
+    "form", ['"{}" (via dev Mailing List)', "{} via dev", "\"'{}' via dev\"", "dev on behalf of {}"]
+)
+def test_a_list_that_sends_from_its_own_address_keeps_its_writers_apart(read, form):
+    ana, bo = (f"{form.format(name)} <dev@x.org>" for name in ("Ana Reyes", "Bo Lind"))
+    review, reply = mail(bo, "Re: Retry", "review", 11), mail(ana, "Re: Retry", "reply", 12)
+    (thread,) = read(mail(ana, "Retry", "opening", 10) + review + reply, suffix=".mbox")
+    assert (spoken(thread), thread.author, thread.partial) == (EXPECTED, "Ana Reyes", False)
+    assert read(review + reply, suffix=".mbox")[0].partial
+
+
 def test_a_mail_thread_is_joined_across_overlapping_archives(read):
     review = mail("bo@x.org", "Re: Retry", "review", 11, Message_ID="<2@x>", In_Reply_To="<1@x>")
     january = mail("ana@x.org", "Retry", "opening", 10, Message_ID="<1@x>") + review
@@ -301,6 +344,16 @@ def test_a_pull_request_is_fetched_with_every_page_of_its_reviews_and_comments(g
     serve_pull(github)
     (thread,) = read_threads(["o/r#7"])
     assert (spoken(thread), len(thread.messages)) == (EXPECTED, 4)
+
+
+def test_a_transferred_issue_has_the_comments_of_its_new_repository(github):
+    moved = Reply(301, {}, {"Location": f"{github.url}/repositories/1/issues/7"})
+    github.interrupt("/repos/o/old/issues/900", moved)
+    github.serve("/repositories/1/issues/7", pull())
+    github.serve("/repos/o/old/issues/7/comments", [rest("cy", "another issue", 2)])
+    serve_pull(github)
+    (thread,) = read_threads(["o/old#900"])
+    assert (thread.id, spoken(thread)) == ("o/r#7", EXPECTED)
 
 
 def test_recent_threads_stop_at_the_limit_and_survive_a_failure(github):

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 Sources = Annotated[
     list[str],
     Argument(
-        help="Files (JSON, GitHub exports, mbox, CSV, XLSX; - for standard input), "
-        "owner/repo#number, or owner/repo for its recent threads."
+        help="Files (JSON, mbox, CSV, XLSX, or exports of GitHub, GitLab, Gerrit or Discourse; "
+        "- for standard input), owner/repo#number, or owner/repo for its recent threads."
     ),
 ]
 Limit = Annotated[int, Option(min=1, help="How many of a repository's threads to fetch.")]

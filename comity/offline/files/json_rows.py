@@ -1,10 +1,11 @@
-"""Finding the rows in JSON: inside wrappers, GitHub's exports and GitHub's events."""
+"""Finding the rows in JSON: inside wrappers, platforms' exports and GitHub's events."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from comity.offline.files.columns import TEXT, Role, fold_name
 from comity.offline.files.json_stream import Remainder, json_items
+from comity.offline.files.platforms import Coverage, ThreadPart, describe_partial, read_platform
 from comity.offline.files.records import Record, flatten
 from comity.offline.files.source import Source
 
@@ -21,7 +22,7 @@ _MAX_DEPTH = 12
 
 def json_records(source: Source, role: Role) -> Iterator[Record]:
     """One record for each object that has a column for `role`, or that wraps none that has."""
-    finder = _RowFinder(role)
+    finder = _RowFinder(source, role)
     line, count = 0, 0
     for item in json_items(source, lambda key: fold_name(key) in _REPLIES | _WRAPPERS):
         count, line = (count if item.line == line else 0), item.line
@@ -37,15 +38,30 @@ def json_records(source: Source, role: Role) -> Iterator[Record]:
                 yield Record(place, {role.usual[0]: row})
             else:
                 yield Record(place, {"value": row}, "it is neither an object nor a string")
+    if partial := finder.partial_threads():
+        source.note(describe_partial(partial))
 
 
 class _RowFinder:
-    def __init__(self, role: Role) -> None:
+    def __init__(self, source: Source, role: Role) -> None:
+        self._source = source
         self._role = role
+        self._coverage = Coverage()
+        self._threads: dict[Hashable, str] = {}
+        self._latest: Hashable = None
+
+    def partial_threads(self) -> list[str]:
+        """The names of the threads so far of which posts are missing."""
+        return [name for key, name in self._threads.items() if self._coverage.is_partial(key)]
 
     def rows(self, value: Any, depth: int = 0) -> Iterator[Any]:
         if not isinstance(value, dict) or depth > _MAX_DEPTH:
             yield value
+        elif self._role.name == TEXT.name and (parts := read_platform(value)) is not None:
+            for part in parts:
+                yield from self._posts(part)
+        elif self._role is TEXT and _is_from_jira(value):
+            raise self._source.unknown_layout()
         elif (event := _from_event(value)) is not None:
             yield event
         elif (transposed := self._transposed(value)) is not None:
@@ -66,6 +82,22 @@ class _RowFinder:
                 yield from self._children(value, lists, depth)
         elif not isinstance(value, Remainder):
             yield value
+
+    def _posts(self, part: ThreadPart) -> Iterator[dict[str, Any]]:
+        """Each post's own fields, and those that every platform's posts have in common."""
+        if part.key:
+            self._latest = part.key
+            if part.title or part.key not in self._threads:
+                self._threads[part.key] = part.name
+        self._coverage.add(self._latest, part)
+        for post in part.posts:
+            if post.text or post.opens:
+                yield {"created_at": post.created_at, **post.fields} | {
+                    part.text_column: post.text,
+                    "login": post.author or post.account,
+                    "bot": post.bot,
+                    "parent": self._threads.get(self._latest),
+                }
 
     def _is_envelope(self, value: dict[str, Any]) -> bool:
         rest = {key: cell for key, cell in value.items() if fold_name(key) not in _ABOUT_THE_EXPORT}
@@ -160,6 +192,13 @@ class _RowFinder:
         ):
             return [{"key": key, **row} for key, row in table.items()]
         return None
+
+
+def _is_from_jira(value: dict[str, Any]) -> bool:
+    """Its comments look like any others, but the descriptions beside them would be lost."""
+    issues = value.get("issues")
+    issue = issues[0] if isinstance(issues, list) and issues else value
+    return isinstance(issue, dict) and {"key", "self", "fields"} <= issue.keys()
 
 
 def _connections(value: Any) -> list[list[Any]]:

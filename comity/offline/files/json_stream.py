@@ -16,7 +16,8 @@ from comity.offline.files.source import Input, Source, open_source
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _SPACE = re.compile("[\\s\ufeff\x1a]*")
 _REST_OF_LINE = re.compile(".*\n?")
-_COMMENT = re.compile("//|#|```")
+_COMMENT = re.compile(r"//|#|```|\)\]\}'")
+"""The last of these is the line that Gerrit puts before every answer."""
 _ARRAY = re.compile(r"\[(?:null|true|false|NaN|[^A-Za-z]|\Z)")
 """Not a log line such as "[warning] slow"."""
 _PAGE = re.compile(r"\[\s*[{\]]")
@@ -95,6 +96,8 @@ def _item(line: int, value: Any) -> Item:
         or (value.get("errors") and value.keys() <= {"data", "errors", "extensions"})
     ):
         return Item(line, None, "it is an error message from GitHub, not data; export it again")
+    if isinstance(value, dict) and value.keys() == {"type", "message"} and value["type"] == "error":
+        return Item(line, None, "it is an error message, not data; export it again")
     return Item(line, value)
 
 

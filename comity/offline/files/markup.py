@@ -1,16 +1,19 @@
 """HTML as Markdown, in which quotations and code stay marked as not the author's prose."""
 
 
-def html_to_markdown(html: str) -> str:
-    """The text of an HTML mail or post. Links, images and emphasis leave only their words."""
+def html_to_markdown(html: str, without: str = "title") -> str:
+    """The text of an HTML mail or post. Links, images and emphasis leave only their words.
+
+    `without` is a CSS selector for elements to drop.
+    """
     # Imported here because it is slow to load, and few files hold HTML.
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
     # The parser gives up on Word's `<![if ...]>`, which browsers take for a comment.
     page = BeautifulSoup(f"<div>{html.replace('<![', '<!_[')}", "html.parser")
-    for title in page("title"):
-        title.decompose()
+    for element in page.select(without):
+        element.extract()
     converter = MarkdownConverter(
         strip=["a", "b", "em", "i", "img", "strong", "table", "td", "th"],
         escape_asterisks=False,

@@ -45,6 +45,15 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
+def prose_length(value: Any) -> int:
+    """The characters in all strings of three words or more, at any depth of a JSON value."""
+    if isinstance(value, str):
+        return len(value) if len(value.split(maxsplit=2)) > 2 else 0
+    if isinstance(value, dict | list):
+        return sum(map(prose_length, value.values() if isinstance(value, dict) else value))
+    return 0
+
+
 def _leaves(fields: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     for key, value in fields.items():
         if isinstance(value, dict) and value and depth < _MAX_NESTING:

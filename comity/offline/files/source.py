@@ -35,7 +35,9 @@ _UNREADABLE = {
     b"PAR1\x15": "a Parquet file",
     b"{\\rtf": "a rich text document",
 }
-_JSON_START = re.compile(r'\s*(?:```\w*\s*)?(?:\[\s*)*(?:\{\s*["}]|\[\s*"|\[\s*\]\s*(?:\[|\Z))')
+_JSON_START = re.compile(
+    r"\s*\)\]\}'|" r'\s*(?:```\w*\s*)?(?:\[\s*)*(?:\{\s*["}]|\[\s*"|\[\s*\]\s*(?:\[|\Z))'
+)
 _MBOX_START = re.compile(r"\s*From \S+ [^\r\n]*\d:\d\d[^\r\n]*[\r\n]+[\w-]+:")
 _BINARY = re.compile("[\0-\x06\x0e-\x1a]")
 _GARBLED_WORD = re.compile(r"(?:([¡-ÿ])(?!\1)){6}")
@@ -97,6 +99,13 @@ class Source:
         """The error for something wrong at a place in this input."""
         return BadInput(f"{self.name}, {place}: {problem}")
 
+    def unknown_layout(self) -> BadInput:
+        """The error for JSON from a platform that no reader knows."""
+        return BadInput(
+            f"{self.name} has an unknown layout; the JSON of GitHub, GitLab, Gerrit and Discourse "
+            "is read, or a list of objects that each have a 'text'"
+        )
+
     @cached_property
     def _sample(self) -> bytes:
         """The first stretch that is not ASCII: a file's only accent may be in its last row."""
@@ -137,6 +146,8 @@ class Source:
         head = self.binary().read(_HEAD_BYTES)
         if head.startswith(b"PK\x03\x04"):
             return "xlsx"
+        if head.startswith(b"ustar", 257):
+            raise BadInput(f"{self.name} has an unknown layout: it is a tar archive; unpack it")
         advice = "save it as XLSX, CSV or plain text"
         for start, kind in _UNREADABLE.items():
             if head.startswith(start):

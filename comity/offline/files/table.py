@@ -1,6 +1,7 @@
 """Any supported file as a table of records, with the column that was asked for."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -13,7 +14,7 @@ from comity.offline.files.delimited import find_delimited
 from comity.offline.files.grid import SAMPLE_ROWS, Layout, in_table_order, named_columns, twin_of
 from comity.offline.files.json_rows import json_records
 from comity.offline.files.mail import read_mail
-from comity.offline.files.records import Record, as_text, well_formed
+from comity.offline.files.records import Record, as_text, prose_length, well_formed
 from comity.offline.files.source import Input, Source, open_source, read_text
 
 _WORD = re.compile(r"(?<!\S)[^\W\d_]+(?:['’]\w+)?[.,!?:]*(?!\S)")
@@ -45,6 +46,7 @@ class Table:
         self._sample: list[dict[str, str]] = []
         columns = dict.fromkeys(named_columns(layout) if layout else ())
         self._kinds: set[tuple[str, type]] = set()
+        self._prose: Counter[str] = Counter()
         unreadable = None
         for record in records():
             self._length += 1
@@ -54,6 +56,7 @@ class Table:
                 unreadable = unreadable or record
             elif len(self._sample) < SAMPLE_ROWS:
                 cells = record.cells.items()
+                self._prose.update({name: prose_length(value) for name, value in cells})
                 self._sample.append({k: v[:500] for k, v in cells if isinstance(v, str)})
         self.columns = in_table_order(columns, layout) if layout else list(columns)
         if unreadable and not self._sample:
@@ -122,7 +125,20 @@ class Table:
     def _main_column(self, role: Role, column: str | None) -> str:
         if not self.columns:
             self.columns.append(column or role.usual[0])
-        if found := self.find(role, column):
+        found = self.find(role, column)
+        wordiest = max(self._prose, key=self._prose.__getitem__, default="")
+        if (
+            role is TEXT
+            and not column
+            and self._prose[wordiest]
+            and (wordiest, list) in self._kinds
+        ):
+            if not found:
+                raise self.source.unknown_layout()
+            self.source.note(
+                f"most of its text is in the lists under {wordiest!r}, and was not read"
+            )
+        if found:
             return found
         headerless = self._layout is None or not self._layout.names
         if headerless and len(self.columns) == 1:

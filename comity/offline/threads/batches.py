@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from comity.api.threads import ThreadsResponse
 from comity.errors import ComityError, TooLarge
-from comity.offline.threads.attention import Assessed
+from comity.offline.threads.attention import PARTIAL, Assessed
 from comity.offline.threads.sources.discussion import Discussion
 
 Assess = Callable[[Sequence[Discussion]], ThreadsResponse]
@@ -41,5 +41,8 @@ def _assess(
         for thread in batch:
             yield from _assess([thread], assess, on_failure)
     else:
-        pairs = zip(batch, response["results"], strict=True)
+        pairs = list(zip(batch, response["results"], strict=True))
+        for thread, result in pairs:
+            if thread.partial:
+                result["warnings"].append(PARTIAL)
         yield [Assessed(thread, result) for thread, result in pairs], response["models"]

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from comity.offline.files import CsvWriter, printable
-from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first
+from comity.offline.threads.attention import PARTIAL, TROUBLES, Assessed, most_troubled_first
 from comity.threads.answers import VERDICTS
 
 _WIDTH_IN_A_FILE = 140
@@ -41,8 +41,14 @@ def _write_table(threads: Sequence[Assessed], stream: TextIO) -> None:
             label = verdict["label"]
             word = label if name == "escalation" else "yes" if label == name else "no"
             cells.append(Text(f"{word} {verdict['score']:.2f}", "red" if label in TROUBLES else ""))
+        heading = Text(printable(f"{assessed.thread.id} {title}".strip()))
+        warnings = [PARTIAL] if assessed.thread.partial else []
+        for warning, count in assessed.message_warnings.items():
+            warnings.append(f"{warning} in {count} of {assessed.messages}")
+        if warnings:
+            heading.append(f"\n  warning: {printable(', '.join(warnings))}", "dim")
         table.add_row(
-            Text(printable(f"{assessed.thread.id} {title}".strip())),
+            heading,
             f"{assessed.flagged} of {assessed.messages}",
             *cells,
         )
@@ -59,5 +65,5 @@ def _write_csv(threads: Sequence[Assessed], stream: TextIO) -> None:
             assessed.thread.model_dump(include={"id", "title", "url"})
             | {"messages": assessed.messages, "flagged": assessed.flagged}
             | {f"{name}_{part}": value for name, v in verdicts for part, value in v.items()}
-            | {"warnings": " ".join(assessed.result["warnings"])}
+            | {"warnings": " ".join([*assessed.result["warnings"], *assessed.message_warnings])}
         )

@@ -18,7 +18,7 @@ def analyze(
             "--input",
             "-i",
             metavar="FILE",
-            help="CSV, TSV, XLSX, JSON, JSON Lines, text, mbox or a GitHub export; - for stdin.",
+            help="CSV, TSV, XLSX, JSON, JSON Lines, text, mbox or an API's export; - for stdin.",
         ),
     ] = None,
     output: Annotated[
@@ -46,7 +46,7 @@ def analyze(
         list[str] | None,
         Option(
             metavar="NAMES",
-            help="Of tone, incivility, toxicity, discrimination and usefulness.",
+            help="As in toxicity,discrimination. A wrong name lists them all.",
             show_default="tone,incivility,toxicity",
             rich_help_panel=options.SCORING,
         ),

@@ -10,8 +10,8 @@ from rich.text import Text
 from comity.cli.commands.analyze.scoring import Row
 from comity.detectors.plan import DETECTORS
 from comity.offline.files import CsvWriter, printable
+from comity.threads.scores import ABUSE
 
-_ALARMING = ("uncivil", "toxic", "discriminatory")
 _EXCERPT_OFF_TERMINAL = 100
 
 
@@ -115,7 +115,7 @@ class _Table:
         for name, verdict in verdicts(row).items():
             line.append(
                 f"{verdict['label']:<{self._label_widths[name]}} {verdict['score']:.2f}  ",
-                "bold red" if verdict["label"] in _ALARMING else "",
+                "bold red" if verdict["label"] in ABUSE.values() else "",
             )
         excerpt = Text(printable(row.text.strip()[: 4 * self._excerpt_width]))
         excerpt.truncate(self._excerpt_width, overflow="ellipsis")

@@ -1,11 +1,12 @@
 """Cutting a message down to the sentences that are responsible for its flags."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from comity.api.texts import Analysis
-from comity.text import prepare
+from comity.text import Prose, prepare
 from comity.threads.scores import ABUSE, Analysed, flags
 
 Analyze = Callable[[Sequence[str], Sequence[str]], Analysis]
@@ -17,7 +18,11 @@ _MOST_MARKS = 8
 
 
 class Segment(NamedTuple):
-    """A stretch of a message. `mark` is "sentence", "words", "gap" for an omission, or ""."""
+    """A stretch of a message, and how to show it.
+
+    `mark` is "sentence" or "words" where flagged, "gap" for an omission, "unread" for lines of
+    quotation, code and the like, or "".
+    """
 
     text: str
     mark: str
@@ -34,11 +39,12 @@ def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Segment]:
     placed = {"incivility": spans["sentence"], "toxicity": spans["words"]}
     flagged = flags(analysis)
     unplaced = [name for name, label in ABUSE.items() if label in flagged and not placed.get(name)]
-    spans["sentence"] += _worst_sentences(text, unplaced, analyze)
+    prose = prepare(text)
+    spans["sentence"] += _worst_sentences(prose, unplaced, analyze)
     shown = [(start - _CONTEXT, end + _CONTEXT) for found in spans.values() for start, end in found]
     if not shown:
         # The first sentence of prose, rather than the quotation or the log above it.
-        first = next((start for start, _ in prepare(text).sentences), 0)
+        first = next((start for start, _ in prose.sentences), 0)
         shown = [(first, first + _UNMARKED_LENGTH)]
 
     marks = ["gap"] * len(text)
@@ -48,6 +54,8 @@ def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Segment]:
     for mark, found in spans.items():
         for start, end in found:
             marks[start:end] = [mark] * (end - start)
+    for start, end in _unread_lines(text, prose):
+        marks[start:end] = [m if m in ("gap", "words") else "unread" for m in marks[start:end]]
 
     runs = []
     for mark, group in groupby(zip(marks, text, strict=True), key=lambda pair: pair[0]):
@@ -59,11 +67,22 @@ def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Segment]:
     return runs
 
 
-def _worst_sentences(text: str, detectors: list[str], analyze: Analyze) -> list[tuple[int, int]]:
+def _unread_lines(text: str, prose: Prose) -> list[tuple[int, int]]:
+    """The blocks of lines that hold none of the speaker's own prose."""
+    blocks: list[tuple[int, int]] = []
+    for line in re.finditer(r".+", text):
+        start, end = line.span()
+        if line[0].strip() and not prose.text[start:end].strip():
+            if blocks and not text[blocks[-1][1] : start].strip():
+                start = blocks.pop()[0]
+            blocks.append((start, end))
+    return blocks
+
+
+def _worst_sentences(prose: Prose, detectors: list[str], analyze: Analyze) -> list[tuple[int, int]]:
     """For detectors that flag a message without saying where: each one's worst sentence."""
     if not detectors:
         return []
-    prose = prepare(text)
     if len(prose.sentences) < 2:
         return list(prose.sentences)
     results: Sequence[Analysed] = analyze(prose.sentence_texts(), detectors)["results"]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
@@ -10,10 +11,10 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from comity.api.threads import MessageResult
-from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first
+from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first, warnings_of
 from comity.offline.threads.report.excerpts import Analyze, Segment, excerpt
 from comity.offline.threads.report.trend import trend_of
-from comity.threads.scores import flags
+from comity.threads.scores import ABUSE, flags
 
 _MOST_CARDS = 50
 _MOST_QUOTES = 4
@@ -71,8 +72,9 @@ def render_report(
         sources=sources,
         models=models,
         ranked=ranked,
-        troubled=[assessed for assessed in ranked if assessed.troubles],
+        troubled=[assessed for assessed in ranked if assessed.needs_attention],
         troubles=TROUBLES,
+        abuse=[_spoken(label) for label in ABUSE.values()],
         most_cards=_MOST_CARDS,
         messages=len(counted),
         flagged=sum(flagged for _, flagged in counted),
@@ -83,6 +85,8 @@ def render_report(
         top_share=_axis_top(max(period.share for period in trend.periods)) if trend else 1,
         quotes=partial(_quotes, analyze=analyze),
         lanes=_lanes,
+        warnings_of=warnings_of,
+        warned=sum((assessed.message_warnings for assessed in threads), Counter()),
     )
     # JSON can hold half of a surrogate pair, which no file can.
     return page.encode(errors="replace").decode()

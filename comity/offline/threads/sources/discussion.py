@@ -1,5 +1,6 @@
 """A thread as it was found, with what a report or a labelling sheet needs besides its messages."""
 
+import unicodedata
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,13 +15,17 @@ from comity.threads.model import LABELS, Label
 
 
 class Discussion(Thread):
-    """`links` has each message's address or "", and `judgements` any labels as written."""
+    """`links` has each message's address or "", and `judgements` any labels as written.
+
+    `partial` says that the source shows that it lacks some of the thread's messages.
+    """
 
     id: str
     title: str = ""
     url: str = ""
     links: list[str]
     judgements: dict[Label, list[str]]
+    partial: bool = False
 
 
 @dataclass
@@ -31,6 +36,12 @@ class ThreadBuilder:
     title: str = ""
     url: str = ""
     author: str | None = None
+    partial: bool = False
+    expects_opening: bool = False
+    """Whether it is of a kind that has an opening message, so that it is partial without one."""
+    stated_replies: int = 0
+    has_next_page: dict[Hashable, bool] = field(default_factory=dict)
+    """For each paged list in the thread, what the last page that was read said."""
     _opening: list[tuple[Message, str]] = field(default_factory=list)
     _replies: dict[Hashable, tuple[Message, str]] = field(default_factory=dict)
     _judgements: dict[Label, list[str]] = field(default_factory=dict)
@@ -58,10 +69,14 @@ class ThreadBuilder:
             id=self.id,
             title=self.title,
             url=self.url,
-            author=self.author,
+            author=self.author and composed(self.author),
             messages=[message for message, _ in posts],
             links=[url for _, url in posts],
             judgements=self._judgements,
+            partial=self.partial
+            or (self.expects_opening and not self._opening)
+            or len(self._replies) < self.stated_replies
+            or any(self.has_next_page.values()),
         )
 
 
@@ -87,6 +102,8 @@ def message_of(fields: Mapping[str, Any], place: str, day_first: bool | None = N
     """Validate one message. `place` says where it stands, for the error."""
     if len(text_of(fields, "text")) > limits.MAX_TEXT_CHARACTERS:
         raise BadInput(f"{place}: its text is {limits.over(limits.MAX_TEXT_CHARACTERS)}")
+    if author := text_of(fields, "author"):
+        fields = {**fields, "author": composed(author)}
     if isinstance(written := fields.get("created_at"), str):
         try:
             fields = {**fields, "created_at": read_time(written.strip(), day_first)}
@@ -102,6 +119,11 @@ def message_of(fields: Mapping[str, Any], place: str, day_first: bool | None = N
                 "write it as in 2026-03-31T14:05:00Z"
             ) from None
         raise BadInput(": ".join(map(str, (place, *first["loc"], first["msg"])))) from None
+
+
+def composed(name: str) -> str:
+    """A name in Unicode's NFC form: "é" may be saved as one character or, on macOS, as two."""
+    return unicodedata.normalize("NFC", name)
 
 
 def text_of(fields: Mapping[str, Any], *names: str) -> str:

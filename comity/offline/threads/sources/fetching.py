@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from comity.errors import BadInput, ComityError
 from comity.github import GitHubClient, GitHubError, NotFound, read_settings
 from comity.offline.threads.sources.discussion import ThreadCollector
-from comity.offline.threads.sources.github import GitHubReader
+from comity.offline.threads.sources.github import GitHubReader, thread_name
 
 _REFERENCE = re.compile(
     r"(?:https?://([^/]+)/|github\.com/)?(\w[\w-]*/(?!\.+(?:$|[/#]))[\w.-]+?)(?:\.git)?"
@@ -121,6 +121,9 @@ async def _recent(github: GitHubClient, base: str, limit: int, pulls_only: bool)
 
 async def _with_replies(github: GitHubClient, base: str, opening: dict[str, Any]) -> dict[str, Any]:
     number = opening["number"]
+    # GitHub redirects from a transferred issue, and the number is one of its new repository.
+    if home := Reference.parse(thread_name(opening)):
+        base = f"/repos/{home.repository}"
     listings = [] if opening.get("comments") == 0 else [f"issues/{number}/comments"]
     # An issue that is a pull request has the first key; an item of the pulls listing, the second.
     if "pull_request" in opening or "head" in opening:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from comity.api.threads import Message
+from comity.bots.agents import is_github_agent
+from comity.offline.files.records import prose_length
 from comity.offline.threads.sources.discussion import (
     ThreadBuilder,
     ThreadCollector,
@@ -41,6 +43,8 @@ class GitHubReader:
         self._source = source
         self._latest: ThreadBuilder | None = None
         self.messages = 0
+        self.prose_length = 0
+        """How much of the source's prose was in the fields that GitHub keeps it in."""
 
     def read(self, value: Any, within: ThreadBuilder | None = None) -> None:
         """`within` is the thread that `value` is known to belong to."""
@@ -53,11 +57,15 @@ class GitHubReader:
             elif "body" in value:
                 self._reply(value, within)
             for name in CONTAINERS:
+                if within:
+                    _note_paging(within, value, name)
                 self.read(value.get(name), within)
 
     def _begin(self, fields: dict[str, Any]) -> ThreadBuilder:
         builder = self._latest = self._named(fields) or self._collector.get(None)
         builder.add_labels(fields)
+        counts = (_count(fields.get(name)) for name in ("comments", "review_comments"))
+        builder.stated_replies = max(builder.stated_replies, sum(counts))
         if "title" in fields or "body" in fields:
             builder.open(self._message(fields), text_of(fields, "title"), _link(fields))
         return builder
@@ -77,14 +85,18 @@ class GitHubReader:
 
     def _named(self, fields: dict[str, Any]) -> ThreadBuilder | None:
         if name := thread_name(fields):
-            return self._collector.get(name.casefold(), name)
+            builder = self._collector.get(name.casefold(), name)
+            builder.expects_opening = "#" in name
+            return builder
         if isinstance(number := fields.get("number"), int):
             return self._collector.get((self._source, number), f"#{number}")
         return None
 
     def _message(self, fields: dict[str, Any]) -> Message:
         self.messages += 1
+        self.prose_length += prose_length([fields.get("title"), fields.get("body")])
         account = fields.get("user") or fields.get("author") or {}
+        is_agent = isinstance(account, dict) and is_github_agent(text_of(account, "login"))
         if not isinstance(account, dict):
             # A migration archive gives the address of the account's page.
             account = {"login": str(account).rpartition("/")[2]}
@@ -94,9 +106,23 @@ class GitHubReader:
             "author": None if login == "ghost" else login,
             "text": fields.get("body"),
             "created_at": text_of(fields, "submitted_at", "submittedAt", "created_at", "createdAt"),
-            "bot": account.get("is_bot") is True or text_of(account, "type", "__typename") == "Bot",
+            "bot": account.get("is_bot") is True
+            or text_of(account, "type", "__typename") == "Bot"
+            or is_agent,
         }
         return message_of(message, f"{self._source}, message {self.messages}")
+
+
+def _count(comments: Any) -> int:
+    """REST states a number of comments in place of their list, and GraphQL beside it."""
+    count = comments.get("totalCount") if isinstance(comments, dict) else comments
+    return count if isinstance(count, int) else 0
+
+
+def _note_paging(builder: ThreadBuilder, parent: dict[str, Any], name: str) -> None:
+    match parent.get(name):
+        case {"pageInfo": {"hasNextPage": bool(more)}}:
+            builder.has_next_page[name, text_of(parent, "id", "url")] = more
 
 
 def _is_thread(fields: dict[str, Any]) -> bool:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from email.utils import parseaddr
 
 from comity.offline.files import Mail
-from comity.offline.threads.sources.discussion import ThreadCollector, message_of
+from comity.offline.threads.sources.discussion import ThreadCollector, composed, message_of
 
 _REPLY_PREFIX = re.compile(r"(?:(?:\[[^\]]{0,40}\] ?){0,3}(?:re|aw|sv|antw) ?: ?)+", re.I)
 _LIST_TAGS = re.compile(r"\A(?:\[(?!patch|rfc)[^\]]{0,40}\] ?)+")
+_RELAYED = re.compile(r"(?P<via>.+?) (?-i:[(\[]?via) |.* on behalf of (?P<behalf>.+)", re.I)
+"""As in "Ann via Dev", "Ann (via dev Mailing List)" and "dev on behalf of Ann"."""
 _SHARED_SENDERS = ("notifications@", "noreply@", "no-reply@")
 
 
@@ -44,6 +46,7 @@ def read_mail_threads(placed: Sequence[tuple[str, Mail]], collector: ThreadColle
     for (place, mail), mail_id in zip(placed, ids, strict=True):
         thread = openings.get(root(mail_id), root(mail_id))
         builder = collector.get(("mail", thread), thread if "@" in thread else "")
+        builder.expects_opening = True
         fields = {"author": _sender(mail.author), "text": mail.body, "created_at": mail.date}
         message = message_of(fields, place)
         if mail_id == thread and not _is_reply(mail):
@@ -63,7 +66,7 @@ def _is_reply(mail: Mail) -> bool:
 
 
 def _subject(mail: Mail) -> str:
-    subject = " ".join(mail.subject.casefold().split())
+    subject = " ".join(composed(mail.subject).casefold().split())
     if prefix := _REPLY_PREFIX.match(subject):
         subject = subject[prefix.end() :]
     return _LIST_TAGS.sub("", subject)
@@ -73,6 +76,8 @@ def _sender(header: str) -> str:
     """The address, unless a list or a forge sends everyone's mail from its own."""
     # Pipermail writes "name at example.org".
     name, address = parseaddr(re.sub(r"^(\S+) at (\S+\.\S+)", r"\1@\2", header))
-    if name and (" via " in name or address.startswith(_SHARED_SENDERS)):
-        return name.partition(" via ")[0]
+    if relayed := _RELAYED.match(name):
+        return (relayed["via"] or relayed["behalf"]).strip("'\" ")
+    if name and address.startswith(_SHARED_SENDERS):
+        return name
     return address if "@" in address else header

@@ -8,7 +8,12 @@ from comity.errors import BadInput
 from comity.offline.files import TEXT, Role, Table, original_cell
 from comity.offline.files.columns import fold_name
 from comity.offline.files.records import as_text, flatten
-from comity.offline.threads.sources.discussion import ThreadBuilder, ThreadCollector, message_of
+from comity.offline.threads.sources.discussion import (
+    ThreadBuilder,
+    ThreadCollector,
+    composed,
+    message_of,
+)
 from comity.offline.threads.sources.github import thread_name
 from comity.offline.threads.sources.times import orders_shown
 from comity.threads.conversation import account_of
@@ -85,7 +90,7 @@ def read_table(table: Table, collector: ThreadCollector, day_first: bool | None)
     thread = ""
     for record in table:
         cells = {name: original_cell(table.text(record, c)) for name, c in columns.items()}
-        fields = {name: cell.strip() for name, cell in cells.items() if cell.strip()}
+        fields = {name: composed(cell.strip()) for name, cell in cells.items() if cell.strip()}
         fields["text"] = cells["text"]
         thread = _thread_of(fields, named="thread" in columns, above=thread)
         builder = collector.get((table.name, thread), thread)
