@@ -6,9 +6,7 @@ from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from comity.integrations.webhooks.signatures import signing_key
-
-FLAGGING_LABELS = {"incivility": "uncivil", "toxicity": "toxic", "discrimination": "discriminatory"}
-"""The detectors that can flag a post, and the label with which each does."""
+from comity.threads.scores import ABUSE
 
 
 class IntegrationSettings(BaseSettings):
@@ -49,8 +47,8 @@ class IntegrationSettings(BaseSettings):
     @field_validator("webhook_detectors")
     @classmethod
     def _check_detectors(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if not names or not set(names) <= FLAGGING_LABELS.keys():
-            raise ValueError(f"choose from {', '.join(FLAGGING_LABELS)}")
+        if not names or not set(names) <= ABUSE.keys():
+            raise ValueError(f"choose from {', '.join(ABUSE)}")
         return tuple(dict.fromkeys(names))
 
     @field_validator("gitlab_signing_token", "webhook_callback_secret")
