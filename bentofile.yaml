@@ -30,6 +30,7 @@ python:
     - bentoml>=1.4.40,<1.5
     - cachetools
     - chardet>=7.7,<8
+    - emoji>=2.16,<3
     - fastapi<1
     - grpcio>=1.86
     - grpcio-health-checking

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from comity.artifacts import Manifest, damaged
 from comity.errors import InferenceFailed
 from comity.heads import MAIN_HEAD
-from comity.inference.model import EngineOptions, Job, Piece, Reading, TextModel
+from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, TextModel
 from comity.text import prepare
 from comity.text.language import prose_warnings
 
@@ -72,6 +72,7 @@ class ClassicalModel(TextModel):
             raise damaged(folder, f"{TERMS} and {WEIGHTS} differ in their number of terms")
         self._columns = {term: column for column, term in enumerate(terms)}
         self._scorer = _SCORERS[config["scorer"]]
+        self._preparation: int = config["preparation_version"]
         self._ngrams: int = config["ngrams"]
         self._slope, self._shift = config["calibration"]
         self._head = MAIN_HEAD[manifest.name]
@@ -83,12 +84,12 @@ class ClassicalModel(TextModel):
             "thresholds": dict(manifest.thresholds),
         }
 
-    def begin(self, text: str) -> Job:
-        prose = prepare(text)
+    def preprocess(self, text: str) -> Job:
+        prose = prepare(text, self._preparation)
         sentences = prose.sentence_texts()
         return Job(prose, [Piece(one.count(" ") + 1, self._row(one)) for one in sentences])
 
-    def run(self, pieces: Sequence[Piece]) -> list[float]:
+    def forward(self, pieces: Sequence[Piece]) -> list[float]:
         margins: list[float] = []
         for start in range(0, len(pieces), _ROWS_AT_ONCE):
             rows = [piece.content for piece in pieces[start : start + _ROWS_AT_ONCE]]
@@ -97,10 +98,12 @@ class ClassicalModel(TextModel):
         logits = [self._slope * (margin + bias) + self._shift for margin in margins]
         return [round(0.5 + 0.5 * math.tanh(logit / 2), 4) for logit in logits]
 
-    def finish(self, job: Job, outputs: Sequence[float], *, vector: bool = False) -> Reading:
+    def postprocess(
+        self, job: Job, outputs: Sequence[float], *, vector: bool = False
+    ) -> ModelOutput:
         if not outputs:
             return {"scores": {self._head: 0.0}, "warnings": ["no_prose"]}
-        reading: Reading = {
+        reading: ModelOutput = {
             "scores": {self._head: max(outputs)},
             "warnings": prose_warnings(job.prose),
         }

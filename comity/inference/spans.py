@@ -1,14 +1,17 @@
 """From marked tokens to spans that a reader would highlight."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from comity.text import Prose
-from comity.text.masking import Span
+from comity.text.offsets import Span
 
 
 def word_spans(prose: Prose, tokens: Sequence[Span]) -> list[Span]:
-    """Widen ordered tokens to whole words, disguised ones included, and join neighbours."""
+    """Widen ordered tokens to whole words, disguised ones included, and join neighbours.
+
+    The tokens are spans of `prose.text`, and the result is spans of the comment.
+    """
     text = prose.text
     spans: list[Span] = []
     for start, end in tokens:
@@ -26,4 +29,14 @@ def word_spans(prose: Prose, tokens: Sequence[Span]) -> list[Span]:
         if spans and start <= covered + 1:
             start = spans.pop()[0]
         spans.append((start, end))
-    return spans
+    return _joined(prose.mapped.original(*span) for span in spans)
+
+
+def _joined(spans: Iterable[Span]) -> list[Span]:
+    """Two spans of the prose can come from one place, such as a run of emoji shortcodes."""
+    joined: list[Span] = []
+    for start, end in spans:
+        if joined and start <= joined[-1][1]:
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 
 from comity.text import Prose
-from comity.text.masking import Span
+from comity.text.offsets import Span
 
 
 class Segment(NamedTuple):
@@ -50,23 +50,16 @@ class WindowCutter:
         opening_id, closing_id = tokenizer.encode("").ids
         return cls(tokenizer, max_tokens, opening_id, closing_id)
 
-    def cut(self, prose: Prose) -> list[Window]:
+    def cut(self, sentences: Sequence[str]) -> list[Window]:
         """Cover every token of every sentence exactly once, in order."""
         encode = self.tokenizer.encode
-        return self.pack(
-            [encode(text, add_special_tokens=False).ids for text in prose.sentence_texts()]
-        )
+        return self.pack([encode(text, add_special_tokens=False).ids for text in sentences])
 
     def token_spans(self, prose: Prose, sentence: int) -> list[Span]:
-        """Where each token of one sentence stands in the original text."""
-        start, end = prose.sentences[sentence]
-        raw = prose.text[start:end]
-        kept = [
-            start + index
-            for index, character in enumerate(raw)
-            if not (character.isspace() and raw[index - 1].isspace())
-        ]
-        encoding = self.tokenizer.encode(" ".join(raw.split()), add_special_tokens=False)
+        """Where each token of one sentence stands in `prose.text`."""
+        kept = prose.positions(sentence)
+        read = " ".join(prose.text[slice(*prose.bounds[sentence])].split())
+        encoding = self.tokenizer.encode(read, add_special_tokens=False)
         return [
             (kept[min(first, last - 1)], kept[last - 1] + 1) for first, last in encoding.offsets
         ]

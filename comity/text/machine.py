@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from comity.text.masking import Span, blank, blank_matches
+from comity.text.masking import blank, blank_matches
+from comity.text.offsets import Span
 
 _LOG_LINE = re.compile(
     r"""
@@ -32,6 +33,11 @@ _HUNK = re.compile(r"^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 # A longer line that opens like a log is usually a whole message whose line breaks were lost.
 _MAX_MACHINE_LINE = 500
 
+_PLAIN_WORDS = re.compile(r"\s*(?:[A-Za-z][A-Za-z'’*-]*[,.!?]*(?: +|$)){3,}")
+_PERSONAL = re.compile(r"\b(?:I|i|[Yy]ou|your|yourself|we|my|this|these|who|whoever)\b")
+_SIGNED_LINES = re.compile(r"^[-+].*(?:\n(?:[-+\t]| [ \t]).*)+", re.M)
+_CHANGED_CODE = re.compile(r"[-+](?:\t|\s*(?://|/\*|# )|.*(?:[)\]];|[{}]|\*/| = .*|\w\(.*\):?)$)")
+
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,30}[A-Za-z]")
 _URL = re.compile(r"\b(?:https?://|ftp://|git://|ssh://|file://|www\.)[^\s<>]*[^\s<>.,;:!?)'\"]")
 _ADDRESS_OR_MENTION = re.compile(
@@ -50,6 +56,25 @@ def hide_colour_codes(text: str) -> str:
 def hide_machine_lines(text: str) -> str:
     """Blank lines of logs, stack traces, patches and code. The length does not change."""
     return blank(text, _machine_lines(text))
+
+
+def hide_machine_lines_but_remarks(text: str) -> str:
+    """The same, but keep a lone line that opens like a log and goes on like a person."""
+    lines = list(_machine_lines(text))
+    starts, ends = {start for start, _ in lines}, {end for _, end in lines}
+    return blank(
+        text,
+        [
+            (start, end)
+            for start, end in lines
+            if start - 1 in ends or end + 1 in starts or not _is_remark(text[start:end].strip())
+        ],
+    )
+
+
+def hide_bare_patches(text: str) -> str:
+    """Blank runs of added and removed lines that were pasted without a hunk's header."""
+    return blank(text, [run.span() for run in _SIGNED_LINES.finditer(text) if _is_patch(run[0])])
 
 
 def hide_references(text: str) -> str:
@@ -96,3 +121,19 @@ def _is_machine_line(line: str) -> bool:
     if not _CODE_LINE.match(line) or not re.search(r"[=(){}]", line):
         return False
     return not _RUN_OF_WORDS.search(_STRING.sub("", line))
+
+
+def _is_remark(line: str) -> bool:
+    opening = _LOG_LINE.match(line)
+    rest = line[opening.end() :] if opening else ""
+    return bool(_PERSONAL.search(rest) and _PLAIN_WORDS.fullmatch(rest))
+
+
+def _is_patch(run: str) -> bool:
+    """A list has signs too, so the lines must also look like code."""
+    changed = [line for line in run.split("\n") if line[0] in "+-" and line.strip("+- ")]
+    code = sum(
+        len(line) <= _MAX_MACHINE_LINE and bool(_CHANGED_CODE.match(line)) for line in changed
+    )
+    both_signs = len({line[0] for line in changed}) == 2
+    return code > 0 and (code == len(changed) or (both_signs and 2 * code >= len(changed)))

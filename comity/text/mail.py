@@ -3,6 +3,7 @@
 import re
 
 from comity.text.masking import blank, blank_matches
+from comity.text.spelling import has_rude_word
 
 _DATE_START = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|\d)"
 _NAME = r"[A-Z][\w.'-]{0,20}(?: [A-Z][\w.'-]{0,20}){0,3}"
@@ -39,16 +40,97 @@ _SIGN_OFF = re.compile(
 )
 _ENDING_CHARACTERS = 1400
 
+_MARKED_HISTORY = re.compile(
+    r"^-{2,20} ?(?:Original Message|Forwarded message) ?-{2,20}", re.M | re.I
+)
+# Three or more "Field: value" lines, with the rule that a mail client may draw above them.
+_FIELD = r"[ \t]{0,4}[^\W\d_][^\n:：]{0,20}[:：][^\n]{1,300}"
+_ANY_HISTORY = re.compile(
+    rf"^(?:-{{2,20}}[^\n]{{0,60}}-\n{{1,2}})?(?P<fields>{_FIELD}(?:\n{_FIELD}){{2,7}})", re.M
+)
+_SENDER = re.compile(
+    r"\w@[\w-]+\.[a-z]|^\s*(?:From|Von|De|Da|Van|Fra|Från|Od|От|Від|Kimden|Lähettäjä|Feladó|Από"
+    r"|发件人|寄件者|差出人|보낸 ?사람)\s?[:：]"
+)
+_YEAR_OR_TIME = re.compile(r"(?<!\d)(?:(?:19|20)\d\d|\d?\d:\d\d)(?!\d)")
+_ABOVE_QUOTATION = re.compile(r"^[^\n>].{0,250}[:：](?=[ \t]*\n{1,3}>)", re.M)
+_SENDER_OR_TIME = re.compile(r"[\w*]@[\w*-]+\.[\w*]|\d{4}.{0,30}\d:\d\d")
+# "-- " is the standard delimiter. Without its space, a name or an address must come next.
+_NAMED_SIGNATURE = re.compile(
+    r"^(?:-- \n(?:.{0,120}\n){0,9}.{0,120}"
+    rf"|--\n(?:{_NAME}|[^\s]{{0,60}}[@/\d][^\s]{{0,60}})(?:[ ,|]+[<(|].{{0,80}}|, .{{0,60}})? *"
+    r"(?:\n.{0,80}){0,4})\Z",
+    re.M,
+)
+_FIRST_NAME = r"[A-ZÀ-Þ][a-zß-ÿ]{1,15}(?:-[A-Z][a-z]{1,15})?"
+_RUDE_SOUNDING_NAME = re.compile(r"\b(?:Dick|Cock)\b")
+_ANY_SIGN_OFF = re.compile(
+    r"(?P<formula>(?:^|(?<=  ))(?:(?:(?:Best|Kind|Warm) )?[Rr]egards|Cheers|Sincerely"
+    r"|Best(?: wishes)?|(?:Many t|T)hanks|Thank you|BR)"
+    rf"(?:[,.!]? *\n{{1,2}}[ \t]*|,  +){_NAME}\Z)"
+    rf"|(?<=\n\n)[ \t]{{0,40}}(?:[-–—~/]{{1,2}} ?)?(?!Thank|Sorry|Cheers){_FIRST_NAME}\Z",
+    re.M,
+)
+
 
 def hide_mail(text: str) -> str:
     """Blank what a mail client or a convention added to the message. The length is kept."""
+    text = _hide_reply_headers(text)
+    for history in _ANY_HISTORY.finditer(text):
+        if _is_mail_header(history["fields"]):
+            # A header with nothing above it belongs to the message itself, as in a mailed patch.
+            if text[: history.start()].strip():
+                text = blank(text, [(history.start(), len(text))])
+                break
+            text = blank(text, [history.span()])
+    text = _hide_ending(_NAMED_SIGNATURE, _hide_from(text, _MARKED_HISTORY))
+    return _hide_sign_off(blank_matches(_TRAILER, text))
+
+
+def hide_attributions(text: str) -> str:
+    """Blank the line that introduces a quoted mail, in any language. The quotation must follow."""
+    if "\n>" not in text:
+        return text
+    lines = _ABOVE_QUOTATION.finditer(text)
+    return blank(text, [line.span() for line in lines if _SENDER_OR_TIME.search(line[0])])
+
+
+def hide_mail_version_1(text: str) -> str:
+    """As text preparation 1 does it: English history only, and any short text under dashes."""
+    text = _hide_from(_hide_reply_headers(text), _HISTORY)
+    return _hide_ending(_SIGN_OFF, _hide_ending(_SIGNATURE, blank_matches(_TRAILER, text)))
+
+
+def _hide_reply_headers(text: str) -> str:
     if any(word in text for word in _HEADER_WORDS):
-        text = blank_matches(_REPLY_HEADER, text)
-    if history := _HISTORY.search(text):
-        text = blank(text, [(history.start(), len(text))])
-    text = blank_matches(_TRAILER, text)
-    for ending in (_SIGNATURE, _SIGN_OFF):
-        end = len(text.rstrip())
-        if match := ending.search(text, max(0, end - _ENDING_CHARACTERS), end):
-            text = blank(text, [match.span()])
+        return blank_matches(_REPLY_HEADER, text)
     return text
+
+
+def _hide_from(text: str, opening: re.Pattern[str]) -> str:
+    history = opening.search(text)
+    return blank(text, [(history.start(), len(text))]) if history else text
+
+
+def _is_mail_header(fields: str) -> bool:
+    """A bug report has such lines too, but they do not open with a sender and go on like mail."""
+    first, rest = fields.split("\n", 1)
+    return bool(_SENDER.search(first) and (_YEAR_OR_TIME.search(rest) or "@" in rest))
+
+
+def _hide_sign_off(text: str) -> str:
+    ending = _find_ending(_ANY_SIGN_OFF, text)
+    if ending is None or not text[: ending.start()].strip():
+        return text
+    signed = _RUDE_SOUNDING_NAME.sub("", ending[0]) if ending["formula"] else ending[0]
+    return text if has_rude_word(signed) else blank(text, [ending.span()])
+
+
+def _hide_ending(pattern: re.Pattern[str], text: str) -> str:
+    ending = _find_ending(pattern, text)
+    return blank(text, [ending.span()]) if ending else text
+
+
+def _find_ending(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    end = len(text.rstrip())
+    return pattern.search(text, max(0, end - _ENDING_CHARACTERS), end)

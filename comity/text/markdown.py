@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyromark
 
-from comity.text.masking import Span, blank, blank_matches
+from comity.text.masking import blank, blank_matches
+from comity.text.offsets import Span
 
 _NEEDS_PARSER = re.compile(r"[`\[<>]|~~~|^(?: {4}| {0,3}\t)", re.M)
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*", re.M)
@@ -45,7 +46,11 @@ def hide_markdown(text: str) -> str:
 
 def _parsed_spans(text: str, *, indented_code: bool) -> list[Span]:
     encoded = text.encode()
-    spans = list(_byte_spans(text, encoded, indented_code))
+    return character_spans(text, encoded, list(_byte_spans(text, encoded, indented_code)))
+
+
+def character_spans(text: str, encoded: bytes, spans: list[Span]) -> list[Span]:
+    """The parser's spans, which count the bytes of `encoded`, as spans of `text`."""
     if not spans or len(encoded) == len(text):
         return spans
     starts_character = (np.frombuffer(encoded, np.uint8) & 0xC0) != 0x80

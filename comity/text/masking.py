@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable
 
-Span = tuple[int, int]
-"""Start and exclusive end, in code points."""
+from comity.text.offsets import Span
 
 
 def blank(text: str, spans: Iterable[Span]) -> str:

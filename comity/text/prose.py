@@ -1,23 +1,34 @@
-"""From a raw comment to its author's own prose."""
+"""From a raw comment to its author's own prose.
+
+A model must read text as it was trained to, so each version of the preparation stays as it is.
+tests/text/test_versions.py holds their recorded results.
+"""
 
 import re
 from dataclasses import dataclass
 
+from comity.text.characters import plain_characters, render_shortcodes
+from comity.text.forums import hide_forum_markup
 from comity.text.machine import (
+    hide_bare_patches,
     hide_colour_codes,
     hide_identifiers,
     hide_machine_lines,
+    hide_machine_lines_but_remarks,
     hide_references,
 )
-from comity.text.mail import hide_mail
+from comity.text.mail import hide_attributions, hide_mail, hide_mail_version_1
 from comity.text.markdown import hide_markdown
-from comity.text.masking import Span, blank_matches
+from comity.text.masking import blank_matches
+from comity.text.offsets import MappedText, Span
+from comity.text.rendering import render_markdown
 from comity.text.sentences import split_sentences
 from comity.text.spelling import restore_spelling, simplify_characters
 
-PREPARATION_VERSION = 1
+PREPARATION_VERSION = 2
 """Recorded in each model's manifest. Raise it only for a change that needs retraining."""
 
+_CARRIAGE_RETURN = re.compile("\r\n?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Emphasis, table rules and the joints of joined_words. Asterisks inside a word are censorship.
 _DECORATION = re.compile(
@@ -29,30 +40,71 @@ _LONG_PUNCTUATION = re.compile(r"([^\w\s])\1{3,}")
 
 @dataclass(frozen=True, slots=True)
 class Prose:
-    """A comment with all that is not prose blanked; every offset is also one in the original."""
+    """What a model reads of a comment, and where each part of that stands in the comment."""
 
-    text: str
+    mapped: MappedText
+    bounds: tuple[Span, ...]
+    """The sentences, as spans of `text`."""
     sentences: tuple[Span, ...]
+    """The same sentences, as spans of the comment."""
     respelled: tuple[Span, ...]
-    """Where disguised words stood. The restored word may be shorter than its span."""
+    """Where disguised words stood in `text`. The restored word may be shorter than its span."""
+
+    @property
+    def text(self) -> str:
+        """The prose, with white space in the place of all that is hidden."""
+        return self.mapped.text
 
     def sentence_texts(self) -> list[str]:
         """Each sentence as a model reads it, with single spaces."""
-        return [" ".join(self.text[start:end].split()) for start, end in self.sentences]
+        return [" ".join(self.text[start:end].split()) for start, end in self.bounds]
+
+    def positions(self, sentence: int) -> list[int]:
+        """Where each character of one of `sentence_texts` stands in `text`."""
+        text = self.text
+        return [
+            at
+            for at in range(*self.bounds[sentence])
+            if not (text[at].isspace() and text[at - 1].isspace())
+        ]
 
 
-def prepare(text: str) -> Prose:
+def prepare(text: str, version: int = PREPARATION_VERSION) -> Prose:
     """Keep the prose of a Markdown comment or a mail. Takes time in proportion to its length."""
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
-    text, carriage_returns = _drop_carriage_returns(text)
-    text = hide_machine_lines(hide_mail(hide_colour_codes(hide_markdown(text))))
-    text = _restore_length(simplify_characters(hide_references(text)), carriage_returns)
-    text, respelled = restore_spelling(text)
+    visible = MappedText(_blank_in_place(text)) if version == 1 else _render(text)
+    text, respelled = restore_spelling(visible.text)
     text = blank_matches(_DECORATION, hide_identifiers(text))
     text = _LONG_PUNCTUATION.sub(lambda run: run[0][:3].ljust(len(run[0])), text)
-    sentences = split_sentences(text)
-    return Prose(text, tuple(sentences), tuple(sorted(respelled)))
+    mapped = MappedText(text, visible.rewrites)
+    bounds: list[Span] = []
+    sentences: list[Span] = []
+    for span in split_sentences(text):
+        start, end = mapped.original(*span)
+        if sentences and start < sentences[-1][1]:
+            # The splitter cut through one replacement, such as the three dots of an ellipsis.
+            span, start = (bounds.pop()[0], span[1]), sentences.pop()[0]
+        bounds.append(span)
+        sentences.append((start, end))
+    return Prose(mapped, tuple(bounds), tuple(sentences), tuple(sorted(respelled)))
+
+
+def _render(comment: str) -> MappedText:
+    """Version 2 reads a comment as its page shows it."""
+    text = MappedText(comment).substitute(_CARRIAGE_RETURN, lambda _: "\n")
+    text = render_markdown(text.in_place(hide_bare_patches, hide_attributions))
+    text = hide_forum_markup(text).in_place(
+        hide_colour_codes, hide_mail, hide_machine_lines_but_remarks, hide_references
+    )
+    return plain_characters(render_shortcodes(text))
+
+
+def _blank_in_place(comment: str) -> str:
+    """Version 1 overwrites what is not prose with spaces, and moves no character."""
+    text, carriage_returns = _drop_carriage_returns(comment)
+    text = hide_machine_lines(hide_mail_version_1(hide_colour_codes(hide_markdown(text))))
+    return _restore_length(simplify_characters(hide_references(text)), carriage_returns)
 
 
 def _drop_carriage_returns(text: str) -> tuple[str, list[int]]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import sentencex
 
-from comity.text.masking import Span
+from comity.text.characters import is_emoji
+from comity.text.offsets import Span
 
 # sentencex is quadratic in unmatched brackets (2.6 s for 100 kB), so it gets bounded pieces.
 _MAX_PIECE = 1000
@@ -16,12 +17,12 @@ _LETTER = re.compile(r"[^\W\d_]")
 
 
 def split_sentences(text: str) -> list[Span]:
-    """Sentences in order, trimmed of white space. Stretches without a letter are left out."""
+    """Sentences in order, trimmed of white space. Each has a letter or an emoji."""
     sentences = []
     for piece_start, piece_end in _pieces(text):
         for start, end in _split(text[piece_start:piece_end].replace("\n", " ")):
             sentence = text[piece_start + start : piece_start + end]
-            if _LETTER.search(sentence):
+            if _LETTER.search(sentence) or any(map(is_emoji, sentence)):
                 first = piece_start + end - len(sentence.lstrip())
                 sentences.append((first, piece_start + start + len(sentence.rstrip())))
     return sentences

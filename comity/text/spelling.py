@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
-from comity.text.masking import Span
+from comity.text.offsets import Span
 
 # In order of preference where a mask fits several.
 DISGUISED_WORDS = (
@@ -43,11 +43,26 @@ _REPEATS = re.compile(r"(.)\1+")
 _LONGEST_FIRST = re.compile("|".join(sorted(DISGUISED_WORDS, key=len, reverse=True)), re.I)
 # Hexadecimal numbers, and expressions on one-letter variables such as "f*g" and "a--".
 _NOT_A_DISGUISE = re.compile(r"[0-9a-f]+|[a-z][-_*%&][a-z]|[a-z][-_&!+]+")
+_RUDE_WORD = re.compile(
+    rf"\b(?:{'|'.join(DISGUISED_WORDS)}|amateur|clown|coward|creep|die|disgusting|fool|hate"
+    r"|incompetent|kill|kys|liar|nazi|ridiculous|scum|shame|stfu|troll|useless|worthless)s?\b",
+    re.I,
+)
 _BY_LENGTH = {
     length: [word for word in DISGUISED_WORDS if len(word) == length]
     for length in set(map(len, DISGUISED_WORDS))
 }
 _BY_SKELETON = {_REPEATS.sub(r"\1", word): word for word in reversed(DISGUISED_WORDS)}
+
+
+def is_masked_word(token: str) -> bool:
+    """Whether a token such as "f**k" is a rude word with some letters masked."""
+    return _read_disguise(token.lower()) is not None
+
+
+def has_rude_word(text: str) -> bool:
+    """Whether text that looks like a template or a signature must be read all the same."""
+    return _RUDE_WORD.search(restore_spelling(text)[0]) is not None
 
 
 def simplify_characters(text: str) -> str:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from comity.api.threads import Role
-from comity.inference.model import Reading
-from comity.text import prepare
+from comity.inference.model import ModelOutput
+from comity.text import PREPARATION_VERSION, prepare
 
 WORDS_IN_A_ROW = 512
 PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
@@ -19,9 +19,9 @@ PADDING, UNKNOWN, FIRST_WORD = 0, 1, 2
 _WORD = re.compile(r"\w+|[^\w\s]")
 
 
-def words_of(text: str) -> list[str]:
+def words_of(text: str, preparation: int = PREPARATION_VERSION) -> list[str]:
     """The words and marks of a message's own prose, in lower case, as far as a row holds them."""
-    return _WORD.findall(prepare(text).text.lower())[:WORDS_IN_A_ROW]
+    return _WORD.findall(prepare(text, preparation).text.lower())[:WORDS_IN_A_ROW]
 
 
 def word_numbers(vocabulary: Sequence[str]) -> dict[str, int]:
@@ -37,7 +37,7 @@ def word_rows(messages: Sequence[Sequence[str]], numbers: Mapping[str, int]) -> 
     return rows
 
 
-def vector_rows(readings: Sequence[Reading], width: int) -> NDArray[np.float32]:
+def vector_rows(readings: Sequence[ModelOutput], width: int) -> NDArray[np.float32]:
     """One row of unit length for each message; a null row for one without prose."""
     rows = np.zeros((len(readings), width), np.float32)
     for row, reading in zip(rows, readings, strict=True):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from comity.artifacts import damaged, verify_model
-from comity.inference.model import EngineOptions, Reading, TextModel
+from comity.inference.model import EngineOptions, ModelOutput, TextModel
 from comity.text import PREPARATION_VERSION
 from comity.threads.conversation import Turn
 from comity.threads.layers import (
@@ -83,11 +83,12 @@ class ConversationModel:
 
         return load_text_model(ENCODER, self._folder, EngineOptions("cpu"))
 
-    def score(self, turns: Sequence[Turn], readings: Sequence[Reading]) -> dict[str, Score]:
+    def score(self, turns: Sequence[Turn], readings: Sequence[ModelOutput]) -> dict[str, Score]:
         """A score for each trained label. Only the `vectors` encoding needs `readings`."""
         rows: NDArray
         if self.design.encoding == "words":
-            rows = word_rows([words_of(turn.text) for turn in turns], self._numbers)
+            version = self.design.preparation_version
+            rows = word_rows([words_of(turn.text, version) for turn in turns], self._numbers)
         else:
             rows = vector_rows(readings, len(self._weights["embedding"]))
         roles = [turn.role for turn in turns]

@@ -13,8 +13,8 @@ from typing import Any, cast
 from comity.api.limits import MAX_TEXT_BYTES
 from comity.api.texts import Analysis, TextResult
 from comity.serving.gateway import Gateway
-from comity.text import prepare
-from comity.text.masking import Span
+from comity.text import Prose, prepare
+from comity.text.offsets import Span
 
 _JOINT = "\n\n"
 
@@ -22,15 +22,15 @@ _JOINT = "\n\n"
 class Piece:
     """Sentences of a post, without the code, logs and quotes that stood between them."""
 
-    def __init__(self, prose: str, sentences: Sequence[Span]) -> None:
-        texts = [prose[start:end].replace("\n", " ") for start, end in sentences]
+    def __init__(self, prose: Prose, sentences: Sequence[Span]) -> None:
+        texts = [prose.text[start:end].replace("\n", " ") for start, end in sentences]
         self.text = _JOINT.join(texts)
         self._starts = list(accumulate((len(text) + len(_JOINT) for text in texts), initial=0))
-        self._sentences = sentences
+        self._prose, self._sentences = prose, sentences
 
     def in_post(self, start: int, end: int) -> Span:
         """Where a span of `text` is in the post."""
-        return self._position(start), self._position(end - 1) + 1
+        return self._prose.mapped.original(self._position(start), self._position(end - 1) + 1)
 
     def _position(self, offset: int) -> int:
         index = bisect_right(self._starts, offset) - 1
@@ -43,13 +43,13 @@ def cut(post: str, max_characters: int) -> Iterator[Piece]:
     prose = prepare(post)
     sentences: list[Span] = []
     size = 0
-    for start, end in prose.sentences:
+    for start, end in prose.bounds:
         if sentences and size + end - start > max_characters:
-            yield Piece(prose.text, sentences)
+            yield Piece(prose, sentences)
             sentences, size = [], 0
         sentences.append((start, end))
         size += end - start + len(_JOINT)
-    yield Piece(prose.text, sentences)
+    yield Piece(prose, sentences)
 
 
 async def analyze_post(gateway: Gateway, post: str, detectors: Sequence[str]) -> Analysis:
