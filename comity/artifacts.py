@@ -14,6 +14,8 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 CARD = "README.md"
 
+Threshold = Annotated[float, Field(ge=0, le=1)]
+
 
 class Manifest(BaseModel):
     """What a model folder holds. The format is described in docs/models.md."""
@@ -25,7 +27,7 @@ class Manifest(BaseModel):
     kind: str
     version: str
     files: dict[str, str]
-    thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
+    thresholds: dict[str, Threshold] = {}
     config: dict[str, Any] = {}
     provenance: dict[str, Any] = {}
 

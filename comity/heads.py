@@ -25,6 +25,11 @@ KINDS = (
     "threat",
     "identity_attack",
 )
+GRAVE_KINDS = ("threat", "identity_attack")
+"""Naming one is an accusation, so it takes the word of the category's own detector too."""
+
+CATEGORIES = ("insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity")
+"""Kinds of toxicity, each a head of its own. docs/rubric.md defines them."""
 
 HEADS = {
     "tone_bearing": Pooling.WORST_SENTENCE,
@@ -36,6 +41,7 @@ HEADS = {
     "toxic": Pooling.WORST_SENTENCE,
     "toxic_span": Pooling.TOKEN,
     "discriminatory": Pooling.WORST_SENTENCE,
+    **dict.fromkeys(CATEGORIES, Pooling.WORST_SENTENCE),
 }
 
 MAIN_HEAD = {"tone": "tone_bearing", "incivility": "uncivil", "toxicity": "toxic"}

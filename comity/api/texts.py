@@ -1,10 +1,11 @@
 """The requests and answers of the routes for texts, the same in Python and in JSON."""
 
-from typing import Annotated, Literal, NotRequired, get_type_hints
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
-from typing_extensions import TypedDict, is_typeddict
+from typing_extensions import TypedDict
 
+from comity.api.detectors import DETECTORS, THRESHOLD_NAMES, Sensitivity
 from comity.api.limits import MAX_ITEMS
 
 
@@ -63,6 +64,20 @@ class Usefulness(TypedDict):
     score: float
 
 
+class Verdict(TypedDict):
+    """A category's labels are its name, and its name after `not_`."""
+
+    label: str
+    score: float
+
+
+class CivilityGivenTone(TypedDict):
+    """Assumes that the text has a tone, and so flags nothing."""
+
+    label: Literal["uncivil", "civil"]
+    score: float
+
+
 class TextResult(TypedDict):
     """One text's answer, with a key for each detector that was asked."""
 
@@ -71,6 +86,13 @@ class TextResult(TypedDict):
     toxicity: NotRequired[Toxicity]
     discrimination: NotRequired[Discrimination]
     usefulness: NotRequired[Usefulness]
+    insult: NotRequired[Verdict]
+    threat: NotRequired[Verdict]
+    profanity: NotRequired[Verdict]
+    identity_attack: NotRequired[Verdict]
+    sexual: NotRequired[Verdict]
+    severe_toxicity: NotRequired[Verdict]
+    civility_given_tone: NotRequired[CivilityGivenTone]
     warnings: list[str]
 
 
@@ -82,15 +104,14 @@ class Analysis(TypedDict):
 
 
 # `Plan` and the gateway enforce what these schemas describe, with messages that say what to do.
-_DETECTORS = [name for name, kind in get_type_hints(TextResult).items() if is_typeddict(kind)]
-_Detector = Annotated[str, WithJsonSchema({"type": "string", "enum": _DETECTORS})]
+_Detector = Annotated[str, WithJsonSchema({"type": "string", "enum": list(DETECTORS)})]
 _SCORE = {"type": "number", "minimum": 0, "maximum": 1}
 _Thresholds = Annotated[
     dict[str, float] | None,
     WithJsonSchema(
         {
             "type": ["object", "null"],
-            "properties": dict.fromkeys([*_DETECTORS, "tone_step"], _SCORE),
+            "properties": dict.fromkeys(THRESHOLD_NAMES, _SCORE),
             "additionalProperties": False,
         }
     ),
@@ -98,7 +119,7 @@ _Thresholds = Annotated[
 
 
 class TextsRequest(BaseModel):
-    """Comments, as Markdown or mail. `thresholds` override the service's for this request."""
+    """Comments, as Markdown or mail. `sensitivity` and `thresholds` override the service's."""
 
     model_config = ConfigDict(strict=True, extra="forbid")
 
@@ -106,6 +127,7 @@ class TextsRequest(BaseModel):
         json_schema_extra={"maxItems": MAX_ITEMS}, examples=[["Thanks, this looks good to me."]]
     )
     thresholds: _Thresholds = Field(default=None, examples=[{"toxicity": 0.5}])
+    sensitivity: Sensitivity | None = None
 
 
 class AnalyzeRequest(TextsRequest):

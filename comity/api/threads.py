@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from typing_extensions import TypedDict
 
+from comity.api.detectors import Sensitivity
 from comity.api.texts import TextResult
 
 Role = Literal["author", "reviewer"]
@@ -70,6 +71,7 @@ class ThreadsRequest(BaseModel):
     threads: list[Thread] = Field(fail_fast=True)
     bots: list[str] = Field(default=[], fail_fast=True)
     thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
+    sensitivity: Sensitivity | None = None
 
 
 class Constructive(TypedDict):

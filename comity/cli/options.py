@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -41,6 +41,16 @@ Models = Annotated[
     Path | None,
     Option(
         help="A folder or store tag of models that replace the bundled ones. Also COMITY_MODELS.",
+        rich_help_panel=SCORING,
+    ),
+]
+Sensitivity = Annotated[
+    Literal["precise", "balanced", "sensitive"] | None,
+    Option(
+        envvar="COMITY_SENSITIVITY",
+        case_sensitive=False,
+        help="How readily to flag. --thresholds still wins.",
+        show_default="balanced, or the service's",
         rich_help_panel=SCORING,
     ),
 ]

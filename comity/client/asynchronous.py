@@ -8,6 +8,7 @@ from typing import Any, Self
 import httpx
 
 from comity.api.accounts import BotsResponse
+from comity.api.detectors import Sensitivity
 from comity.api.models import ServedModels
 from comity.api.texts import Analysis
 from comity.api.threads import ThreadsResponse
@@ -37,28 +38,43 @@ class AsyncClient:
         detectors: Iterable[str] | None = None,
         *,
         thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
         tone_step: bool = True,
     ) -> Analysis:
         """Tone, incivility and toxicity, or else the named `detectors`."""
-        return await self._run(jobs.texts_job("analyze", texts, thresholds, detectors, tone_step))
+        return await self._run(
+            jobs.texts_job("analyze", texts, thresholds, sensitivity, detectors, tone_step)
+        )
 
     async def tone(
-        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis:
         """Whether each text carries a tone."""
-        return await self._run(jobs.texts_job("tone", texts, thresholds))
+        return await self._run(jobs.texts_job("tone", texts, thresholds, sensitivity))
 
     async def incivility(
-        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis:
         """The uncivil sentences of each text, with no tone step before."""
-        return await self._run(jobs.texts_job("incivility", texts, thresholds))
+        return await self._run(jobs.texts_job("incivility", texts, thresholds, sensitivity))
 
     async def toxicity(
-        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis:
         """Whether each text is toxic, and where."""
-        return await self._run(jobs.texts_job("toxicity", texts, thresholds))
+        return await self._run(jobs.texts_job("toxicity", texts, thresholds, sensitivity))
 
     async def bots(
         self,
@@ -86,9 +102,10 @@ class AsyncClient:
         *,
         bots: Iterable[str] = (),
         thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> ThreadsResponse:
         """Assess conversations, leaving out the messages of known bots and of `bots`."""
-        return await self._run(jobs.threads_job(threads, bots, thresholds))
+        return await self._run(jobs.threads_job(threads, bots, thresholds, sensitivity))
 
     async def models(self) -> ServedModels:
         """The version, device and thresholds of each model in use."""

@@ -115,6 +115,7 @@ def texts_job(
     route: str,
     texts: Iterable[str],
     thresholds: Mapping[str, float] | None,
+    sensitivity: str | None = None,
     detectors: Iterable[str] | None = None,
     tone_step: bool | None = None,
 ) -> Job:
@@ -128,6 +129,7 @@ def texts_job(
     options = {
         "detectors": None if detectors is None else _listed("detectors", detectors),
         "thresholds": dict(thresholds) if thresholds else None,
+        "sensitivity": sensitivity,
         "tone_step": tone_step,
     }
     return Job(f"v1/{route}", "texts", items, options)
@@ -146,7 +148,10 @@ def bots_job(accounts: Iterable[AccountLike], options: Mapping[str, Any]) -> Job
 
 
 def threads_job(
-    threads: Iterable[ThreadLike], bots: Iterable[str], thresholds: Mapping[str, float] | None
+    threads: Iterable[ThreadLike],
+    bots: Iterable[str],
+    thresholds: Mapping[str, float] | None,
+    sensitivity: str | None = None,
 ) -> Job:
     """A call of `/v1/threads`. A thread is judged as a whole, so it is never cut."""
     items = []
@@ -165,6 +170,7 @@ def threads_job(
     options = {
         "bots": _listed("bots", bots) or None,
         "thresholds": dict(thresholds) if thresholds else None,
+        "sensitivity": sensitivity,
     }
     return Job("v1/threads", "threads", items, options)
 

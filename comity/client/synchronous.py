@@ -8,6 +8,7 @@ from typing import Any, Self
 import httpx
 
 from comity.api.accounts import BotsResponse
+from comity.api.detectors import Sensitivity
 from comity.api.models import ServedModels
 from comity.api.texts import Analysis
 from comity.api.threads import ThreadsResponse
@@ -43,28 +44,43 @@ class Client:
         detectors: Iterable[str] | None = None,
         *,
         thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
         tone_step: bool = True,
     ) -> Analysis:
         """Tone, incivility and toxicity, or else the named `detectors`."""
-        return self._run(jobs.texts_job("analyze", texts, thresholds, detectors, tone_step))
+        return self._run(
+            jobs.texts_job("analyze", texts, thresholds, sensitivity, detectors, tone_step)
+        )
 
     def tone(
-        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis:
         """Whether each text carries a tone."""
-        return self._run(jobs.texts_job("tone", texts, thresholds))
+        return self._run(jobs.texts_job("tone", texts, thresholds, sensitivity))
 
     def incivility(
-        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis:
         """The uncivil sentences of each text, with no tone step before."""
-        return self._run(jobs.texts_job("incivility", texts, thresholds))
+        return self._run(jobs.texts_job("incivility", texts, thresholds, sensitivity))
 
     def toxicity(
-        self, texts: Iterable[str], *, thresholds: Mapping[str, float] | None = None
+        self,
+        texts: Iterable[str],
+        *,
+        thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis:
         """Whether each text is toxic, and where."""
-        return self._run(jobs.texts_job("toxicity", texts, thresholds))
+        return self._run(jobs.texts_job("toxicity", texts, thresholds, sensitivity))
 
     def bots(
         self,
@@ -92,9 +108,10 @@ class Client:
         *,
         bots: Iterable[str] = (),
         thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> ThreadsResponse:
         """Assess conversations, leaving out the messages of known bots and of `bots`."""
-        return self._run(jobs.threads_job(threads, bots, thresholds))
+        return self._run(jobs.threads_job(threads, bots, thresholds, sensitivity))
 
     def models(self) -> ServedModels:
         """The version, device and thresholds of each model in use."""

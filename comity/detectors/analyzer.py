@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from threading import Lock
 
+from comity.api.detectors import DEFAULT_DETECTORS, DEFAULT_SENSITIVITY, Sensitivity
 from comity.api.texts import Analysis
-from comity.detectors.plan import DEFAULT_DETECTORS, Plan
+from comity.detectors.plan import Plan
 from comity.errors import BadInput
 from comity.inference.loading import load_text_model
-from comity.inference.model import Device, EngineOptions, ModelInfo, Reading, TextModel
+from comity.inference.model import Device, EngineOptions, ModelInfo, ModelOutput, TextModel
 from comity.model_store import models_folder
 
 
@@ -37,6 +38,7 @@ class Analyzer:
         *,
         thresholds: Mapping[str, float] | None = None,
         tone_step: bool = True,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis:
         """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
         if isinstance(texts, str):
@@ -45,13 +47,13 @@ class Analyzer:
         for index, text in enumerate(texts):
             if not isinstance(text, str):
                 raise BadInput(f"texts[{index}] is a {type(text).__name__}, not a string")
-        plan = Plan(detectors, thresholds or {}, tone_step)
-        readings: dict[str, list[Reading]] = {}
+        plan = Plan(detectors, thresholds or {}, tone_step, sensitivity or DEFAULT_SENSITIVITY)
+        outputs: dict[str, list[ModelOutput]] = {}
         infos: dict[str, ModelInfo] = {}
-        while step := plan.next_step(texts, readings, infos):
+        while step := plan.next_step(texts, outputs, infos):
             for name, wanted in step.items():
-                readings[name], infos[name] = self.model(name).read(wanted), self.model(name).info
-        return plan.assemble(readings, infos)
+                outputs[name], infos[name] = self.model(name).read(wanted), self.model(name).info
+        return plan.assemble(outputs, infos)
 
     def model(self, name: str) -> TextModel:
         """The loaded tone, incivility or toxicity model."""

@@ -1,4 +1,4 @@
-"""Which models read which texts, and how their readings become an analysis.
+"""Which models read which texts, and how their outputs become an analysis.
 
 The analyzer and the gateway both follow a `Plan`, so they cannot disagree. Each runs the models
 that `next_step` names until it names none, and then calls `assemble` to apply the thresholds.
@@ -6,49 +6,25 @@ that `next_step` names until it names none, and then calls `assemble` to apply t
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
+from comity.api.detectors import (
+    DEFAULT_DETECTORS,
+    DEFAULT_SENSITIVITY,
+    DETECTORS,
+    SENSITIVITIES,
+    THRESHOLD_NAMES,
+    TONE_STEP,
+)
 from comity.api.texts import Analysis, TextResult
+from comity.detectors.verdicts import has_grave_kind, thresholds_in_use, verdict
 from comity.errors import BadInput
-from comity.inference.model import ModelInfo, Reading
+from comity.heads import GRAVE_KINDS
+from comity.inference.model import ModelInfo, ModelOutput
 
-
-class Detector(NamedTuple):
-    """The model and head behind a detector, and its two labels."""
-
-    model: str
-    head: str
-    positive: str
-    negative: str
-
-
-DETECTORS = {
-    "tone": Detector("tone", "tone_bearing", "tone_bearing", "technical"),
-    "incivility": Detector("incivility", "uncivil", "uncivil", "civil"),
-    "toxicity": Detector("toxicity", "toxic", "toxic", "not_toxic"),
-    "discrimination": Detector(
-        "toxicity", "discriminatory", "discriminatory", "not_discriminatory"
-    ),
-    "usefulness": Detector("incivility", "useful", "useful", "not_useful"),
-}
-DEFAULT_DETECTORS = ("tone", "incivility", "toxicity")
-TONE_STEP = "tone_step"
-THRESHOLD_NAMES = (*DETECTORS, TONE_STEP)
-
-
-def thresholds_in_use(info: ModelInfo, overrides: Mapping[str, float]) -> dict[str, float]:
-    """A model's thresholds under their public names, with `overrides` applied."""
-    own = {
-        name: info["thresholds"][detector.head]
-        for name, detector in DETECTORS.items()
-        if detector.model == info["name"] and detector.head in info["thresholds"]
-    }
-    if "tone" in own:
-        # Whatever is called tone-bearing passes the tone step.
-        step = info["thresholds"].get(TONE_STEP, own["tone"])
-        own[TONE_STEP] = min(step, overrides.get("tone", own["tone"]))
-    return {name: overrides.get(name, value) for name, value in own.items()}
+Outputs = Mapping[str, Sequence[ModelOutput]]
+"""By model. Those of a later step are just the ones that it made."""
+Infos = Mapping[str, ModelInfo]
 
 
 @dataclass(frozen=True)
@@ -58,6 +34,7 @@ class Plan:
     detectors: Sequence[str] = DEFAULT_DETECTORS
     thresholds: Mapping[str, float] = field(default_factory=dict)
     tone_step: bool = True
+    sensitivity: str = DEFAULT_SENSITIVITY
 
     def __post_init__(self) -> None:
         if not self.detectors:
@@ -70,6 +47,8 @@ class Plan:
                 raise BadInput(f"thresholds has an unknown name; use {', '.join(THRESHOLD_NAMES)}")
             if not 0 <= value <= 1:
                 raise BadInput(f"thresholds.{name} is {value}; it must be from 0 to 1")
+        if self.sensitivity not in SENSITIVITIES:
+            raise BadInput(f"sensitivity is unknown; choose from {', '.join(SENSITIVITIES)}")
 
     @property
     def _gated(self) -> bool:
@@ -77,8 +56,9 @@ class Plan:
 
     @property
     def has_second_step(self) -> bool:
-        """Whether the incivility model waits for the tone model. Usefulness needs every text."""
-        return self._gated and "usefulness" not in self.detectors
+        """Whether incivility waits for tone. The model's other detectors need every text."""
+        others = (name for name in self.detectors if name != "incivility")
+        return self._gated and all(DETECTORS[name].model != "incivility" for name in others)
 
     @property
     def first_models(self) -> list[str]:
@@ -91,105 +71,101 @@ class Plan:
         return sorted(models)
 
     def next_step(
-        self,
-        texts: Sequence[str],
-        readings: Mapping[str, Sequence[Reading]],
-        infos: Mapping[str, ModelInfo],
+        self, texts: Sequence[str], outputs: Outputs, infos: Infos
     ) -> dict[str, Sequence[str]]:
         """The texts that each model is to read now, given what the earlier steps returned."""
-        if not readings:
+        if not outputs:
             return dict.fromkeys(self.first_models, texts)
-        if self.has_second_step and "incivility" not in readings:
-            passing = self.second_step(readings["tone"], infos["tone"])
+        if self.has_second_step and "incivility" not in outputs:
+            passing = self.second_step(outputs["tone"], infos["tone"])
             return {"incivility": [texts[index] for index in passing]}
+        if "toxicity" not in outputs and (accused := self._accused(outputs, infos)):
+            return {"toxicity": [texts[index] for index in accused]}
         return {}
 
-    def second_step(self, tone: Sequence[Reading], info: ModelInfo) -> list[int]:
+    def is_optional(self, step: Mapping[str, Sequence[str]]) -> bool:
+        """Whether `step` only confirms grave kinds. If it is skipped, they become milder ones."""
+        return "toxicity" in step and "toxicity" not in self.first_models
+
+    def second_step(self, tone: Sequence[ModelOutput], info: ModelInfo) -> list[int]:
         """The indexes of the texts that pass the tone step."""
-        threshold = thresholds_in_use(info, self.thresholds)[TONE_STEP]
         # A stopped text keeps its tone score as its incivility score, which must stay `civil`.
-        threshold = min(threshold, self.thresholds.get("incivility", 1.0))
+        threshold = min(self._thresholds(info)[TONE_STEP], self.thresholds.get("incivility", 1.0))
         return [i for i, read in enumerate(tone) if read["scores"]["tone_bearing"] >= threshold]
 
-    def assemble(
-        self, readings: Mapping[str, Sequence[Reading]], infos: Mapping[str, ModelInfo]
-    ) -> Analysis:
-        """Both arguments are keyed by model; a second step's readings are just those it made."""
+    def assemble(self, outputs: Outputs, infos: Infos) -> Analysis:
+        """Apply the thresholds, once `next_step` names no more models."""
         thresholds: dict[str, float] = {}
         for info in infos.values():
-            thresholds |= thresholds_in_use(info, self.thresholds)
+            thresholds |= self._thresholds(info)
         for name in self.detectors:
             if name not in thresholds:
                 version = infos[DETECTORS[name].model]["version"]
                 message = f"model {version} was not trained for the detector {name!r}"
                 raise BadInput(message, code="detector_not_available")
 
-        first = readings[self.first_models[0]]
+        first = outputs[self.first_models[0]]
         results: list[dict[str, Any]] = [{} for _ in first]
         for name in (name for name in DETECTORS if name in self.detectors):
-            if name == "incivility" and self._gated:
-                verdicts = self._after_tone_step(readings, infos["tone"], thresholds[name])
+            if name == "incivility":
+                verdicts = self._incivility(outputs, infos, thresholds)
             else:
-                model = DETECTORS[name].model
-                verdicts = [
-                    _verdict(name, reading, thresholds[name]) for reading in readings[model]
-                ]
-            for result, verdict in zip(results, verdicts, strict=True):
-                result[name] = verdict
-                if verdict["label"] == "uncivil" and "tone" in result:
+                own = outputs[DETECTORS[name].model]
+                verdicts = [verdict(name, output, thresholds[name]) for output in own]
+            for result, found in zip(results, verdicts, strict=True):
+                result[name] = found
+                if name == "incivility" and found["label"] == "uncivil" and "tone" in result:
                     result["tone"]["label"] = "tone_bearing"
-        for result, reading in zip(results, first, strict=True):
-            result["warnings"] = list(reading["warnings"])
+        for result, output in zip(results, first, strict=True):
+            result["warnings"] = list(output["warnings"])
         versions = {name: infos[DETECTORS[name].model]["version"] for name in self.detectors}
         return {"results": cast(list[TextResult], results), "models": versions}
 
-    def _after_tone_step(
-        self, readings: Mapping[str, Sequence[Reading]], tone_info: ModelInfo, threshold: float
+    def _thresholds(self, info: ModelInfo) -> dict[str, float]:
+        return thresholds_in_use(info, self.thresholds, self.sensitivity)
+
+    def _judged(self, outputs: Outputs, infos: Infos) -> dict[int, ModelOutput]:
+        """The incivility model's output of each text that the tone step lets through."""
+        own = outputs["incivility"]
+        if not self._gated:
+            return dict(enumerate(own))
+        passing = self.second_step(outputs["tone"], infos["tone"])
+        if self.has_second_step:
+            return dict(zip(passing, own, strict=True))
+        return {index: own[index] for index in passing}
+
+    def _accused(self, outputs: Outputs, infos: Infos) -> list[int]:
+        """The indexes of the texts with a kind that the toxicity model must confirm."""
+        if "incivility" not in self.detectors:
+            return []
+        threshold = self._thresholds(infos["incivility"])["incivility"]
+        judged = self._judged(outputs, infos)
+        return [index for index, output in judged.items() if has_grave_kind(output, threshold)]
+
+    def _incivility(
+        self, outputs: Outputs, infos: Infos, thresholds: Mapping[str, float]
     ) -> list[dict[str, Any]]:
-        # Only a text with a tone can be uncivil, so its tone score bounds its incivility.
-        verdicts: list[dict[str, Any]] = [
-            {
-                "label": "civil",
-                "score": min(tone["scores"]["tone_bearing"], threshold / 2),
-                "sentences": [],
-            }
-            for tone in readings["tone"]
+        threshold, judged = thresholds["incivility"], self._judged(outputs, infos)
+        toxicity = outputs.get("toxicity", ())
+        asked = "toxicity" in self.first_models
+        indexes = range(len(toxicity)) if asked else self._accused(outputs, infos)
+        confirmed = {
+            index: [
+                kind
+                for kind in GRAVE_KINDS
+                if kind in thresholds and output["scores"][kind] >= thresholds[kind]
+            ]
+            for index, output in zip(indexes, toxicity, strict=False)
+        }
+
+        def stopped(index: int) -> dict[str, Any]:
+            # Only a text with a tone can be uncivil, so its tone score bounds its incivility.
+            tone = outputs["tone"][index]["scores"]["tone_bearing"]
+            return {"label": "civil", "score": min(tone, threshold / 2), "sentences": []}
+
+        return [
+            verdict("incivility", judged[index], threshold, confirmed.get(index, ()))
+            if index in judged
+            else stopped(index)
+            for index in range(len(outputs[self.first_models[0]]))
         ]
-        for position, index in enumerate(self.second_step(readings["tone"], tone_info)):
-            reading = readings["incivility"][position if self.has_second_step else index]
-            verdicts[index] = _verdict("incivility", reading, threshold)
-        return verdicts
-
-
-def _verdict(name: str, reading: Reading, threshold: float) -> dict[str, Any]:
-    detector = DETECTORS[name]
-    score = reading["scores"][detector.head]
-    found = score >= threshold and "no_prose" not in reading["warnings"]
-    verdict: dict[str, Any] = {
-        "label": detector.positive if found else detector.negative,
-        "score": score,
-    }
-    if name == "toxicity":
-        spans = reading.get("spans", []) if found else []
-        verdict["spans"] = [{"start": start, "end": end} for start, end in spans]
-    elif name == "incivility":
-        verdict["sentences"] = [
-            _sentence(*read, threshold) for read in reading.get("sentences", [])
-        ]
-        worst: dict[str, Any] = max(verdict["sentences"], key=itemgetter("score"), default={})
-        if found and "kind" in worst:
-            verdict["kind"] = worst["kind"]
-    return verdict
-
-
-def _sentence(
-    start: int, end: int, score: float, kind: str | None, threshold: float
-) -> dict[str, Any]:
-    uncivil = score >= threshold
-    sentence = {
-        "start": start,
-        "end": end,
-        "label": "uncivil" if uncivil else "civil",
-        "score": score,
-    }
-    return {**sentence, "kind": kind} if uncivil and kind else sentence

@@ -5,20 +5,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 from tokenizers import Tokenizer
 
-from comity.artifacts import Manifest, damaged
-from comity.heads import HEADS, KINDS, Pooling
-from comity.inference.blame import narrow_blame
+from comity.artifacts import Manifest, Threshold, damaged
+from comity.heads import CATEGORIES, GRAVE_KINDS, HEADS, KINDS, Pooling
+from comity.inference.attribution import attribute_to_sentences
 from comity.inference.engine import Engine, Floats, Output
-from comity.inference.model import EngineOptions, Job, Piece, Reading, TextModel
+from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, TextModel
 from comity.inference.spans import word_spans
 from comity.inference.windows import WindowCutter
 from comity.text import prepare
 from comity.text.language import prose_warnings
-from comity.text.masking import Span
+from comity.text.offsets import Span
 
 TOKENIZER = "tokenizer.json"
+_SENSITIVITIES = TypeAdapter(dict[str, dict[str, Threshold]])
 _SPANS_FROM_SCORE = 0.05
 """Below this toxicity score no threshold worth setting calls a text toxic."""
 
@@ -32,6 +34,7 @@ class EncoderModel(TextModel):
         except Exception as error:  # The library raises plain Exceptions.
             raise damaged(folder, f"{TOKENIZER} does not load: {error}") from error
         self._cutter = WindowCutter.of(tokenizer, manifest.config["max_tokens"])
+        self._preparation: int = manifest.config["preparation_version"]
         self._columns: dict[str, int] = manifest.config["columns"]
         self._scored = {
             head: column
@@ -46,21 +49,26 @@ class EncoderModel(TextModel):
             "device": self._engine.device,
             "thresholds": dict(manifest.thresholds),
         }
+        if sensitivities := manifest.config.get("sensitivities"):
+            self.info["sensitivities"] = _SENSITIVITIES.validate_python(sensitivities)
 
-    def begin(self, text: str) -> Job:
-        prose = prepare(text)
-        return Job(prose, [Piece(len(window.ids), window) for window in self._cutter.cut(prose)])
+    def preprocess(self, text: str) -> Job:
+        prose = prepare(text, self._preparation)
+        windows = self._cutter.cut(prose.sentence_texts())
+        return Job(prose, [Piece(len(window.ids), window) for window in windows])
 
-    def run(self, pieces: Sequence[Piece]) -> list[Output]:
+    def forward(self, pieces: Sequence[Piece]) -> list[Output]:
         windows = [piece.content for piece in pieces]
         outputs = self._engine.run(windows)
         if self.info["name"] == "incivility":
-            narrow_blame(windows, outputs, self._columns["uncivil"], self._engine.run)
+            attribute_to_sentences(windows, outputs, self._columns["uncivil"], self._engine.run)
         return outputs
 
-    def finish(self, job: Job, outputs: Sequence[Output], *, vector: bool = False) -> Reading:
+    def postprocess(
+        self, job: Job, outputs: Sequence[Output], *, vector: bool = False
+    ) -> ModelOutput:
         if not job.pieces:
-            reading: Reading = {
+            reading: ModelOutput = {
                 "scores": dict.fromkeys(self._scored, 0.0),
                 "warnings": ["no_prose"],
             }
@@ -78,6 +86,9 @@ class EncoderModel(TextModel):
                 total = sum(means[index][column] * len(rows) for index, rows in tokens.items())
                 logit = total / sum(map(len, tokens.values()))
             scores[head] = _probability(logit)
+        # Each category is a way of being toxic, and so cannot be likelier than toxicity.
+        for category in scores.keys() & CATEGORIES if "toxic" in scores else ():
+            scores[category] = min(scores[category], scores["toxic"])
 
         reading = {"scores": scores, "warnings": prose_warnings(job.prose)}
         if self.info["name"] == "incivility":
@@ -86,6 +97,9 @@ class EncoderModel(TextModel):
                 (*job.prose.sentences[index], _probability(mean[column]), self._kind(mean))
                 for index, mean in means.items()
             ]
+            grave = [mean for mean in means.values() if self._kind(mean) in GRAVE_KINDS]
+            if grave:
+                reading["milder_kinds"] = [str(self._kind(mean, GRAVE_KINDS)) for mean in grave]
         if "toxic_span" in self._columns and scores.get("toxic", 0) >= _SPANS_FROM_SCORE:
             reading["spans"] = self._toxic_spans(job, tokens)
         if vector:
@@ -93,10 +107,11 @@ class EncoderModel(TextModel):
             reading["vector"] = (states / sum(p.tokens for p in job.pieces)).round(5).tolist()
         return reading
 
-    def _kind(self, logits: list[float]) -> str | None:
+    def _kind(self, logits: list[float], excluded: Sequence[str] = ()) -> str | None:
         if (first := self._columns.get("kind")) is None:
             return None
-        return max(zip(logits[first : first + len(KINDS)], KINDS, strict=True))[1]
+        pairs = zip(logits[first : first + len(KINDS)], KINDS, strict=True)
+        return max(pair for pair in pairs if pair[1] not in excluded)[1]
 
     def _toxic_spans(self, job: Job, tokens: dict[int, Floats]) -> list[Span]:
         """The words over the threshold; if there is none, the one most to blame."""

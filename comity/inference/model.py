@@ -20,9 +20,11 @@ class ModelInfo(TypedDict):
     version: str
     device: str
     thresholds: dict[str, float]
+    sensitivities: NotRequired[dict[str, dict[str, float]]]
+    """For each sensitivity but the default, the thresholds that it changes."""
 
 
-class Reading(TypedDict):
+class ModelOutput(TypedDict):
     """One model's scores for one text. It is plain JSON, so that it can cross a network hop."""
 
     scores: dict[str, float]
@@ -30,6 +32,8 @@ class Reading(TypedDict):
     warnings: list[str]
     sentences: NotRequired[list[tuple[int, int, float, str | None]]]
     """Incivility only: start, end, score, and the kind that it would be if uncivil."""
+    milder_kinds: NotRequired[list[str]]
+    """For each of those sentences whose kind is a grave one, the likeliest other kind."""
     spans: NotRequired[list[tuple[int, int]]]
     """Toxicity only."""
     vector: NotRequired[list[float]]
@@ -69,24 +73,25 @@ class TextModel(ABC):
     max_batch_tokens: int
 
     @abstractmethod
-    def begin(self, text: str) -> Job:
+    def preprocess(self, text: str) -> Job:
         """Prepare and tokenize a text."""
 
     @abstractmethod
-    def run(self, pieces: Sequence[Piece]) -> list[Any]:
+    def forward(self, pieces: Sequence[Piece]) -> list[Any]:
         """One output for each piece, in order, whatever the other pieces are.
 
         Any number of pieces may be given: they are sorted by length and cut into batches.
         """
 
     @abstractmethod
-    def finish(self, job: Job, outputs: Sequence[Any], *, vector: bool = False) -> Reading:
+    def postprocess(self, job: Job, outputs: Sequence[Any], *, vector: bool = False) -> ModelOutput:
         """Combine the outputs of all of a job's pieces."""
 
-    def read(self, texts: Sequence[str], *, vector: bool = False) -> list[Reading]:
+    def read(self, texts: Sequence[str], *, vector: bool = False) -> list[ModelOutput]:
         """All three steps, for callers that have no queue."""
-        jobs = [self.begin(text) for text in texts]
-        outputs = iter(self.run([piece for job in jobs for piece in job.pieces]))
+        jobs = [self.preprocess(text) for text in texts]
+        outputs = iter(self.forward([piece for job in jobs for piece in job.pieces]))
         return [
-            self.finish(job, list(islice(outputs, len(job.pieces))), vector=vector) for job in jobs
+            self.postprocess(job, list(islice(outputs, len(job.pieces))), vector=vector)
+            for job in jobs
         ]

@@ -1,6 +1,7 @@
-"""OpenAI's moderation format. Of its thirteen categories, only `harassment` is assessed."""
+"""OpenAI's moderation format. Five of its thirteen categories have a detector."""
 
 import secrets
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request
@@ -8,26 +9,27 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from comity.api.bodies import parse_json
-from comity.api.texts import TextResult
+from comity.api.detectors import FLAGGING_LABELS
 from comity.api.validation import validate
 from comity.errors import BadInput, ComityError, Unauthenticated
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
 
-_NOT_ASSESSED = (
-    "harassment/threatening",
-    "hate",
-    "hate/threatening",
-    "illicit",
-    "illicit/violent",
-    "self-harm",
-    "self-harm/instructions",
-    "self-harm/intent",
-    "sexual",
-    "sexual/minors",
-    "violence",
-    "violence/graphic",
-)
+_CATEGORIES = {
+    "harassment": "toxicity",
+    "harassment/threatening": "threat",
+    "hate": "identity_attack",
+    "hate/threatening": None,
+    "illicit": None,
+    "illicit/violent": None,
+    "self-harm": None,
+    "self-harm/instructions": None,
+    "self-harm/intent": None,
+    "sexual": "sexual",
+    "sexual/minors": None,
+    "violence": "threat",
+    "violence/graphic": None,
+}
 _ERROR_TYPES = {429: "rate_limit_error"}
 
 
@@ -61,16 +63,16 @@ def moderation_routes(gateway: Gateway) -> APIRouter:
 
 async def _moderate(gateway: Gateway, body: Any) -> dict[str, Any]:
     given = body.get("input") if isinstance(body, dict) else None
+    detectors = await gateway.offered(dict.fromkeys(filter(None, _CATEGORIES.values())))
+    results: Sequence[Mapping[str, Any]]
     if isinstance(given, list) and given and isinstance(given[0], dict):
-        analysis = await gateway.analyze(_texts(validate(_Parts, body).input), ["toxicity"])
-        # The parts are one message, with one result: the worst part decides, as in a long text.
-        worst = max(analysis["results"], key=lambda result: result["toxicity"]["score"])
+        analysis = await gateway.analyze(_texts(validate(_Parts, body).input), detectors)
+        results = [_as_one_message(analysis["results"], detectors)]
         if len(analysis["results"]) < len(given):
-            worst["warnings"].append("image_not_assessed")
-        results = [worst]
+            results[0]["warnings"].append("image_not_assessed")
     elif isinstance(given, str) or (isinstance(given, list) and given):
         texts = [given] if isinstance(given, str) else validate(_Strings, body).input
-        analysis = await gateway.analyze(texts, ["toxicity"])
+        analysis = await gateway.analyze(texts, detectors)
         results = analysis["results"]
     else:
         raise BadInput("input must be a string, or a list of one or more strings or parts")
@@ -78,8 +80,17 @@ async def _moderate(gateway: Gateway, body: Any) -> dict[str, Any]:
         "id": f"modr-{secrets.token_hex(16)}",
         "model": f"comity-toxicity-{analysis['models']['toxicity']}",
         "results": [_moderation(result) for result in results],
-        "not_assessed": _NOT_ASSESSED,
+        "not_assessed": [name for name, behind in _CATEGORIES.items() if behind not in detectors],
     }
+
+
+def _as_one_message(parts: Sequence[Mapping[str, Any]], detectors: list[str]) -> dict[str, Any]:
+    """For each detector the worst part decides, as in a long text."""
+
+    def worst(name: str) -> Mapping[str, Any]:
+        return max(parts, key=lambda part: part[name]["score"])
+
+    return {**worst("toxicity"), **{name: worst(name)[name] for name in detectors}}
 
 
 def _texts(parts: list[_Part]) -> list[str]:
@@ -92,17 +103,17 @@ def _texts(parts: list[_Part]) -> list[str]:
     return texts
 
 
-def _moderation(result: TextResult) -> dict[str, Any]:
-    flagged = result["toxicity"]["label"] == "toxic"
-
-    def categories(harassment: object, others: object) -> dict[str, object]:
-        return {"harassment": harassment, **dict.fromkeys(_NOT_ASSESSED, others)}
-
+def _moderation(result: Mapping[str, Any]) -> dict[str, Any]:
+    assessed = {name: behind for name, behind in _CATEGORIES.items() if behind and behind in result}
+    found = {
+        n: result[behind]["label"] == FLAGGING_LABELS[behind] for n, behind in assessed.items()
+    }
+    scores = {name: result[behind]["score"] for name, behind in assessed.items()}
     return {
-        "flagged": flagged,
-        "categories": categories(flagged, False),
-        "category_scores": categories(result["toxicity"]["score"], 0.0),
-        "category_applied_input_types": categories(["text"], []),
+        "flagged": any(found.values()),
+        "categories": dict.fromkeys(_CATEGORIES, False) | found,
+        "category_scores": dict.fromkeys(_CATEGORIES, 0.0) | scores,
+        "category_applied_input_types": {n: ["text"] if n in assessed else [] for n in _CATEGORIES},
         "warnings": result["warnings"],
     }
 

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from comity.api.detectors import FLAGGING_LABELS
 from comity.integrations.webhooks.signatures import signing_key
-from comity.threads.scores import ABUSE
 
 
 class IntegrationSettings(BaseSettings):
@@ -47,8 +47,8 @@ class IntegrationSettings(BaseSettings):
     @field_validator("webhook_detectors")
     @classmethod
     def _check_detectors(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if not names or not set(names) <= ABUSE.keys():
-            raise ValueError(f"choose from {', '.join(ABUSE)}")
+        if not names or not set(names) <= FLAGGING_LABELS.keys():
+            raise ValueError(f"choose from {', '.join(FLAGGING_LABELS)}")
         return tuple(dict.fromkeys(names))
 
     @field_validator("gitlab_signing_token", "webhook_callback_secret")

@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class AnalyzeRequest(_message.Message):
-    __slots__ = ("texts", "detectors", "thresholds", "tone_step")
+    __slots__ = ("texts", "detectors", "thresholds", "tone_step", "sensitivity")
     class ThresholdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -20,14 +20,16 @@ class AnalyzeRequest(_message.Message):
     DETECTORS_FIELD_NUMBER: _ClassVar[int]
     THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
     TONE_STEP_FIELD_NUMBER: _ClassVar[int]
+    SENSITIVITY_FIELD_NUMBER: _ClassVar[int]
     texts: _containers.RepeatedScalarFieldContainer[str]
     detectors: _containers.RepeatedScalarFieldContainer[str]
     thresholds: _containers.ScalarMap[str, float]
     tone_step: bool
-    def __init__(self, texts: _Optional[_Iterable[str]] = ..., detectors: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., tone_step: _Optional[bool] = ...) -> None: ...
+    sensitivity: str
+    def __init__(self, texts: _Optional[_Iterable[str]] = ..., detectors: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., tone_step: _Optional[bool] = ..., sensitivity: _Optional[str] = ...) -> None: ...
 
 class TextsRequest(_message.Message):
-    __slots__ = ("texts", "thresholds")
+    __slots__ = ("texts", "thresholds", "sensitivity")
     class ThresholdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -37,9 +39,11 @@ class TextsRequest(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     TEXTS_FIELD_NUMBER: _ClassVar[int]
     THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
+    SENSITIVITY_FIELD_NUMBER: _ClassVar[int]
     texts: _containers.RepeatedScalarFieldContainer[str]
     thresholds: _containers.ScalarMap[str, float]
-    def __init__(self, texts: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    sensitivity: str
+    def __init__(self, texts: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivity: _Optional[str] = ...) -> None: ...
 
 class AnalyzeResponse(_message.Message):
     __slots__ = ("results", "models")
@@ -57,20 +61,34 @@ class AnalyzeResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[TextResult, _Mapping]]] = ..., models: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class TextResult(_message.Message):
-    __slots__ = ("tone", "incivility", "toxicity", "discrimination", "usefulness", "warnings")
+    __slots__ = ("tone", "incivility", "toxicity", "discrimination", "usefulness", "warnings", "insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity", "civility_given_tone")
     TONE_FIELD_NUMBER: _ClassVar[int]
     INCIVILITY_FIELD_NUMBER: _ClassVar[int]
     TOXICITY_FIELD_NUMBER: _ClassVar[int]
     DISCRIMINATION_FIELD_NUMBER: _ClassVar[int]
     USEFULNESS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    INSULT_FIELD_NUMBER: _ClassVar[int]
+    THREAT_FIELD_NUMBER: _ClassVar[int]
+    PROFANITY_FIELD_NUMBER: _ClassVar[int]
+    IDENTITY_ATTACK_FIELD_NUMBER: _ClassVar[int]
+    SEXUAL_FIELD_NUMBER: _ClassVar[int]
+    SEVERE_TOXICITY_FIELD_NUMBER: _ClassVar[int]
+    CIVILITY_GIVEN_TONE_FIELD_NUMBER: _ClassVar[int]
     tone: Verdict
     incivility: IncivilityVerdict
     toxicity: ToxicityVerdict
     discrimination: Verdict
     usefulness: Verdict
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, tone: _Optional[_Union[Verdict, _Mapping]] = ..., incivility: _Optional[_Union[IncivilityVerdict, _Mapping]] = ..., toxicity: _Optional[_Union[ToxicityVerdict, _Mapping]] = ..., discrimination: _Optional[_Union[Verdict, _Mapping]] = ..., usefulness: _Optional[_Union[Verdict, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    insult: Verdict
+    threat: Verdict
+    profanity: Verdict
+    identity_attack: Verdict
+    sexual: Verdict
+    severe_toxicity: Verdict
+    civility_given_tone: Verdict
+    def __init__(self, tone: _Optional[_Union[Verdict, _Mapping]] = ..., incivility: _Optional[_Union[IncivilityVerdict, _Mapping]] = ..., toxicity: _Optional[_Union[ToxicityVerdict, _Mapping]] = ..., discrimination: _Optional[_Union[Verdict, _Mapping]] = ..., usefulness: _Optional[_Union[Verdict, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., insult: _Optional[_Union[Verdict, _Mapping]] = ..., threat: _Optional[_Union[Verdict, _Mapping]] = ..., profanity: _Optional[_Union[Verdict, _Mapping]] = ..., identity_attack: _Optional[_Union[Verdict, _Mapping]] = ..., sexual: _Optional[_Union[Verdict, _Mapping]] = ..., severe_toxicity: _Optional[_Union[Verdict, _Mapping]] = ..., civility_given_tone: _Optional[_Union[Verdict, _Mapping]] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("label", "score")
@@ -201,7 +219,7 @@ class AccountError(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class ThreadsRequest(_message.Message):
-    __slots__ = ("threads", "bots", "thresholds")
+    __slots__ = ("threads", "bots", "thresholds", "sensitivity")
     class ThresholdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -212,10 +230,12 @@ class ThreadsRequest(_message.Message):
     THREADS_FIELD_NUMBER: _ClassVar[int]
     BOTS_FIELD_NUMBER: _ClassVar[int]
     THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
+    SENSITIVITY_FIELD_NUMBER: _ClassVar[int]
     threads: _containers.RepeatedCompositeFieldContainer[Thread]
     bots: _containers.RepeatedScalarFieldContainer[str]
     thresholds: _containers.ScalarMap[str, float]
-    def __init__(self, threads: _Optional[_Iterable[_Union[Thread, _Mapping]]] = ..., bots: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    sensitivity: str
+    def __init__(self, threads: _Optional[_Iterable[_Union[Thread, _Mapping]]] = ..., bots: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivity: _Optional[str] = ...) -> None: ...
 
 class Thread(_message.Message):
     __slots__ = ("id", "author", "messages")
@@ -354,7 +374,7 @@ class ModelsResponse(_message.Message):
     def __init__(self, models: _Optional[_Mapping[str, ServedModel]] = ...) -> None: ...
 
 class ServedModel(_message.Message):
-    __slots__ = ("version", "device", "thresholds")
+    __slots__ = ("version", "device", "thresholds", "sensitivities")
     class ThresholdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -362,10 +382,32 @@ class ServedModel(_message.Message):
         key: str
         value: float
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class SensitivitiesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Thresholds
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Thresholds, _Mapping]] = ...) -> None: ...
     VERSION_FIELD_NUMBER: _ClassVar[int]
     DEVICE_FIELD_NUMBER: _ClassVar[int]
     THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
+    SENSITIVITIES_FIELD_NUMBER: _ClassVar[int]
     version: str
     device: str
     thresholds: _containers.ScalarMap[str, float]
-    def __init__(self, version: _Optional[str] = ..., device: _Optional[str] = ..., thresholds: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    sensitivities: _containers.MessageMap[str, Thresholds]
+    def __init__(self, version: _Optional[str] = ..., device: _Optional[str] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivities: _Optional[_Mapping[str, Thresholds]] = ...) -> None: ...
+
+class Thresholds(_message.Message):
+    __slots__ = ("thresholds",)
+    class ThresholdsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
+    thresholds: _containers.ScalarMap[str, float]
+    def __init__(self, thresholds: _Optional[_Mapping[str, float]] = ...) -> None: ...

@@ -1,16 +1,18 @@
 """The gateway: what every protocol calls. Limits, deadlines and the two steps are applied here."""
 
 import asyncio
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from comity.api import limits
 from comity.api.accounts import BotsRequest, BotsResponse
-from comity.api.models import ServedModels
+from comity.api.detectors import DEFAULT_DETECTORS, DETECTORS, SENSITIVITIES, Sensitivity
+from comity.api.models import ServedModel, ServedModels
 from comity.api.texts import Analysis
-from comity.detectors.plan import DEFAULT_DETECTORS, Plan, thresholds_in_use
-from comity.errors import DeadlineExceeded
-from comity.inference.model import ModelInfo, Reading
+from comity.detectors.plan import Plan
+from comity.detectors.verdicts import thresholds_in_use
+from comity.errors import DeadlineExceeded, Overloaded, Unavailable
+from comity.inference.model import ModelInfo, ModelOutput
 from comity.serving.keys import KeyRing
 from comity.serving.monitoring import Monitoring
 from comity.serving.runner import Runner, RunnerResult
@@ -43,10 +45,12 @@ class Gateway:
         *,
         thresholds: Mapping[str, float] | None = None,
         tone_step: bool = True,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis:
         """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
         detectors = DEFAULT_DETECTORS if detectors is None else detectors
-        plan = Plan(detectors, {**self.settings.text_thresholds, **(thresholds or {})}, tone_step)
+        thresholds = {**self.settings.text_thresholds, **(thresholds or {})}
+        plan = Plan(detectors, thresholds, tone_step, sensitivity or self.settings.sensitivity)
         limits.check_texts(texts)
         analysis = await self._in_time(self._follow(plan, texts))
         for name in analysis["models"]:
@@ -56,7 +60,7 @@ class Gateway:
 
     async def read(
         self, model: str, texts: Sequence[str], *, vector: bool = False
-    ) -> list[Reading]:
+    ) -> list[ModelOutput]:
         """One text model's scores, before any threshold."""
         limits.check_texts(texts)
         return (await self._in_time(self.runners[model].score(texts, vector=vector))).results
@@ -64,6 +68,14 @@ class Gateway:
     async def info(self, model: str) -> ModelInfo:
         """The model that a runner has loaded."""
         return self.runners[model].info
+
+    async def offered(self, detectors: Iterable[str]) -> list[str]:
+        """Those that the models in use were trained for. An operator's own may lack some."""
+        return [
+            name
+            for name in detectors
+            if DETECTORS[name].head in (await self.info(DETECTORS[name].model))["thresholds"]
+        ]
 
     async def bots(self, request: BotsRequest) -> BotsResponse:
         """The answer of `/v1/bots`."""
@@ -90,23 +102,33 @@ class Gateway:
     def models(self) -> ServedModels:
         """The answer of `/v1/models`."""
         infos = [runner.info for runner in self.runners.values()] + self._assessor.infos
-        return {
-            "models": {
-                info["name"]: {
-                    "version": info["version"],
-                    "device": info["device"],
-                    "thresholds": thresholds_in_use(info, self.settings.thresholds)
-                    or info["thresholds"],
-                }
-                for info in infos
-            }
+        return {"models": {info["name"]: self._described(info) for info in infos}}
+
+    def _described(self, info: ModelInfo) -> ServedModel:
+        def at(sensitivity: str) -> dict[str, float]:
+            return thresholds_in_use(info, self.settings.thresholds, sensitivity)
+
+        in_force = at(self.settings.sensitivity)
+        model: ServedModel = {
+            "version": info["version"],
+            "device": info["device"],
+            "thresholds": in_force or info["thresholds"],
         }
+        if in_force:
+            model["sensitivities"] = {name: {"thresholds": at(name)} for name in SENSITIVITIES}
+        return model
 
     async def _follow(self, plan: Plan, texts: Sequence[str]) -> Analysis:
-        readings: dict[str, list[Reading]] = {}
+        readings: dict[str, list[ModelOutput]] = {}
         infos: dict[str, ModelInfo] = {}
         while step := plan.next_step(texts, readings, infos):
-            for name, answer in zip(step, await self._run_together(step), strict=True):
+            try:
+                answers = await self._run_together(step)
+            except (Overloaded, Unavailable):
+                if plan.is_optional(step):
+                    break
+                raise
+            for name, answer in zip(step, answers, strict=True):
                 readings[name], infos[name] = answer.results, answer.info
         return plan.assemble(readings, infos)
 

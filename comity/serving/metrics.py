@@ -15,7 +15,7 @@ from prometheus_client import (
 )
 from prometheus_client.parser import text_string_to_metric_families
 
-from comity.detectors.plan import DETECTORS
+from comity.api.detectors import DETECTORS
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 CALLER_LEFT = 499

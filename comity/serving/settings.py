@@ -14,8 +14,8 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from comity.api.detectors import DEFAULT_SENSITIVITY, THRESHOLD_NAMES, Sensitivity
 from comity.configuration import load, parse_thresholds
-from comity.detectors.plan import THRESHOLD_NAMES
 from comity.inference.model import Device
 from comity.model_store import models_folder
 from comity.threads import THREAD_SCORES
@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     device: Device = "auto"
     threads: Annotated[int, Field(gt=0, le=1024)] | None = None
     thresholds: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], NoDecode] = {}
+    sensitivity: Sensitivity = DEFAULT_SENSITIVITY
     max_batch_tokens: _Count | None = None
     max_queue_tokens: _Count | None = None
     # The costliest request within the limits, 512 KiB of tiny sentences, takes one core minutes.
@@ -80,7 +81,7 @@ class Settings(BaseSettings):
         url = getattr(self, f"{name}_url")
         return None if url is None else str(url).rstrip("/")
 
-    @field_validator("device", "log_format", "log_level", mode="before")
+    @field_validator("device", "sensitivity", "log_format", "log_level", mode="before")
     @classmethod
     def _ignore_case(cls, value: Any) -> Any:
         return value.strip().lower() if isinstance(value, str) else value

@@ -29,7 +29,7 @@ class _Part(NamedTuple):
 
 
 class TextRunner(BatchingRunner):
-    """Items are texts and results are `Reading`s."""
+    """Items are texts and results are `ModelOutput`s."""
 
     def __init__(self, model: TextModel, context: RunnerContext) -> None:
         self._model = model
@@ -46,14 +46,14 @@ class TextRunner(BatchingRunner):
         model = self._model
         parts = [unit for unit in units if isinstance(unit.content, _Part)]
         texts = [unit for unit in units if isinstance(unit.content, str)]
-        jobs = [(u, model.begin(u.content)) for u in texts if u.tokens <= _LONG_TEXT_TOKENS]
+        jobs = [(u, model.preprocess(u.content)) for u in texts if u.tokens <= _LONG_TEXT_TOKENS]
         pieces = [piece for _, job in jobs for piece in job.pieces]
         pieces += [unit.content.text.job.pieces[unit.content.number] for unit in parts]
-        outputs = iter(model.run(pieces) if pieces else ())
+        outputs = iter(model.forward(pieces) if pieces else ())
         results: list[tuple[Unit, Any]] = []
         for unit, job in jobs:
             own = list(islice(outputs, len(job.pieces)))
-            results.append((unit, model.finish(job, own, vector=unit.call.vector)))
+            results.append((unit, model.postprocess(job, own, vector=unit.call.vector)))
 
         # Nothing below can fail, so nothing below is repeated.
         for unit, output in zip(parts, outputs, strict=False):
@@ -72,7 +72,7 @@ class TextRunner(BatchingRunner):
         if not unit.call.wanted:
             return
         try:
-            text = _LongText(self._model.begin(unit.content), {})
+            text = _LongText(self._model.preprocess(unit.content), {})
         except BaseException as error:
             self.fail(unit, error)
             return
@@ -90,7 +90,7 @@ class TextRunner(BatchingRunner):
     def _finish_long(self, unit: Unit, text: _LongText) -> None:
         outputs = [text.outputs[number] for number in range(len(text.outputs))]
         try:
-            reading = self._model.finish(text.job, outputs, vector=unit.call.vector)
+            reading = self._model.postprocess(text.job, outputs, vector=unit.call.vector)
         except BaseException as error:
             self.fail(unit, error)
         else:

@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from comity.api.detectors import DETECTORS, THRESHOLD_NAMES, Sensitivity
 from comity.api.texts import Analysis
 from comity.api.threads import ThreadsRequest, ThreadsResponse
 from comity.artifacts import find_model
-from comity.detectors.plan import DETECTORS, THRESHOLD_NAMES
 from comity.errors import BadInput
 from comity.heads import MAIN_HEAD
-from comity.inference.model import ModelInfo, Reading
+from comity.inference.model import ModelInfo, ModelOutput
 from comity.model_store import models_folder
 from comity.threads import escalation, model
 from comity.threads.answers import VERDICTS, answer
@@ -37,11 +37,12 @@ class TextService(Protocol):
         detectors: Sequence[str],
         *,
         thresholds: Mapping[str, float] | None = None,
+        sensitivity: Sensitivity | None = None,
     ) -> Analysis: ...
 
     async def read(
         self, model: str, texts: Sequence[str], *, vector: bool = False
-    ) -> list[Reading]: ...
+    ) -> list[ModelOutput]: ...
 
     async def info(self, model: str) -> ModelInfo: ...
 
@@ -51,7 +52,7 @@ def available_detectors(infos: Mapping[str, ModelInfo]) -> dict[str, str]:
     return {
         name: infos[detector.model]["version"]
         for name, detector in DETECTORS.items()
-        if detector.head in infos[detector.model]["thresholds"]
+        if detector.in_threads and detector.head in infos[detector.model]["thresholds"]
     }
 
 
@@ -125,10 +126,13 @@ class ThreadAssessor:
         """The answer of `/v1/threads`. Its cost grows linearly with the number of messages."""
         task = _Task.of(request, {name: await service.info(name) for name in MAIN_HEAD})
         analysis: Analysis = {"results": [], "models": task.detectors}
-        readings: list[Reading] = []
+        readings: list[ModelOutput] = []
         if task.texts:
             analysis = await service.analyze(
-                task.texts, list(task.detectors), thresholds=task.text_thresholds
+                task.texts,
+                list(task.detectors),
+                thresholds=task.text_thresholds,
+                sensitivity=request.sensitivity,
             )
             if self._trained_on == task.encoder_version:
                 readings = await service.read(model.ENCODER, task.texts, vector=True)
@@ -138,9 +142,12 @@ class ThreadAssessor:
         """The same answer in the caller's own process, with no limit on a thread's size."""
         task = _Task.of(request, {name: analyzer.model(name).info for name in MAIN_HEAD})
         analysis = analyzer.analyze(
-            task.texts, list(task.detectors), thresholds=task.text_thresholds
+            task.texts,
+            list(task.detectors),
+            thresholds=task.text_thresholds,
+            sensitivity=request.sensitivity,
         )
-        readings: list[Reading] = []
+        readings: list[ModelOutput] = []
         if self._trained_on == task.encoder_version:
             readings = analyzer.model(model.ENCODER).read(task.texts, vector=True)
         return self._finish(task, analysis, readings)
@@ -150,7 +157,9 @@ class ThreadAssessor:
         """The version of the encoder whose vectors the conversation model reads, if it does."""
         return self._conversation.design.encoder_version if self._conversation else None
 
-    def _finish(self, task: _Task, analysis: Analysis, readings: list[Reading]) -> ThreadsResponse:
+    def _finish(
+        self, task: _Task, analysis: Analysis, readings: list[ModelOutput]
+    ) -> ThreadsResponse:
         trained, forecast = self._conversation, self._escalation.forecast
         versions = analysis["models"] | {m.name: m.version for m in self._manifests}
         warnings = []

@@ -13,8 +13,18 @@ from comity.api.threads import Role
 from comity.threads.scores import ABUSE, Analysed, Score, flags, has_prose, share_out
 
 _SEVERITY = {
-    "constructive": {"incivility": 0.7, "toxicity": 0.8, "discrimination": 0.8},
-    "inclusive": {"incivility": 0.6, "toxicity": 0.8, "discrimination": 0.95},
+    "constructive": {
+        "incivility": 0.7,
+        "toxicity": 0.8,
+        "discrimination": 0.8,
+        "identity_attack": 0.8,
+    },
+    "inclusive": {
+        "incivility": 0.6,
+        "toxicity": 0.8,
+        "discrimination": 0.95,
+        "identity_attack": 0.95,
+    },
 }
 _UNFLAGGED_SHARE = 0.2
 # The more messages, the likelier a false flag among them. So the odds of each message's abuse are

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-ABUSE = {"incivility": "uncivil", "toxicity": "toxic", "discrimination": "discriminatory"}
-"""The detectors of abuse, and the label with which each flags a message."""
+from comity.api.detectors import DETECTORS, FLAGGING_LABELS
+
+ABUSE = {name: label for name, label in FLAGGING_LABELS.items() if DETECTORS[name].in_threads}
+"""The detectors of abuse that each message gets, and the label with which each flags it."""
 
 Analysed = Mapping[str, Any]
 """A `TextResult`, looked up by the name of a detector."""

@@ -109,7 +109,7 @@ def test_an_attribute_that_the_served_model_lacks_is_refused_or_dropped():
         ("WEBHOOK_CALLBACK_URL", "hidden", "URL"),
         ("WEBHOOK_CALLBACK_SECRET", "whsec_hidden!", "base64"),
         ("GITLAB_SIGNING_TOKEN", "whsec_", "base64"),
-        ("WEBHOOK_DETECTORS", "tone", "incivility, toxicity, discrimination"),
+        ("WEBHOOK_DETECTORS", "tone", "incivility, toxicity, discrimination, insult"),
         ("WEBHOOK_TIMEOUT_S", "0", "greater than 0"),
         ("GITHUB_LABEL", "heated", "needs COMITY_GITHUB_TOKEN"),
     ],

@@ -26,7 +26,7 @@ class GatedModel(TextModel):
     def begin(self, text):
         return Job(None, [Piece(len(line) // 4 + 4, line) for line in text.splitlines()])
 
-    def run(self, pieces):
+    def forward(self, pieces):
         lines = [piece.content for piece in pieces]
         self.batches.append(lines)
         assert self.gate.wait(120)

@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from typing_extensions import is_typeddict
 
 from comity.api.accounts import FEATURE_NAMES
-from comity.detectors.plan import DETECTORS
+from comity.api.detectors import DETECTORS
+from comity.heads import CATEGORIES
 from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc
 from tests.service.bento import CHECKOUT
@@ -41,7 +42,14 @@ def call(channel, name, body):
     [
         ("Analyze", {"texts": TEXTS}),
         ("Analyze", {"texts": []}),
-        ("Analyze", {"texts": TEXTS, "detectors": list(DETECTORS), "tone_step": False}),
+        (
+            "Analyze",
+            {
+                "texts": TEXTS,
+                "detectors": [name for name in DETECTORS if name not in CATEGORIES],
+                "tone_step": False,
+            },
+        ),
         ("Tone", {"texts": TEXTS, "thresholds": {"tone": 0}}),
         ("Incivility", {"texts": TEXTS}),
         ("Toxicity", {"texts": TEXTS}),

@@ -21,6 +21,9 @@ def serve(
         Path | None, Option(help="A folder or store tag of models that replace the bundled ones.")
     ] = None,
     device: Annotated[str | None, Option(help="auto, cpu or cuda.", show_default="auto")] = None,
+    sensitivity: Annotated[
+        str | None, Option(help="precise, balanced or sensitive.", show_default="balanced")
+    ] = None,
     threads: Annotated[
         int | None, Option(help="Batches that run at once.", show_default="the usable cores")
     ] = None,
@@ -42,6 +45,7 @@ def serve(
         "grpc_port": grpc_port,
         "models": models,
         "device": device,
+        "sensitivity": sensitivity,
         "threads": threads,
         "processes": processes,
         "runner": runner,

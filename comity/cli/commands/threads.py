@@ -75,6 +75,7 @@ def threads(
             rich_help_panel=options.SCORING,
         ),
     ] = None,
+    sensitivity: options.Sensitivity = None,
     models: options.Models = None,
     device: Annotated[
         Literal["auto", "cpu", "cuda"],
@@ -100,8 +101,8 @@ def threads(
     from rich.console import Console
     from rich.progress import Progress
 
+    from comity.api.detectors import THRESHOLD_NAMES
     from comity.cli.commands.analyze import choices
-    from comity.detectors.plan import THRESHOLD_NAMES
     from comity.offline.files import open_output
     from comity.offline.threads.attention import Assessed
     from comity.offline.threads.batches import assess_in_batches
@@ -119,6 +120,7 @@ def threads(
     asked = {
         "bots": read_bots(bot, bots_file),
         "thresholds": choices.thresholds(thresholds or [], (*THREAD_SCORES, *THRESHOLD_NAMES)),
+        "sensitivity": sensitivity,
     }
 
     failures: list[ComityError] = []

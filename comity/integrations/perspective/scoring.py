@@ -2,13 +2,12 @@
 
 import asyncio
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
 from comity.api.limits import MAX_ITEMS
 from comity.api.validation import validate
-from comity.detectors.plan import DETECTORS
 from comity.errors import BadInput
 from comity.integrations.perspective.errors import Refusal
 from comity.integrations.perspective.messages import (
@@ -26,11 +25,16 @@ from comity.text import prepare
 from comity.text.language import detect_language
 
 ATTRIBUTES = {
-    "TOXICITY": "toxicity",
-    "IDENTITY_ATTACK": "discrimination",
-    "INCIVILITY": "incivility",
+    "TOXICITY": ["toxicity"],
+    "SEVERE_TOXICITY": ["severe_toxicity"],
+    "IDENTITY_ATTACK": ["identity_attack", "discrimination"],
+    "INSULT": ["insult"],
+    "PROFANITY": ["profanity"],
+    "THREAT": ["threat"],
+    "SEXUALLY_EXPLICIT": ["sexual"],
+    "INCIVILITY": ["incivility"],
 }
-"""The detector behind each attribute. No other attribute is imitated with one of these."""
+"""Each attribute comes from the first of its detectors that the served models were trained for."""
 
 _MAX_COMMENT_BYTES = 20_480
 _ENGLISH = re.compile(r"eng?([-_].*)?", re.IGNORECASE)
@@ -58,7 +62,7 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
     if not attributes:
         return response
 
-    detectors = [ATTRIBUTES[name] for name in attributes]
+    detectors = list(attributes.values())
     (whole,) = (await gateway.analyze([text], detectors))["results"]
     is_foreign = "unsupported_language" in whole["warnings"]
     language = await asyncio.to_thread(_language_of, text) if is_foreign else "en"
@@ -69,10 +73,10 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
 
     summary: _Scored = (0, len(text.encode("utf-16-le")) // 2, whole)
     sentences = await _score_sentences(gateway, text, detectors) if request.span_annotations else []
-    for name in attributes:
+    for name, detector in attributes.items():
         parameters = request.requested_attributes[name]
         threshold = parameters.score_threshold if parameters else 0
-        if scores := _attribute_scores(ATTRIBUTES[name], summary, sentences, threshold):
+        if scores := _attribute_scores(detector, summary, sentences, threshold):
             response.attribute_scores[name] = scores
     return response
 
@@ -102,27 +106,24 @@ def _check_comment(request: CommentRequest) -> None:
         raise BadInput("Context can have either entries or article_and_parent_comment, not both")
 
 
-async def _offered_attributes(gateway: Gateway, request: AnalyzeCommentRequest) -> list[str]:
+async def _offered_attributes(gateway: Gateway, request: AnalyzeCommentRequest) -> dict[str, str]:
+    """The detector behind each requested attribute that this service scores."""
     requested = request.requested_attributes
     if not requested:
         raise Refusal("NO_REQUESTED_ATTRIBUTES", "Missing requested_attributes")
-    offered = [name for name in requested if await _is_offered(gateway, name)]
+    offered = await _detectors_behind(gateway, requested)
     if len(offered) < len(requested) and not request.drop_unsupported_attributes:
         others = [name for name in requested if name not in offered]
-        choices = [name for name in ATTRIBUTES if await _is_offered(gateway, name)]
         raise BadInput(
             f"Unknown requested attribute: {', '.join(others)[:_MAX_ECHO]}. "
-            f"This service scores {', '.join(choices)}."
+            f"This service scores {', '.join(await _detectors_behind(gateway, ATTRIBUTES))}."
         )
     return offered
 
 
-async def _is_offered(gateway: Gateway, attribute: str) -> bool:
-    """An operator's own model may not have been trained for every detector."""
-    if attribute not in ATTRIBUTES:
-        return False
-    detector = DETECTORS[ATTRIBUTES[attribute]]
-    return detector.head in (await gateway.info(detector.model))["thresholds"]
+async def _detectors_behind(gateway: Gateway, attributes: Iterable[str]) -> dict[str, str]:
+    behind = {name: await gateway.offered(ATTRIBUTES.get(name, [])) for name in attributes}
+    return {name: detectors[0] for name, detectors in behind.items() if detectors}
 
 
 def _without_scores(

@@ -4,12 +4,12 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
+from comity.api.detectors import FLAGGING_LABELS
 from comity.api.texts import TextResult
 from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.long_posts import analyze_post
 from comity.integrations.webhooks.posts import Post, SkipReason, Source
 from comity.serving.gateway import Gateway
-from comity.threads.scores import ABUSE
 
 
 class Verdict(TypedDict):
@@ -45,7 +45,7 @@ async def judge(
         (results[field],) = analysis["results"]
     labels = [
         label
-        for detector, label in ABUSE.items()
+        for detector, label in FLAGGING_LABELS.items()
         if any(result.get(detector, {}).get("label") == label for result in results.values())
     ]
     return {

@@ -1,10 +1,9 @@
 // The view of one comment.
 
-import { element, rawResponse, scoreCard, warnings, words } from "./elements.js";
+import { CATEGORIES, element, rawResponse, scoreCard, warnings, words } from "./elements.js";
 import { highlighted, legend } from "./highlight.js";
 import { call, thresholds } from "./service.js";
 
-const DETECTORS = ["tone", "incivility", "toxicity", "discrimination"];
 const NOTES = {
   tone: "Any tone, friendly or not",
   incivility: "Needless disrespect",
@@ -34,12 +33,14 @@ export const comment = {
     const text = input.value.toWellFormed();
     // An operator's own models may not have every detector.
     const offered = await thresholds(signal);
-    const detectors = DETECTORS.filter((name) => name in offered);
+    const detectors = [...Object.keys(NOTES), ...CATEGORIES].filter((name) => name in offered);
     const response = await call("v1/analyze", { texts: [text], detectors }, signal);
     const [analysis] = response.results;
-    const cards = detectors.map((name) => {
+    // A category gets a card only when it is found.
+    const shown = detectors.filter((name) => name in NOTES || analysis[name].label === name);
+    const cards = shown.map((name) => {
       const { kind } = analysis[name];
-      const note = kind ? `Kind: ${words(kind)}` : NOTES[name];
+      const note = kind ? `Kind: ${words(kind)}` : (NOTES[name] ?? "A kind of toxicity");
       return scoreCard(name, analysis[name], { note, threshold: offered[name] });
     });
     return [

@@ -76,8 +76,8 @@ function draft(author = "", text = "") {
 }
 
 function turn(message, { role, bot, analysis, contribution }) {
-  const { incivility, toxicity, discrimination } = analysis ?? {};
-  const flags = [incivility, toxicity, discrimination].filter((verdict) => verdict && isAlarming(verdict));
+  const { incivility, toxicity, discrimination, identity_attack } = analysis ?? {};
+  const flags = [incivility, toxicity, discrimination, identity_attack].filter((verdict) => verdict && isAlarming(verdict));
   const moves = SCORES.filter((name) => Math.abs(contribution[name]) >= 0.005).map((name) => {
     const sign = contribution[name] < 0 ? "−" : "+";
     return `${name}\u00a0${sign}${Math.abs(contribution[name]).toFixed(2)}`;

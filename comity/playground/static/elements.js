@@ -8,8 +8,12 @@ export function element(tag, properties = {}, ...children) {
 
 export const words = (name) => name.replaceAll("_", " ");
 
+export const CATEGORIES = [
+  "insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity",
+];
 const ALARMING = new Set([
   "uncivil", "toxic", "discriminatory", "not_constructive", "not_inclusive", "likely",
+  ...CATEGORIES,
 ]);
 
 export const isAlarming = (verdict) => ALARMING.has(verdict.label);

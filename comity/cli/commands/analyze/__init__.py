@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from comity.api.detectors import DETECTORS
 from comity.cli import options
 
 
@@ -46,7 +47,7 @@ def analyze(
         list[str] | None,
         Option(
             metavar="NAMES",
-            help="As in toxicity,discrimination. A wrong name lists them all.",
+            help=f"Of {', '.join(DETECTORS)}.",
             show_default="tone,incivility,toxicity",
             rich_help_panel=options.SCORING,
         ),
@@ -61,6 +62,7 @@ def analyze(
             rich_help_panel=options.SCORING,
         ),
     ] = None,
+    sensitivity: options.Sensitivity = None,
     models: options.Models = None,
     device: Annotated[
         str,
@@ -87,6 +89,7 @@ def analyze(
         job.ScoringOptions(
             choices.detectors(detectors or [], failing),
             choices.thresholds(thresholds or []),
+            sensitivity,
             models,
             device,
             threads,

@@ -6,14 +6,15 @@ from collections.abc import Collection, Sequence
 from pathlib import Path, PurePath
 from typing import cast, get_args
 
+from comity.api.detectors import DEFAULT_DETECTORS, DETECTORS, THRESHOLD_NAMES
 from comity.configuration import parse_thresholds
-from comity.detectors.plan import DEFAULT_DETECTORS, DETECTORS, THRESHOLD_NAMES
 from comity.errors import BadInput
 from comity.offline.files.source import Format
 
+# Read backwards, so that a label which two detectors share means the first of them.
 _LABELS = {
     label: name
-    for name, detector in DETECTORS.items()
+    for name, detector in reversed(DETECTORS.items())
     for label in (detector.positive, detector.negative)
 }
 _OUTPUT_SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
@@ -21,8 +22,15 @@ _UNWRITTEN_SUFFIXES = (".json", ".tsv", ".xlsx", ".xls", ".gz", ".parquet")
 _INPUT_ALIASES = {"tsv": "csv", "jsonl": "json", "txt": "text", "eml": "mbox"}
 
 
+def counts_as_label(detector: str, label: str) -> bool:
+    """False for `civility_given_tone`, whose labels are incivility's but flag nothing."""
+    return _LABELS[label] == detector
+
+
 def failing_labels(values: Sequence[str]) -> list[str]:
     """The labels of `--fail-on`. A detector's name stands for its first label."""
+    if flagless := [n for n in _split(values) if n in DETECTORS and n not in _LABELS.values()]:
+        raise BadInput(f"--fail-on cannot take {flagless[0]}, which flags nothing")
     labels = [DETECTORS[name].positive if name in DETECTORS else name for name in _split(values)]
     if values and not labels:
         raise BadInput("--fail-on is empty; give labels such as toxic,uncivil")

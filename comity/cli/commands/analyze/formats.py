@@ -7,8 +7,8 @@ from typing import Any, Protocol, TextIO, cast
 from rich.console import Console
 from rich.text import Text
 
+from comity.api.detectors import DETECTORS
 from comity.cli.commands.analyze.scoring import Row
-from comity.detectors.plan import DETECTORS
 from comity.offline.files import CsvWriter, printable
 from comity.threads.scores import ABUSE
 

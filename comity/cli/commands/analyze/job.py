@@ -14,11 +14,11 @@ from typing import Any, NamedTuple, cast
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from comity.api.detectors import DETECTORS, Sensitivity
 from comity.cli.commands.analyze import choices
 from comity.cli.commands.analyze.formats import open_writer, verdicts
 from comity.cli.commands.analyze.scoring import Row, Score, score_rows
 from comity.cli.running import EXIT_BAD_INPUT, EXIT_FLAGGED
-from comity.detectors.plan import DETECTORS
 from comity.errors import BadInput
 from comity.offline.files import Record, Table, open_output, open_source, open_table, printable
 from comity.offline.files.records import well_formed
@@ -46,6 +46,7 @@ class ScoringOptions:
 
     detectors: Sequence[str]
     thresholds: dict[str, float]
+    sensitivity: Sensitivity | None
     models: Path | None
     device: str
     threads: int | None
@@ -134,7 +135,11 @@ def _row(table: Table, record: Record) -> Row:
 
 
 def _scorer(scoring: ScoringOptions, stack: ExitStack) -> Score:
-    asked: dict[str, Any] = {"detectors": scoring.detectors, "thresholds": scoring.thresholds}
+    asked: dict[str, Any] = {
+        "detectors": scoring.detectors,
+        "thresholds": scoring.thresholds,
+        "sensitivity": scoring.sensitivity,
+    }
     if scoring.url is not None:
         from comity.client import Client
 
@@ -184,12 +189,15 @@ class _Summary:
                 self._first_errors.append(row.error.message)
         else:
             self._scored += 1
-            self.labels.update(verdict["label"] for verdict in verdicts(row).values())
+            given = ((name, verdict["label"]) for name, verdict in verdicts(row).items())
+            self.labels.update(pair[1] for pair in given if choices.counts_as_label(*pair))
 
     def report(self, detectors: Sequence[str], failing: Sequence[str]) -> None:
         for message in self._first_errors:
             _say(f"error: {message}")
-        labels = dict.fromkeys([*(DETECTORS[name].positive for name in detectors), *failing])
+        positives = ((name, DETECTORS[name].positive) for name in detectors)
+        counted = [pair[1] for pair in positives if choices.counts_as_label(*pair)]
+        labels = dict.fromkeys([*counted, *failing])
         counts = ", ".join(f"{self.labels[label]:,} {label}" for label in labels)
         unscored = f"; {self.errors:,} not scored" if self.errors else ""
         _say(f"{self._scored:,} scored: {counts}{unscored}")

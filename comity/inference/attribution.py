@@ -13,7 +13,7 @@ _SUSPECT_LOGIT = -1.4
 """A score of 0.2. Below it no threshold worth setting marks a sentence."""
 
 
-def narrow_blame(
+def attribute_to_sentences(
     windows: Sequence[Window],
     outputs: Sequence[Output],
     column: int,
