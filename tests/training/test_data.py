@@ -3,13 +3,16 @@ import itertools
 import pytest
 
 from comity import Analyzer
-from comity_training.data.opinions import load_opinions, text_digest
-from comity_training.data.public import SETS, load_set
+from comity.text import prepare
+from comity_training.data.behaviour import load_behaviour
+from comity_training.data.grades import load_grades, text_digest
+from comity_training.data.public import load_sets
 from comity_training.data.rows import Row
 from comity_training.data.split import Split, fold, normalise, split_sets
 from comity_training.data.written import LEVELS, load_written
+from comity_training.encoder.corpus import split_with_written
 from comity_training.encoder.examples import marked_sentences
-from comity_training.evaluation import evaluate_public
+from comity_training.evaluation.public import evaluate_public
 
 
 def key_in(wanted):
@@ -40,15 +43,15 @@ def test_written_spans_mark_words_of_abusive_comments_only():
 
 
 def test_marked_spans_follow_their_words_into_prepared_sentences():
-    text = "Fine.\n\nSee   `x`  this   awful hack."
+    text = "Fine.\n\nSee   `x()`  **this**   awful hack."
     start = text.index("awful")
-    _, sentence = marked_sentences(text, toxic_spans=[(start, start + 5)])
+    _, sentence = marked_sentences(prepare(text), toxic_spans=[(start, start + 5)])
     assert [sentence.text[first:last] for first, last in sentence.toxic_spans] == ["awful"]
 
 
 @pytest.fixture(scope="module")
 def split(shared) -> Split:
-    return split_sets({name: load_set(name, shared / "data") for name in SETS})
+    return split_with_written(load_sets(shared / "data"))
 
 
 def test_no_public_test_text_is_trained_or_tuned_on(split):
@@ -59,9 +62,19 @@ def test_no_public_test_text_is_trained_or_tuned_on(split):
     assert texts(split.test).isdisjoint(texts(split.train) | texts(split.validation))
 
 
-def test_second_opinions_are_on_training_comments_only(split):
-    assert load_opinions().keys() <= {text_digest(row.text) for row in split.train["ehsani"]}
-    assert len(load_opinions()) > 3000
+def test_no_comment_of_fold_0_is_graded(split):
+    def digests(*parts):
+        return {text_digest(row.text) for part in parts for rows in part.values() for row in rows}
+
+    assert load_grades().keys() <= digests(split.train, split.validation)
+    assert load_grades().keys().isdisjoint(digests(split.test))
+    assert len(load_grades()) > 10_000
+
+
+def test_no_case_of_the_behaviour_suite_is_trained_or_tuned_on(split):
+    written = {row.key for part in (split.train, split.validation) for row in part["written"]}
+    assert len(load_behaviour()) > 600
+    assert written.isdisjoint(normalise(case.text) for case in load_behaviour())
 
 
 def test_the_bundled_models_keep_their_accuracy_on_fold_0(split):

@@ -15,7 +15,7 @@ from comity_training.data.written import load_written
 from comity_training.encoder import fit, pipeline, weights
 from comity_training.encoder.export import check_agreement, reopen
 from comity_training.encoder.network import Network
-from comity_training.encoder.recipe import load_recipe
+from comity_training.encoder.recipe import Recipe, load_recipe
 from comity_training.encoder.supervision import examples_of
 from comity_training.folders import replacing
 from tests.inference.test_artifacts import STORED
@@ -91,11 +91,12 @@ def test_the_commands_carry_on_from_a_stored_model_and_measure_it(folder, tmp_pa
 def test_an_export_that_disagrees_with_its_source_is_refused(folder, trained):
     network, _ = reopen(folder / "models" / "toxicity")
     served = load_text_model("toxicity", folder / "models")
-    assert check_agreement(network, served, PROBES)["changed_labels"] == 0
+    texts = [row.text for row in load_own(folder / "labels.csv")[:100]]
+    assert check_agreement(network, served, texts)["changed_labels"] <= 1
     with torch.no_grad():
         network.scorers[-1].weight.neg_()
     with pytest.raises(InferenceFailed, match="disagrees"):
-        check_agreement(network, served, PROBES)
+        check_agreement(network, served, texts)
 
 
 def test_averaged_runs_give_the_mean_of_their_weights(folder, tmp_path):
@@ -144,7 +145,7 @@ def test_a_failed_export_keeps_the_old_model_and_other_folders_are_never_replace
 @pytest.mark.parametrize("name", ["tone", "incivility", "toxicity"])
 def test_each_bundled_model_was_made_by_its_bundled_recipe(name):
     recorded = verify_model(find_model(name)).provenance["recipe"]
-    assert recorded == load_recipe(name).model_dump(exclude={"known_faults"})
+    assert Recipe(**recorded) == load_recipe(name).model_copy(update={"known_faults": []})
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from comity.api.accounts import FEATURE_NAMES, STATISTICS
 from comity.bots.features import Features
 from comity.bots.inputs import COLUMNS, FeatureMatrix, tabulate
-from comity_training.data.public import read_records
+from comity_training.data.published import read_records
 
 _PUBLISHED_PREFIXES = (
     "consecutive_activity_time",

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ParameterGrid
 from tqdm import tqdm
 
-from comity.detectors.plan import TONE_STEP
+from comity.api.detectors import TONE_STEP
 from comity.errors import BadInput
 from comity.heads import MAIN_HEAD
 from comity.inference.classical import terms_of

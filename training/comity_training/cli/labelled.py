@@ -37,10 +37,10 @@ GroupColumn = Annotated[
 def read_sets(data: Path | None, own: Path | None, **columns: str | None) -> dict[str, list[Row]]:
     """Every public set under `data`, and the file `own` as the set "own"."""
     from comity_training.data.own import load_own
-    from comity_training.data.public import SETS, load_set
+    from comity_training.data.public import load_sets
 
     if data is None and own is None:
         raise BadInput("give --data with the public sets, --own with your labelled file, or both")
     mine = {} if own is None else {"own": load_own(own, **columns)}
-    public = {} if data is None else {name: load_set(name, data) for name in SETS}
+    public = {} if data is None else load_sets(data)
     return public | mine

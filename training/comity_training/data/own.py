@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
-from comity.detectors.plan import DETECTORS
+from comity.api.detectors import DETECTORS
 from comity.errors import BadInput
 from comity.offline.files import Role, Table, open_table, original_cell
 from comity.offline.files.columns import TEXT, fold_name, listed

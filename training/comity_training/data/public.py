@@ -1,18 +1,17 @@
 """Readers for the public text sets, as their authors published them."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import ftfy
-import pandas as pd
 
 from comity.errors import BadInput
-from comity.text.masking import Span
+from comity.text.offsets import Span
+from comity_training.data.further import FURTHER_SETS
+from comity_training.data.published import read_records, without_twins
 from comity_training.data.rows import Row
 from comity_training.data.split import normalise
 
@@ -31,18 +30,6 @@ _PLATFORMS = {
 }
 
 
-def read_records(data_dir: Path, relative: str) -> list[dict[Any, Any]]:
-    """The rows of a published CSV or XLSX file as strings, with "None" and "NA" left as text."""
-    path = data_dir / relative
-    if not path.is_file():
-        raise BadInput(f"{path} is missing; run `comity-train fetch --data {data_dir}`")
-    if path.suffix == ".xlsx":
-        frame = pd.read_excel(path, dtype=str, keep_default_na=False)
-    else:
-        frame = pd.read_csv(path, dtype=str, keep_default_na=False, encoding_errors="replace")
-    return frame.fillna("").rename(columns=str.strip).to_dict("records")
-
-
 def load_set(name: str, data_dir: Path) -> list[Row]:
     """One of `SETS`, cleaned of empty texts and twins."""
     if name not in SETS:
@@ -50,22 +37,19 @@ def load_set(name: str, data_dir: Path) -> list[Row]:
     return SETS[name](data_dir)
 
 
+def load_sets(data_dir: Path) -> dict[str, list[Row]]:
+    """All of `SETS`, less the further sets that an older release did not fetch."""
+    names = [name for name in SETS if name not in FURTHER_SETS or (data_dir / name).exists()]
+    return {name: load_set(name, data_dir) for name in names}
+
+
 def _kind(spelling: str) -> str:
     spelling = spelling.strip().lower()
     return _KINDS.get(spelling, spelling)
 
 
-def _without_twins(rows: Iterable[Row]) -> list[Row]:
-    """One row for each key, and none where twins disagree."""
-    twins = defaultdict(list)
-    for row in rows:
-        if row.key:
-            twins[row.key].append(row)
-    return [group[0] for group in twins.values() if len({row.label for row in group}) == 1]
-
-
 def _by_text(name: str, relative: str, label: str, data_dir: Path) -> list[Row]:
-    return _without_twins(
+    return without_twins(
         Row(name, normalise(record["message"]), record["message"], int(record[label]))
         for record in read_records(data_dir, relative)
     )
@@ -77,7 +61,7 @@ def _gitter(data_dir: Path) -> list[Row]:
 
 
 def _toxispan(data_dir: Path) -> list[Row]:
-    return _without_twins(
+    return without_twins(
         Row(
             "toxispan",
             normalise(record["text"]),
@@ -201,4 +185,5 @@ SETS: dict[str, Callable[[Path], list[Row]]] = {
     "github_tone": _github_tone,
     "sentences": _sentences,
     "usefulness": _usefulness,
+    **FURTHER_SETS,
 }

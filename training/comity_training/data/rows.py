@@ -1,8 +1,9 @@
 """The one shape that every labelled text takes."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from comity.text.masking import Span
+from comity.text.offsets import Span
 
 
 @dataclass(frozen=True)
@@ -20,3 +21,5 @@ class Row:
     kind: str = ""
     """The kind of incivility or the tone feature, where the set has one."""
     spans: tuple[Span, ...] = ()
+    categories: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """From 0 to 1, for each category of abuse that the row's label says something about."""

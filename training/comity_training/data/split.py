@@ -9,6 +9,8 @@ from comity_training.data.rows import Row
 
 FOLDS = 5
 _VALIDATION_ONE_IN = 7
+_CALM_VALIDATION_ONE_IN = 3
+"""Thresholds are set where a few in a thousand calm comments pass, which takes many of them."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ def _digest(key: str) -> int:
 
 def _is_validation(row: Row, aliases: Mapping[str, str]) -> bool:
     key = aliases[row.thread] if row.thread else row.key
-    return _digest(f"validation:{key}") % _VALIDATION_ONE_IN == 0
+    one_in = _CALM_VALIDATION_ONE_IN if row.source == "calm_threads" else _VALIDATION_ONE_IN
+    return _digest(f"validation:{key}") % one_in == 0
 
 
 def _thread_aliases(rows: Iterable[Row]) -> dict[str, str]:

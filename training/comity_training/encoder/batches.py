@@ -57,8 +57,7 @@ def collate(
             columns.append((window.ids, sentence_of, toxic))
         owners.extend([index] * len(example.sentences))
 
-    places, rows = _first_fit([len(ids) for ids, _, _ in columns], cutter.max_tokens)
-    shape = (max(rows, 1), cutter.max_tokens)
+    places, shape = _tightest([len(ids) for ids, _, _ in columns], cutter.max_tokens)
     ids, positions = torch.zeros(shape, dtype=torch.long), torch.zeros(shape, dtype=torch.long)
     windows, token_sentence = torch.full(shape, -1), torch.full(shape, total_sentences)
     token_toxic = torch.full(shape, UNLABELLED)
@@ -86,6 +85,16 @@ def _ends(windows: list[Window], limit: int | None) -> list[Window]:
     if limit is None or len(windows) <= limit:
         return windows
     return windows[: limit // 2] + windows[-(limit - limit // 2) :]
+
+
+def _tightest(lengths: list[int], max_tokens: int) -> tuple[list[tuple[int, int]], tuple[int, int]]:
+    """The places and the shape that leave the least padding. A row may be wider than a window."""
+    packings = [
+        (*_first_fit(lengths, width), width)
+        for width in range(max(lengths, default=1), max_tokens * 5 // 4, 2)
+    ]
+    places, rows, width = min(packings, key=lambda packing: packing[1] * packing[2])
+    return places, (max(rows, 1), width)
 
 
 def _first_fit(lengths: Sequence[int], width: int) -> tuple[list[tuple[int, int]], int]:

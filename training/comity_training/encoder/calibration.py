@@ -1,23 +1,22 @@
-"""Calibrating a trained network, and choosing its thresholds, on the validation examples."""
+"""Calibrating a trained network on the validation examples, and gathering its thresholds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit
 
-from comity.detectors.plan import TONE_STEP
-from comity.heads import HEADS, MAIN_HEAD, Pooling
+from comity.api.detectors import DEFAULT_SENSITIVITY, SENSITIVITIES, TONE_STEP
+from comity.heads import CATEGORIES, HEADS, MAIN_HEAD, Pooling
+from comity_training.encoder import thresholds
 from comity_training.encoder.examples import Example
 from comity_training.encoder.fit import predict
 from comity_training.encoder.network import Network
+from comity_training.encoder.thresholds import Floats
 
-Floats = NDArray[np.floating]
-
-# The sets whose own label is the head's question.
+# The sets whose published label is the head's question. They choose its most sensitive threshold.
 _JUDGED_BY = {
     "tone_bearing": ("kernel_tone", "github_tone"),
     "uncivil": ("ehsani",),
@@ -26,14 +25,19 @@ _JUDGED_BY = {
     "toxic": ("toxicr",),
     "discriminatory": ("sgid",),
 }
+# The sets whose targets calibrate a head in place of those labels, so that its score is the chance
+# of what the rubric says, in traffic that is mostly calm.
+_GRADED_SETS = ("ehsani", "calm_threads", "pushback", "heated_reviews")
+_CALIBRATED_BY = {
+    "uncivil": _GRADED_SETS,
+    "tone_bearing": _GRADED_SETS,
+    **dict.fromkeys(CATEGORIES, ("written", "calm_threads", "ethos", "convabuse")),
+}
 _BOTH_CLASSES_MATTER = ("tone_bearing", "uncivil_given_tone", "useful")
-_ORDINARY_SET = "usefulness"
-# Each leaves room below the promised share for the error of a small validation set.
-_MAX_FALSE_ALARMS = {"uncivil": 0.04, "toxic": 0.015}
-_MAX_LOST_AT_TONE_STEP = 0.005
-_MAX_LOST_AT_EXIT = 0.005
+_ORDINARY_SETS = ("calm_threads", "usefulness")
+"""The first that is there stands for ordinary traffic."""
+_EXIT_HEADS = ("uncivil", "toxic", "discriminatory", "tone_bearing")
 _SPAN_THRESHOLD = 0.4
-_CUTS = np.arange(0.05, 0.951, 0.01)
 
 
 @dataclass
@@ -41,8 +45,23 @@ class Decisions:
     """What a manifest needs beside the weights."""
 
     thresholds: dict[str, float] = field(default_factory=dict)
+    """At the default sensitivity."""
+    sensitivities: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each other sensitivity, the thresholds that it changes."""
     exit_logits: dict[str, float] = field(default_factory=dict)
     """A window whose sentences are all below these at the early exit goes no further."""
+
+    def set(self, head: str, by_sensitivity: dict[str, float]) -> None:
+        """Record a head's threshold at each sensitivity."""
+        self.thresholds[head] = by_sensitivity[DEFAULT_SENSITIVITY]
+        for name, threshold in by_sensitivity.items():
+            if threshold != self.thresholds[head]:
+                self.sensitivities.setdefault(name, {})[head] = threshold
+
+    def of(self, head: str, default: float = 0.5) -> dict[str, float]:
+        """A head's threshold at each sensitivity."""
+        usual = self.thresholds.get(head, default)
+        return {name: self.sensitivities.get(name, {}).get(head, usual) for name in SENSITIVITIES}
 
 
 def calibrate(
@@ -50,93 +69,98 @@ def calibrate(
 ) -> Decisions:
     """Fold Platt scaling into the network's last layers, and choose thresholds.
 
-    A user's own labels, if there are any, alone judge the main head. A head with no labels to
-    judge it keeps what it inherited.
+    A user's own labels, if there are any, alone judge the main head, which then has one threshold
+    for all sensitivities. A head with no real comments to judge it keeps what it inherited.
     """
-    judges = {head: sets for head, sets in _JUDGED_BY.items() if head in network.columns}
-    wanted = {name for sets in judges.values() for name in sets}
-    if any(example.source == "own" for example in validation):
-        judges[MAIN_HEAD[detector]] = ("own",)
-        wanted.add("own")
-    else:
-        wanted.add("ehsani" if detector == "tone" else _ORDINARY_SET)
-    validation = [example for example in validation if example.source in wanted]
-    logits = predict(network, validation)
-    sources = np.array([example.source for example in validation], str)
-    labels = np.array([example.label for example in validation], bool)
+    own = MAIN_HEAD[detector] if any(e.source == "own" for e in validation) else None
+    heads = [h for h in HEADS if h in network.columns and h in (*_JUDGED_BY, *CATEGORIES)]
+    wanted = {"own", *_ORDINARY_SETS}
+    for head in heads:
+        wanted.update(_JUDGED_BY.get(head, ()), _CALIBRATED_BY.get(head, ()))
+    if all(example.source in ("own", "written") for example in validation):
+        wanted = {"own"}
+    scored = _Validation(network, [example for example in validation if example.source in wanted])
 
     found = Decisions()
     if "toxic_span" in network.columns:
         found.thresholds["toxic_span"] = _SPAN_THRESHOLD
-    for head, sets in judges.items():
-        judged = np.isin(sources, sets)
-        exits = network.exit_layer is not None and HEADS[head] is Pooling.WORST_SENTENCE
-        if len(set(labels[judged])) < 2:
-            found.thresholds[head] = inherited.thresholds.get(head, 0.5)
-            if exits:
+    exits = [h for h in heads if network.exit_layer and h in _EXIT_HEADS]
+    exits = [head for head in exits if head != "tone_bearing" or detector == "tone"]
+    for head in heads:
+        judged = scored.labels_of(("own",) if head == own else _JUDGED_BY.get(head, ()))
+        targets = scored.targets_of(head, () if head == own else _CALIBRATED_BY.get(head, ()))
+        if not _has_both(judged := judged if _has_both(judged) else targets):
+            found.set(head, inherited.of(head))
+            if head in exits:
                 found.exit_logits[head] = inherited.exit_logits.get(head, -4.0)
             continue
-        pooled = _pool(logits, validation, head, network.columns[head].start)
-        for stage, scorer in enumerate(network.scorers):
-            slope, shift = _platt(pooled[stage, judged], labels[judged])
-            pooled[stage] = slope * pooled[stage] + shift
-            with torch.no_grad():
-                scorer.weight[network.columns[head]] *= slope
-                scorer.bias[network.columns[head]] *= slope
-                scorer.bias[network.columns[head]] += shift
-        scores = expit(pooled[-1])
-        threshold = _best_expected_f1(scores[judged], head in _BOTH_CLASSES_MATTER)
-        if sets != ("own",) and head in _MAX_FALSE_ALARMS and _ORDINARY_SET in sources:
-            ordinary = scores[sources == _ORDINARY_SET]
-            threshold = max(threshold, np.quantile(ordinary, 1 - _MAX_FALSE_ALARMS[head]))
-        found.thresholds[head] = round(float(threshold), 3)
-        if exits:
-            found.exit_logits[head] = _exit_logit(pooled[0], scores >= threshold, threshold)
-        if detector == "tone" and (uncivil := labels & (sources == "ehsani")).any():
-            step = np.quantile(scores[uncivil], _MAX_LOST_AT_TONE_STEP, method="lower")
-            found.thresholds[TONE_STEP] = round(float(min(step, threshold)), 4)
+        logits = scored.calibrate(head, targets if _has_both(targets) else judged)
+        sensitive = thresholds.best_f1(logits[-1], judged, head in _BOTH_CLASSES_MATTER)
+        ordinary = expit(logits[-1, scored.ordinary()]) if head != own else np.empty(0)
+        chosen = thresholds.by_sensitivity(head, sensitive, ordinary)
+        if head in CATEGORIES and "toxic" in found.thresholds:
+            # A category's score never passes that of toxicity, so its label implies `toxic`.
+            chosen = {name: max(chosen[name], least) for name, least in found.of("toxic").items()}
+        found.set(head, chosen)
+        if head in exits:
+            found.exit_logits[head] = thresholds.exit_logit(logits, sensitive)
+        if detector == "tone" and (rude := scored.targets_of("uncivil", _GRADED_SETS) > 0.5).any():
+            found.thresholds[TONE_STEP] = thresholds.tone_step(expit(logits[-1, rude]), sensitive)
     if detector == "tone":
         step = inherited.thresholds.get(TONE_STEP, found.thresholds["tone_bearing"] / 4)
         found.thresholds.setdefault(TONE_STEP, step)
     return found
 
 
-def _pool(logits: Sequence[Floats], examples: Sequence[Example], head: str, column: int) -> Floats:
-    """Shaped (stages, examples). Characters stand in for tokens in a whole text's mean."""
-    if HEADS[head] is Pooling.WORST_SENTENCE:
-        return np.stack([own[:, :, column].max(1) for own in logits], 1)
-    means = [
-        np.average(own[:, :, column], 1, [len(sentence.text) for sentence in example.sentences])
-        for own, example in zip(logits, examples, strict=True)
-    ]
-    return np.stack(means, 1)
+def _has_both(targets: Floats) -> bool:
+    return bool((targets > 0.5).any() and (targets < 0.5).any())
 
 
-def _platt(logits: Floats, labels: NDArray[np.bool_]) -> tuple[float, float]:
-    """A slope and a shift, drawn toward no change so that a few rows cannot send them far."""
+class _Validation:
+    """The validation examples with their logits. NaN stands for an example without a target."""
 
-    def loss(point: Floats) -> float:
-        scaled = point[0] * logits.astype(float) + point[1]
-        prior = 2 * (point[0] - 1) ** 2 + 0.5 * point[1] ** 2
-        return float(np.logaddexp(0, np.where(labels, -scaled, scaled)).sum() + prior)
+    def __init__(self, network: Network, examples: Sequence[Example]) -> None:
+        self._network, self._examples = network, examples
+        self._logits = predict(network, examples)
+        self._sources = np.array([example.source for example in examples], str)
 
-    slope, shift = minimize(loss, [1.0, 0.0], bounds=[(0.1, 5), (None, None)]).x
-    return float(slope), float(shift)
+    def ordinary(self) -> np.ndarray:
+        """Which examples stand for ordinary traffic."""
+        return self._sources == next((s for s in _ORDINARY_SETS if s in self._sources), "")
 
+    def labels_of(self, sets: Sequence[str]) -> Floats:
+        """The sets' own labels."""
+        return np.array([e.label if e.source in sets else np.nan for e in self._examples], float)
 
-def _best_expected_f1(scores: Floats, both_classes: bool) -> float:
-    """Takes calibrated scores as soft labels, which is far steadier than counting a few rows."""
+    def targets_of(self, head: str, sets: Sequence[str]) -> Floats:
+        """What the sets' examples teach `head` about their whole text."""
 
-    def expected(chances: Floats, decided: NDArray[np.bool_]) -> Floats:
-        return np.asarray(2 * (decided @ chances) / (decided.sum(1) + chances.sum()))
+        def target(example: Example) -> float:
+            own = [target for target in example.targets if target.head == head]
+            if not own or example.source not in sets:
+                return np.nan
+            return fmean([target.value for target in own], [target.weight for target in own])
 
-    decided = scores >= _CUTS[:, None]
-    values = expected(scores, decided) + both_classes * expected(1 - scores, ~decided)
-    return float(np.median(_CUTS[values >= values.max() - 1e-9]))
+        return np.array([target(example) for example in self._examples])
 
+    @torch.no_grad()
+    def calibrate(self, head: str, targets: Floats) -> Floats:
+        """Rescale `head` in the network. Returns its new logits, shaped (stages, examples)."""
+        column = self._network.columns[head]
+        pooled = self._pool(head, column.start)
+        for stage, scorer in enumerate(self._network.scorers):
+            slope, shift = thresholds.platt(pooled[stage], targets)
+            pooled[stage] = slope * pooled[stage] + shift
+            scorer.weight[column] *= slope
+            scorer.bias[column] = slope * scorer.bias[column] + shift
+        return pooled
 
-def _exit_logit(early: Floats, flagged: NDArray[np.bool_], threshold: float) -> float:
-    """Low enough to lose almost no flagged text, and to leave no exited text near the threshold."""
-    ceiling = float(np.log(threshold / 4 / (1 - threshold / 4)))
-    floor = np.quantile(early[flagged], _MAX_LOST_AT_EXIT, method="lower") if flagged.any() else 0
-    return round(min(float(floor), ceiling), 3)
+    def _pool(self, head: str, column: int) -> Floats:
+        """Characters stand in for tokens in a whole text's mean."""
+        if HEADS[head] is Pooling.WORST_SENTENCE:
+            return np.stack([own[:, :, column].max(1) for own in self._logits], 1)
+        means = [
+            np.average(own[:, :, column], 1, [len(sentence.text) for sentence in example.sentences])
+            for own, example in zip(self._logits, self._examples, strict=True)
+        ]
+        return np.stack(means, 1)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from comity.api.detectors import SENSITIVITIES, TONE_STEP
 from comity.artifacts import Manifest
-from comity.detectors.plan import TONE_STEP
 from comity_training.data.credits import credit_table
 
 _QUESTIONS = {
@@ -15,29 +15,43 @@ _QUESTIONS = {
     "toxic": "Is a sentence of it toxic?",
     "toxic_span": "Is this word part of the toxic passage?",
     "discriminatory": "Does it demean people for their sex, gender or orientation?",
+    "insult": "Does it insult people or their work?",
+    "threat": "Does it threaten or wish harm?",
+    "profanity": "Does it swear?",
+    "identity_attack": "Does it attack any protected group?",
+    "sexual": "Does it make a sexual remark?",
+    "severe_toxicity": "Is it abuse of the worst grade?",
 }
 
 
 def model_card(manifest: Manifest, known_faults: Sequence[str]) -> str:
     """What the model answers, what it learned from, and where it is wrong."""
     provenance, thresholds = manifest.provenance, manifest.thresholds
-    heads = [
-        f"| `{head}` | {_QUESTIONS[head]} | {thresholds.get(head, '')} |"
-        for head in manifest.config["columns"]
-    ]
+    others = manifest.config["sensitivities"]
+
+    def row(name: str, question: str) -> str:
+        usual = thresholds.get(name, "")
+        cells = (others.get(sensitivity, {}).get(name, usual) for sensitivity in SENSITIVITIES)
+        return f"| `{name}` | {question} | {' | '.join(map(str, cells))} |"
+
+    heads = [row(head, _QUESTIONS[head]) for head in manifest.config["columns"]]
     if TONE_STEP in thresholds:
-        heads.append(f"| `{TONE_STEP}` | Should incivility be judged? | {thresholds[TONE_STEP]} |")
+        heads.append(row(TONE_STEP, "Should incivility be judged?"))
+    header = ["Head", "Question", *(f"Threshold, `{name}`" for name in SENSITIVITIES)]
     agreement = provenance["agreement"]
     origin = f"`{provenance['base_model']}`"
     if "started_from" in provenance:
         origin = f"`{provenance['started_from']}`, which came from {origin}"
+    if teachers := provenance.get("teachers"):
+        names = " and ".join(f"`{teacher['base_model']}`" for teacher in teachers)
+        origin += f", and distilled from the mean of teachers tuned from {names}"
     faults = [*known_faults, "It reads English only, and one comment at a time, out of context."]
     sections = [
         f"# Comity {manifest.name} model",
         f"Version `{manifest.version}`: an encoder of {manifest.config['num_hidden_layers']} "
         f"layers for developers' comments, fine-tuned from {origin}. Its scores are evidence "
         "for a moderator, not a verdict on a person.",
-        "\n".join(["| Head | Question | Threshold |", "|---|---|---|", *heads]),
+        "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *heads]),
         "`comity-train evaluate` measures it. On "
         f"{agreement['texts']} texts, this 8-bit export's scores differed from the trained "
         f"network's by {agreement['mean_difference']} on average and by "

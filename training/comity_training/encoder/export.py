@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import torch
 from scipy.special import expit
 from tokenizers import Tokenizer
 from transformers import BertConfig, BertModel
@@ -14,9 +14,10 @@ from comity.artifacts import Manifest, verify_model, write_manifest
 from comity.errors import BadInput, InferenceFailed
 from comity.heads import MAIN_HEAD
 from comity.inference.encoder import TOKENIZER, EncoderModel
+from comity.inference.engine import Engine
 from comity.inference.model import EngineOptions
 from comity.inference.windows import WindowCutter
-from comity.text import PREPARATION_VERSION
+from comity.text import PREPARATION_VERSION, prepare
 from comity_training.encoder.calibration import Decisions
 from comity_training.encoder.examples import Example, marked_sentences
 from comity_training.encoder.fit import predict
@@ -40,31 +41,45 @@ def export(
 ) -> Manifest:
     """Write the folder, and refuse it unless it scores `texts` as the network does."""
     network.cutter.tokenizer.save(str(folder / TOKENIZER), pretty=False)
-    shape = network.encoder.config
     description: dict[str, Any] = {
         "name": detector,
         "kind": "encoder",
         "files": [TOKENIZER, *write_graphs(network, folder)],
         "thresholds": decisions.thresholds,
-        "config": {
-            "preparation_version": PREPARATION_VERSION,
-            "max_tokens": network.cutter.max_tokens,
-            "columns": {head: column.start for head, column in network.columns.items()},
-            "hidden_size": shape.hidden_size,
-            **{name: getattr(shape, name) for name in _SHAPE},
-            "exit_layer": network.exit_layer,
-            "exit_logits": decisions.exit_logits,
-        },
+        "config": _config(network, decisions),
     }
     served = EncoderModel(folder, write_manifest(folder, **description), EngineOptions("cpu"))
     agreement = check_agreement(network, served, texts)
     return write_manifest(folder, **description, provenance={**provenance, "agreement": agreement})
 
 
+def open_engine(network: Network, options: EngineOptions) -> Engine:
+    """Run a network as serving would, without keeping an export."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        folder = Path(temporary)
+        files, config = write_graphs(network, folder), _config(network, Decisions())
+        manifest = write_manifest(folder, name="", kind="encoder", files=files, config=config)
+        return Engine(folder, manifest, options)
+
+
+def _config(network: Network, decisions: Decisions) -> dict[str, Any]:
+    shape = network.encoder.config
+    return {
+        "preparation_version": PREPARATION_VERSION,
+        "max_tokens": network.cutter.max_tokens,
+        "columns": {head: column.start for head, column in network.columns.items()},
+        "hidden_size": shape.hidden_size,
+        **{name: getattr(shape, name) for name in _SHAPE},
+        "exit_layer": network.exit_layer,
+        "exit_logits": decisions.exit_logits,
+        "sensitivities": decisions.sensitivities,
+    }
+
+
 def check_agreement(network: Network, served: EncoderModel, texts: Sequence[str]) -> dict[str, Any]:
     """How far rounding and the early exit move the main head. Raises if that is too far."""
     head = MAIN_HEAD[served.info["name"]]
-    examples = {text: Example("", 0, marked_sentences(text), ()) for text in texts}
+    examples = {text: Example("", 0, marked_sentences(prepare(text)), ()) for text in texts}
     examples = {text: example for text, example in examples.items() if example.sentences}
     column = network.columns[head].start
     source = expit([own[-1, :, column].max() for own in predict(network, list(examples.values()))])
@@ -104,11 +119,7 @@ def reopen(folder: Path, heads: Sequence[str] | None = None) -> tuple[Network, D
     encoder = BertModel(shape, add_pooling_layer=False)
     stored = Network(encoder, cutter, config["columns"], config["exit_layer"])
     read_weights(stored, [folder / file for file in manifest.files if file.endswith(".onnx")])
-
-    network = Network(encoder, cutter, heads or config["columns"], config["exit_layer"])
-    with torch.no_grad():
-        for old, new in zip(stored.scorers, network.scorers, strict=True):
-            for head in network.columns.keys() & stored.columns.keys():
-                new.weight[network.columns[head]] = old.weight[stored.columns[head]]
-                new.bias[network.columns[head]] = old.bias[stored.columns[head]]
-    return network, Decisions(dict(manifest.thresholds), dict(config["exit_logits"]))
+    network = stored.reshaped(heads or config["columns"], config["exit_layer"])
+    return network, Decisions(
+        dict(manifest.thresholds), config.get("sensitivities", {}), dict(config["exit_logits"])
+    )

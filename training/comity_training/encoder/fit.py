@@ -16,7 +16,7 @@ from comity_training.encoder.batches import collate
 from comity_training.encoder.examples import Example
 from comity_training.encoder.loss import batch_loss, sentence_logits
 from comity_training.encoder.network import Network
-from comity_training.encoder.recipe import Recipe
+from comity_training.encoder.recipe import Run
 
 _CHECKPOINT_SECONDS = 120
 _EARLY_EXIT_WEIGHT = 0.3
@@ -38,7 +38,7 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=supported)
 
 
-def fit(network: Network, examples: Sequence[Example], recipe: Recipe, checkpoint: Path) -> None:
+def fit(network: Network, examples: Sequence[Example], recipe: Run, checkpoint: Path) -> None:
     """Train in place, carrying on from `checkpoint` if it exists."""
     device = best_device()
     network.to(device).train()
@@ -114,7 +114,7 @@ def save_atomically(state: dict[str, Any], path: Path) -> None:
     os.replace(partial, path)
 
 
-def _optimizer(network: Network, recipe: Recipe) -> torch.optim.Optimizer:
+def _optimizer(network: Network, recipe: Run) -> torch.optim.Optimizer:
     trained = [p for p in network.encoder.encoder.parameters() if p.requires_grad]
     words = network.encoder.embeddings.word_embeddings.weight
     groups = [

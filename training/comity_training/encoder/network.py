@@ -1,6 +1,7 @@
 """The network: a BERT or RoBERTa encoder with one linear layer that scores every token."""
 
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Any
 
 import torch
@@ -10,7 +11,10 @@ from transformers import AutoModel, AutoTokenizer
 from comity.errors import BadInput
 from comity.heads import HEADS, KINDS, Pooling
 from comity.inference.windows import WindowCutter
-from comity_training.encoder.recipe import Recipe
+from comity_training.encoder.recipe import Run
+
+_FIRST_LOGIT = -2.0
+"""Most answers are no, and a network that starts there wastes no steps learning it."""
 
 
 class Network(nn.Module):
@@ -31,13 +35,35 @@ class Network(nn.Module):
             size = len(KINDS) if HEADS[head] is Pooling.KIND else 1
             self.columns[head] = slice(width, width + size)
             width += size
-        stages = 1 if exit_layer is None else 2
-        self.scorers: Any = nn.ModuleList(
-            nn.Linear(config.hidden_size, width) for _ in range(stages)
-        )
+        scorers = [nn.Linear(config.hidden_size, width) for _ in self.depths]
+        for scorer in scorers:
+            nn.init.constant_(scorer.bias, _FIRST_LOGIT)
+        self.scorers: Any = nn.ModuleList(scorers)
+
+    @property
+    def depths(self) -> list[int]:
+        """How many layers lie below each scorer."""
+        layers = self.encoder.config.num_hidden_layers
+        return [layers] if self.exit_layer is None else [self.exit_layer, layers]
+
+    def reshaped(
+        self, heads: Iterable[str], exit_layer: int | None, layers: int | None = None
+    ) -> "Network":
+        """A copy with these heads, this exit and its lowest `layers`. A new head is untrained."""
+        encoder = deepcopy(self.encoder)
+        _keep_lowest(encoder, layers)
+        network = Network(encoder, self.cutter, heads, exit_layer)
+        with torch.no_grad():
+            for depth, new in zip(network.depths, network.scorers, strict=True):
+                distances = [abs(depth - other) for other in self.depths]
+                old = self.scorers[distances.index(min(distances))]
+                for head in network.columns.keys() & self.columns.keys():
+                    new.weight[network.columns[head]] = old.weight[self.columns[head]]
+                    new.bias[network.columns[head]] = old.bias[self.columns[head]]
+        return network
 
     @classmethod
-    def pretrained(cls, recipe: Recipe) -> "Network":
+    def pretrained(cls, recipe: Run) -> "Network":
         """The recipe's base model, cut to its number of layers, with untrained heads."""
         try:
             # Without attention dropout PyTorch can use its fused attention kernel.
@@ -52,8 +78,7 @@ class Network(nn.Module):
         config = encoder.config
         if config.model_type not in ("bert", "roberta") or config.hidden_act != "gelu":
             raise BadInput(f"{recipe.base_model} is a {config.model_type}; use a BERT or RoBERTa")
-        encoder.encoder.layer = encoder.encoder.layer[: recipe.layers]
-        config.num_hidden_layers = len(encoder.encoder.layer)
+        _keep_lowest(encoder, recipe.layers)
         cutter = WindowCutter.of(tokenizer.backend_tokenizer, recipe.max_tokens)
         return cls(encoder.float(), cutter, recipe.heads, recipe.exit_layer)
 
@@ -75,3 +100,8 @@ class Network(nn.Module):
         with torch.autocast(ids.device.type, enabled=False):
             pairs = zip(self.scorers, read, strict=True)
             return torch.stack([scorer(hidden.float().flatten(0, 1)) for scorer, hidden in pairs])
+
+
+def _keep_lowest(encoder: Any, layers: int | None) -> None:
+    encoder.encoder.layer = encoder.encoder.layer[:layers]
+    encoder.config.num_hidden_layers = len(encoder.encoder.layer)

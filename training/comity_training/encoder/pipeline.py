@@ -1,6 +1,5 @@
 """From a recipe and labelled texts to a model folder."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -14,17 +13,18 @@ from comity.artifacts import CARD, Manifest, verify_model
 from comity.errors import BadInput
 from comity.heads import HEADS, MAIN_HEAD, Pooling
 from comity_training.data.rows import Row
-from comity_training.data.split import Split, normalise, split_sets
-from comity_training.data.written import load_written
 from comity_training.encoder.calibration import Decisions, calibrate
 from comity_training.encoder.card import model_card
+from comity_training.encoder.corpus import place_in, split_with_written
+from comity_training.encoder.distillation import distil
 from comity_training.encoder.examples import Example, Target
 from comity_training.encoder.export import export, reopen
 from comity_training.encoder.fit import fit, predict
 from comity_training.encoder.network import Network
-from comity_training.encoder.recipe import Recipe, Share
+from comity_training.encoder.recipe import Recipe, Share, load_teacher
 from comity_training.encoder.supervision import examples_of
-from comity_training.encoder.vocabulary import prune_vocabulary
+from comity_training.encoder.teachers import Teacher, train_teacher
+from comity_training.encoder.vocabulary import add_emoji, prune_vocabulary
 from comity_training.folders import replacing
 
 _AGREEMENT_TEXTS = 300
@@ -39,43 +39,67 @@ def train(
     start_from: Path | None = None,
 ) -> Manifest:
     """Train, calibrate and export to `output/<detector>`. The same call resumes a broken run."""
-    split = split_sets(sets)
+    split = split_with_written(sets)
     head = MAIN_HEAD[recipe.detector]
-    examples = examples_of({**split.train, "written": _written_apart_from(split)}, head)
-    torch.manual_seed(recipe.seed)
+    examples = examples_of(split.train, head, in_passages=True)
     provenance: dict[str, Any] = {"base_model": recipe.base_model, "sets": []}
+    # Teachers learn from the public sets, so a run on a user's rows alone has none.
+    names = recipe.teachers if sets.keys() - {"own"} else []
+    teachers = [train_teacher(load_teacher(name), examples, work) for name in names]
+    torch.manual_seed(recipe.seed)
     if start_from is None:
-        network, inherited = Network.pretrained(recipe), Decisions()
+        network, inherited = _first_network(recipe, teachers), Decisions()
     else:
         network, inherited = reopen(start_from, list(recipe.heads))
         parent = verify_model(start_from)
         provenance |= {key: parent.provenance[key] for key in provenance}
         provenance["started_from"] = parent.version
+    if teachers:
+        public = distil([e for e in examples if e.source != "own"], teachers, recipe.teacher_weight)
+        examples = [*public, *(example for example in examples if example.source == "own")]
+        provenance["teachers"] = [teacher.recipe.model_dump() for teacher in teachers]
     if "own" in sets:
         recipe = _with_own(recipe, examples)
         kept_heads = [name for name in inherited.thresholds if name in HEADS and name != head]
         examples = _remembering(network, examples, kept_heads)
 
-    named = {name for run in (recipe, *recipe.further_runs()) for name in run.sets}
+    runs = (recipe, *recipe.further_runs(), *(teacher.recipe for teacher in teachers))
+    named = {name for run in runs for name in run.sets}
     used = {example.source for example in examples if example.source in named}
     if not used:
         raise BadInput(f"the recipe {recipe.name} names no set that has training rows")
     if "toxicr" in used and "toxic_span" in recipe.heads and "toxispan" in sets:
         used.add("toxispan")
+    if any(e.source in used and e.sentences[0].grade is not None for e in examples):
+        used.add("grades")
     settings = recipe.model_dump(exclude={"known_faults"})
     provenance |= {"sets": sorted(used.union(provenance["sets"])), "recipe": settings}
 
     with replacing(output / recipe.detector) as folder:
-        _fit_and_average(network, examples, recipe, _checkpoint(work, provenance, examples))
         if recipe.vocabulary is not None and start_from is None:
             sentences = (s.text for example in examples for s in example.sentences)
             prune_vocabulary(network, sentences, recipe.vocabulary)
+        checkpoint = place_in(work, recipe.name, provenance, examples).with_suffix(".pt")
+        _fit_and_average(network, examples, recipe, checkpoint)
         validation = examples_of(split.validation, head)
         decisions = calibrate(network, recipe.detector, validation, inherited)
         texts = _spread([*split.validation.values(), split.train.get("own", [])], _AGREEMENT_TEXTS)
         manifest = export(network, folder, recipe.detector, decisions, texts, provenance)
         (folder / CARD).write_text(model_card(manifest, recipe.known_faults), encoding="utf-8")
     return manifest
+
+
+def _first_network(recipe: Recipe, teachers: Sequence[Teacher]) -> Network:
+    """The recipe's base model, as a teacher left it if one was trained from it."""
+    for teacher in teachers:
+        layers = teacher.recipe.layers
+        same = (teacher.recipe.base_model, teacher.recipe.max_tokens)
+        deep_enough = layers is None or (recipe.layers is not None and recipe.layers <= layers)
+        if same == (recipe.base_model, recipe.max_tokens) and deep_enough:
+            return teacher.network.reshaped(recipe.heads, recipe.exit_layer, recipe.layers)
+    network = Network.pretrained(recipe)
+    add_emoji(network)
+    return network
 
 
 def _fit_and_average(
@@ -89,12 +113,6 @@ def _fit_and_average(
     with torch.no_grad():
         for same in zip(*(member.parameters() for member in networks), strict=True):
             same[0].copy_(torch.stack(same).mean(0))
-
-
-def _written_apart_from(split: Split) -> list[Row]:
-    parts = (*split.test.values(), *split.validation.values())
-    held_out = {normalise(row.text) for rows in parts for row in rows}
-    return [row for row in load_written() if row.key not in held_out]
 
 
 def _with_own(recipe: Recipe, examples: Sequence[Example]) -> Recipe:
@@ -125,16 +143,6 @@ def _remembering(network: Network, examples: list[Example], heads: Sequence[str]
         kept = (Target(head, float(worst[network.columns[head].start]), 0.5) for head in heads)
         own[index] = replace(own[index], targets=(*own[index].targets, *kept))
     return [*(example for example in examples if example.source != "own"), *own]
-
-
-def _checkpoint(work: Path, provenance: Mapping[str, Any], examples: Sequence[Example]) -> Path:
-    """Named after all that went into it, so that a changed run never resumes an old one."""
-    digest = hashlib.sha256(repr((provenance, examples)).encode()).hexdigest()[:12]
-    try:
-        work.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"cannot keep checkpoints in {work}: {error.strerror}") from error
-    return work / f"{provenance['recipe']['name']}-{digest}.pt"
 
 
 def _spread(parts: Sequence[Sequence[Row]], count: int) -> list[str]:

@@ -1,8 +1,8 @@
 """What each data set teaches each head.
 
-A set's own label has full weight. It also says something about the other heads (a toxic
-comment is rarely civil), which enters as a soft target of low weight, so that every head sees
-every platform.
+A set's own label has full weight. Where we have graded a comment's sentences, the grades teach the
+heads that the label says nothing about. Elsewhere the label hints at them (a toxic comment is
+rarely civil), as a soft target of low weight.
 """
 
 import re
@@ -11,27 +11,50 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from comity.heads import KINDS
-from comity.text import prepare
-from comity.text.masking import Span
-from comity_training.data.opinions import load_opinions, text_digest
+from comity.heads import CATEGORIES, KINDS
+from comity.text import Prose, prepare
+from comity.text.offsets import Span
+from comity_training.data.further import UNLABELLED
+from comity_training.data.grades import Grade, load_grades, text_digest
 from comity_training.data.rows import Row
 from comity_training.data.written import LEVELS
-from comity_training.encoder.examples import Example, Sentence, Target, marked_sentences
+from comity_training.encoder.examples import (
+    Example,
+    Sentence,
+    Target,
+    marked_sentences,
+    passages,
+)
 
 T = Target
 # For each level of a written comment: tone-bearing, uncivil, toxic.
 _WRITTEN = {
     "technical": (0.03, 0.0, 0.0),
-    "civil": (0.75, 0.0, 0.0),
-    "uncivil": (1.0, 0.9, 0.2),
-    "profane": (1.0, 0.7, 0.95),
+    "civil": (0.85, 0.0, 0.0),
+    "uncivil": (1.0, 0.93, 0.1),
+    "profane": (1.0, 0.45, 0.95),
     "toxic": (1.0, 1.0, 1.0),
-    "discriminatory": (1.0, 1.0, 0.95),
+    "discriminatory": (1.0, 1.0, 1.0),
 }
+# For each grade of the rubric: tone-bearing, uncivil, uncivil given a tone, toxic. The paper's
+# labellers called more sentences uncivil than the rubric does, hence the third column.
+_GRADED = (
+    (0.02, 0.003, 0.05, 0.002),
+    (0.65, 0.12, 0.6, 0.01),
+    (0.95, 0.55, 0.88, 0.04),
+    (1.0, 0.92, 0.97, 0.18),
+    (1.0, 0.99, 1.0, 0.97),
+    (1.0, 1.0, 1.0, 1.0),
+)
+_GRADE_WEIGHT = 0.6
+"""A grade counts for its sentence, and again for its passage if it is the worst there."""
+_OWN_QUESTION = {"toxicr": "toxic", "gitter": "toxic", "sgid": "discriminatory"}
+"""Heads for which a set's own label stands alone, and our grades are not used."""
 
 
-def examples_of(sets: Mapping[str, Sequence[Row]], own_head: str) -> list[Example]:
+def examples_of(
+    sets: Mapping[str, Sequence[Row]], own_head: str, *, in_passages: bool = False
+) -> list[Example]:
     """Examples from one part of the split. Texts without prose teach nothing and are dropped.
 
     `own_head` is the question that the labels of the set "own" answer.
@@ -40,78 +63,152 @@ def examples_of(sets: Mapping[str, Sequence[Row]], own_head: str) -> list[Exampl
     quotations = defaultdict(list)
     for row in sets.get("sentences", ()):
         quotations[row.comment_id].append(row)
-
-    categories = defaultdict(list)
+    usefulness = defaultdict(list)
     for row in sets.get("usefulness", ()):
-        categories[row.kind].append(row.label)
+        usefulness[row.kind].append(row.label)
+    useful_share = {category: fmean(labels) for category, labels in usefulness.items()}
 
-    examples = []
-    for name, rows in sets.items():
-        for row in rows:
-            if name == "toxicr":
-                examples.append(_review_comment(row, spans.get(row.key)))
-            elif name in ("kernel_tone", "github_tone"):
-                examples.append(_tone_comment(row, quotations[row.comment_id]))
-            elif name == "ehsani":
-                examples.append(_heated_comment(row))
-            elif name == "usefulness":
-                examples.append(_example(row, _usefulness(row, fmean(categories[row.kind]))))
-            elif name == "written":
-                examples.append(_written_comment(row))
-            elif name == "own":
-                examples.append(_example(row, [T(own_head, row.label)]))
-            elif name in _TARGETS:
-                examples.append(_example(row, _TARGETS[name](row)))
-    return [example for example in examples if example.sentences]
+    def example(name: str, row: Row) -> Example | None:
+        match name:
+            case "toxicr":
+                return _review_comment(row, spans.get(row.key))
+            case "kernel_tone" | "github_tone":
+                return _tone_comment(row, quotations[row.comment_id])
+            case "usefulness":
+                return _example(row, _usefulness(row, useful_share[row.kind]))
+            case "written":
+                return _written_comment(row)
+            case "own":
+                return _example(row, [T(own_head, row.label)])
+        targets = _TARGETS[name](row) if name in _TARGETS else []
+        taught = targets or _grades(row) is not None or name in UNLABELLED
+        return _example(row, targets) if taught and name != "toxispan" else None
+
+    made = (example(name, row) for name, rows in sets.items() for row in rows)
+    examples = [one for one in made if one and one.sentences]
+    if in_passages:
+        examples = [part for one in examples for part in _passages(one)]
+    return [_summed_up(one) for one in examples]
+
+
+def _passages(example: Example) -> list[Example]:
+    return [example] if example.source in ("own", "usefulness") else passages(example)
+
+
+def _grades(row: Row) -> dict[int, Grade] | None:
+    return None if row.source == "own" else load_grades().get(text_digest(row.text))
 
 
 def _example(
-    row: Row, targets: Sequence[Target], sentences: tuple[Sentence, ...] | None = None
+    row: Row,
+    targets: Sequence[Target],
+    sentences: Callable[[Prose], tuple[Sentence, ...]] = marked_sentences,
 ) -> Example:
-    if sentences is None:
-        sentences = marked_sentences(row.text)
-    kind = row.kind if row.kind in KINDS else ""
-    return Example(row.source, row.label, sentences, tuple(targets), kind)
+    """`targets` with a weight under a half are hints, which our grades replace."""
+    prose = prepare(row.text)
+    read = sentences(prose)
+    if (grades := _grades(row)) is not None:
+        targets = [target for target in targets if target.weight >= 0.5]
+        read = tuple(
+            _graded(sentence, max(_within(grades, span), default=Grade()), row.source)
+            for sentence, span in zip(read, prose.sentences, strict=True)
+        )
+    kind = row.kind if row.kind in KINDS and grades is None else ""
+    return Example(row.source, row.label, read, tuple(targets), kind)
+
+
+def _within(grades: Mapping[int, Grade], span: Span) -> list[Grade]:
+    return [grade for offset, grade in grades.items() if span[0] <= offset < span[1]]
+
+
+def _graded(sentence: Sentence, grade: Grade, source: str) -> Sentence:
+    return replace(sentence, targets=(*sentence.targets, *_targets([grade], source)), grade=grade)
+
+
+def _targets(grades: Sequence[Grade], source: str) -> list[Target]:
+    """What the worst of some sentences' grades teaches."""
+    level, friendly = max(grades).level, any(grade.friendly for grade in grades)
+    tone, uncivil, given_tone, toxic = _GRADED[level]
+    categories = {name for grade in grades for name in grade.categories}
+    values = {
+        "tone_bearing": max(tone, 0.8 * friendly),
+        "uncivil": uncivil,
+        "toxic": max(toxic, 0.9 * bool(categories)),
+        "discriminatory": float(any(grade.discriminatory for grade in grades)),
+        **{name: float(name in categories) for name in CATEGORIES},
+    }
+    if len(grades) == 1 and (level or friendly):
+        values["uncivil_given_tone"] = given_tone
+    values.pop(_OWN_QUESTION.get(source, ""), None)
+    return [T(head, value, _GRADE_WEIGHT) for head, value in values.items()]
+
+
+def _summed_up(example: Example) -> Example:
+    """Give a graded text the targets and the kind of its worst sentence."""
+    grades = [sentence.grade for sentence in example.sentences if sentence.grade is not None]
+    if not grades:
+        return example
+    targets = (*example.targets, *_targets(grades, example.source))
+    return replace(example, targets=targets, kind=max(grades).kind, notable=max(grades).level > 0)
 
 
 def _toxicity(row: Row) -> list[Target]:
     if row.label:
-        return [T("toxic", 1), T("uncivil", 0.75, 0.2), T("tone_bearing", 0.9, 0.2)]
-    return [T("toxic", 0), T("uncivil", 0.06, 0.15), T("discriminatory", 0, 0.3)]
+        # Half of these are mild words about code, such as "ugly", which must rank below abuse.
+        grades = _grades(row)
+        mild = grades is not None and not any(g.categories or g.level > 2 for g in grades.values())
+        return [
+            T("toxic", 0.78 if mild else 1),
+            T("uncivil", 0.6, 0.2),
+            T("tone_bearing", 0.9, 0.2),
+        ]
+    hints = (T(name, 0, 0.4) for name in ("discriminatory", *CATEGORIES))
+    return [T("toxic", 0), T("uncivil", 0.04, 0.15), *hints]
 
 
 def _sgid(row: Row) -> list[Target]:
     if row.label:
         return [T("discriminatory", 1), T("toxic", 0.9, 0.4), T("uncivil", 0.9, 0.2)]
-    return [T("discriminatory", 0)]
+    # The rows that an earlier model found suspect have grades. The rest are nearly all harmless.
+    hints = (T(name, 0.01, 0.3) for name in ("toxic", "identity_attack", "threat", "sexual"))
+    return [T("discriminatory", 0), *hints]
 
 
-def _ehsani(row: Row, uncivil: float) -> list[Target]:
-    # Not uncivil is not yet technical: about one in ten such comments has a civil tone.
-    targets = [T("uncivil", uncivil), T("tone_bearing", min(1, 0.08 + 1.3 * uncivil), 0.6)]
-    if not row.label:
-        return [*targets, T("toxic", 0.02, 0.2), T("discriminatory", 0, 0.2)]
-    toxic = {"vulgarity": 0.9, "insult": 0.65, "identity_attack": 0.8}
-    return [*targets, T("toxic", toxic[row.kind], 0.4)] if row.kind in toxic else targets
+def _ehsani(row: Row) -> list[Target]:
+    # The locked threads' labellers often marked curt technical talk, which the rubric allows.
+    return [T("uncivil", row.label, 0.5)]
 
 
 def _sentence(row: Row) -> list[Target]:
-    # These annotators call more sentences uncivil than ehsani's would, hence the soft target.
-    uncivil = T("uncivil", 0.85 if row.label else 0.05)
-    return [T("uncivil_given_tone", row.label), T("tone_bearing", 1, 0.4), uncivil]
+    uncivil = T("uncivil", 0.65 if row.label else 0.02, 0.7)
+    return [T("uncivil_given_tone", row.label, 1.5), T("tone_bearing", 1, 0.5), uncivil]
 
 
 def _usefulness(row: Row, category_rate: float) -> list[Target]:
     # Much of this label is not in the text. The share of its category that was useful is.
     useful = T("useful", (row.label + category_rate) / 2)
-    ordinary = [T("uncivil", 0.03, 0.3), T("toxic", 0.01, 0.3), T("tone_bearing", 0.1, 0.15)]
+    ordinary = [T("uncivil", 0.02, 0.3), T("toxic", 0.01, 0.3), T("tone_bearing", 0.1, 0.15)]
     return [useful, *ordinary]
 
 
+def _other_site(row: Row) -> list[Target]:
+    """Abuse on social media teaches the categories that developers rarely show."""
+    targets = [T(name, value, 0.5) for name, value in row.categories.items()]
+    if row.label and targets:
+        targets += [T("toxic", 0.9, 0.4), T("uncivil", 0.9, 0.2)]
+    if row.source == "edos" and row.label:
+        targets.append(T("discriminatory", 0.9, 0.4))
+    return targets
+
+
+# Of goemotions and civil_comments only the rows that we graded are used. The first does not label
+# abuse, and the raters of the second seldom agree on a category.
 _TARGETS: dict[str, Callable[[Row], list[Target]]] = {
     "gitter": _toxicity,
     "sgid": _sgid,
+    "ehsani": _ehsani,
     "sentences": _sentence,
+    **dict.fromkeys(("edos", "ethos", "hatemoji", "convabuse"), _other_site),
 }
 
 
@@ -119,47 +216,39 @@ def _written_comment(row: Row) -> Example:
     level = LEVELS[row.label]
     tone, uncivil, toxic = _WRITTEN[level]
     targets = [T("tone_bearing", tone, 0.5), T("uncivil", uncivil), T("toxic", toxic)]
-    targets.append(T("discriminatory", float(level == "discriminatory")))
+    targets.append(T("discriminatory", float(level == "discriminatory"), 0.7))
+    targets += [T(name, value) for name, value in row.categories.items()]
     if level != "technical":
-        targets.append(T("uncivil_given_tone", uncivil, 0.5))
-    sentences = marked_sentences(row.text, toxic_spans=row.spans)
-    return _example(replace(row, label=int(uncivil > 0.5)), targets, sentences)
-
-
-def _heated_comment(row: Row) -> Example:
-    opinion = load_opinions().get(text_digest(row.text))
-    if opinion is None:
-        return _example(row, _ehsani(row, row.label))
-    uncivil = (row.label + opinion.chance) / 2
-    marks = []
-    for start, end in prepare(row.text).sentences if opinion.offsets else ():
-        named = any(start <= offset < end for offset in opinion.offsets)
-        target = T("uncivil", 0.9 * uncivil, 0.7) if named else T("uncivil", 0.25 * uncivil, 0.3)
-        marks.append(((start, end), [target]))
-    return _example(row, _ehsani(row, uncivil), marked_sentences(row.text, marks))
+        targets.append(T("uncivil_given_tone", min(1, 2 * uncivil), 0.3))
+    sentences = marked_sentences(prepare(row.text), toxic_spans=row.spans)
+    return Example("written", int(uncivil > 0), sentences, tuple(targets), row.kind)
 
 
 def _review_comment(row: Row, spanned: Row | None) -> Example:
-    if spanned is None or spanned.label != row.label:
+    """The span set holds the same comments, though some differ in case or white space."""
+    if spanned is None or spanned.label != row.label or spanned.text != row.text:
         return _example(row, _toxicity(row))
-    sentences = marked_sentences(spanned.text, toxic_spans=spanned.spans)
-    if len(sentences) > 1 and any(sentence.toxic_spans for sentence in sentences):
-        sentences = tuple(
+
+    def with_spans(prose: Prose) -> tuple[Sentence, ...]:
+        sentences = marked_sentences(prose, toxic_spans=spanned.spans)
+        if len(sentences) == 1 or not any(sentence.toxic_spans for sentence in sentences):
+            return sentences
+        return tuple(
             replace(sentence, targets=(T("toxic", float(bool(sentence.toxic_spans)), 0.5),))
             for sentence in sentences
         )
-    return _example(row, _toxicity(row), sentences)
+
+    return _example(row, _toxicity(row), with_spans)
 
 
 def _tone_comment(row: Row, quotations: Sequence[Row]) -> Example:
-    text = row.text
     if row.source == "github_tone":
         # Line breaks were flattened to spaces, so a leading quotation would hide the reply.
-        text = text.replace("  ", "\n\n")
+        row = replace(row, text=row.text.replace("  ", "\n\n"))
     uncivil = any(quotation.label for quotation in quotations)
-    targets = [T("tone_bearing", row.label), T("uncivil", 0.9 if uncivil else 0.04, 0.6)]
-    marks = list(_locate(quotations, text))
-    return _example(row, targets, marked_sentences(text, marks))
+    targets = [T("tone_bearing", row.label), T("uncivil", 0.7 if uncivil else 0.03, 0.4)]
+    marks = list(_locate(quotations, row.text))
+    return _example(row, targets, lambda prose: marked_sentences(prose, marks))
 
 
 def _locate(quotations: Sequence[Row], text: str) -> Iterator[tuple[Span, list[Target]]]:

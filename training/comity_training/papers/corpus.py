@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from comity.errors import BadInput
-from comity_training.data.public import SETS, load_set, read_records
+from comity_training.data.public import SETS, load_set
+from comity_training.data.published import read_records
 from comity_training.data.split import normalise
 
 OTHER_PLATFORM = {

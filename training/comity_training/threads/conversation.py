@@ -12,7 +12,7 @@ from tqdm import tqdm
 from comity.detectors.analyzer import Analyzer
 from comity.errors import BadInput
 from comity.heads import MAIN_HEAD
-from comity.inference.model import Reading
+from comity.inference.model import ModelOutput
 from comity.threads.assessor import available_detectors
 from comity.threads.combination import combine
 from comity.threads.layers import (
@@ -103,7 +103,7 @@ def encode(threads: Sequence[LabelledThread], encoding: Encoding, analyzer: Anal
     width = len(encoder.read(["Looks good."], vector=True)[0].get("vector", ()))
     if not width:
         raise BadInput(f"model {version} has no encoder to give vectors; use --encoding words")
-    known: dict[str, Reading] = {}
+    known: dict[str, ModelOutput] = {}
     rows = []
     for thread in progress:
         new = sorted({turn.text for turn in thread.turns} - known.keys())

@@ -1,8 +1,9 @@
-"""Training the escalation forecast on the ehsani threads, and comparing it with its baseline.
+"""Training the escalation forecast on locked and calm threads, and comparing it with its baseline.
 
 The text models have seen the training threads, so their scores there are better than on any new
 thread, and a forecast fitted to them would trust each score too much. Each training message gets a
-stand-in instead: the score of a random validation message with the same label.
+stand-in instead: the score of a random validation message with the same label, from the same kind
+of thread.
 """
 
 from collections import defaultdict
@@ -27,6 +28,8 @@ from comity_training.folders import replacing
 from comity_training.metrics import Estimate, auc, bootstrap, macro_f1
 from comity_training.threads.cards import render_card
 
+CALM = "calm_threads"
+SETS = ("ehsani", CALM)
 HORIZON = 3
 _DECAYS = (0.3, 0.5, 0.7, 0.85)
 _DRAWS = 5
@@ -37,6 +40,8 @@ class Said(NamedTuple):
 
     uncivil: int
     score: float | None
+    calm: bool = False
+    """Whether its thread is one that stayed calm, in which no message counts as uncivil."""
 
 
 class Moment(NamedTuple):
@@ -68,6 +73,8 @@ class Outcome:
     training_threads: int
     validation: Comparison
     test: Comparison
+    test_locked: Comparison
+    """On the locked threads alone, where the forecast cannot win by recognising calm threads."""
     test_macro_f1: Estimate
     test_auc_from_labels: float
     """The model's AUC if the incivility of the messages so far were known without error."""
@@ -83,13 +90,14 @@ def by_thread(rows: Sequence[Row]) -> list[list[Row]]:
 
 def threads_of(rows: Sequence[Row], analyzer: Analyzer | None = None) -> list[list[Said]]:
     """Group rows, which are in thread order. They are scored only if `analyzer` is given."""
-    if analyzer is None:
-        return [[Said(row.label, None) for row in group] for group in by_thread(rows)]
     threads = []
     for group in tqdm(by_thread(rows), "score", mininterval=2, leave=False):
-        results = analyzer.analyze([row.text for row in group], ["incivility"])["results"]
-        pairs = zip(group, results, strict=True)
-        threads.append([Said(row.label, incivility_of(result)) for row, result in pairs])
+        scores: list[float | None] = [None] * len(group)
+        if analyzer is not None:
+            results = analyzer.analyze([row.text for row in group], ["incivility"])["results"]
+            scores = [incivility_of(result) for result in results]
+        pairs = zip(group, scores, strict=True)
+        threads.append([Said(row.label, score, row.source == CALM) for row, score in pairs])
     return threads
 
 
@@ -136,6 +144,7 @@ def train_forecast(
         len(train),
         on_validation,
         _compare(model, baseline, final),
+        _compare(model, baseline, moments_of([thread for thread in test if not thread[0].calm])),
         bootstrap(macro_f1, _outcomes(final), decisions, [moment.thread for moment in final]),
         auc(_outcomes(informed), _forecasts(model, informed)),
     )
@@ -159,7 +168,7 @@ def export_forecast(
             kind=KIND,
             files=[WEIGHTS],
             thresholds={KIND: outcome.threshold},
-            provenance={"data": "ehsani", "text_models": list(text_models)},
+            provenance={"data": list(SETS), "text_models": list(text_models)},
         )
         card = render_card(
             "escalation",
@@ -178,7 +187,12 @@ def table_of(outcome: Outcome) -> str:
         "| Part | Threads | Forecasts | Escalated | Model, AUC | Latest message, AUC | Gain |",
         "|---|---|---|---|---|---|---|",
     ]
-    for name, part in (("Validation", outcome.validation), ("Fold 0", outcome.test)):
+    parts = {
+        "Validation": outcome.validation,
+        "Fold 0": outcome.test,
+        "Fold 0, locked threads only": outcome.test_locked,
+    }
+    for name, part in parts.items():
         lines.append(
             f"| {name} | {part.threads} | {part.moments:,} | {part.escalated:.0%} "
             f"| {part.model} | {part.baseline} | {part.gain} |"
@@ -190,9 +204,12 @@ def _with_stand_ins(
     threads: Sequence[Sequence[Said]], donors: Sequence[Sequence[Said]], seed: int
 ) -> Iterator[list[Said]]:
     generator = np.random.default_rng(seed)
-    alike = [[said for thread in donors for said in thread if said.uncivil == k] for k in (0, 1)]
+    alike = defaultdict(list)
+    for said in (said for thread in donors for said in thread):
+        alike[said.uncivil, said.calm].append(said)
     for thread in list(threads) * _DRAWS:
-        yield [alike[s.uncivil][generator.integers(len(alike[s.uncivil]))] for s in thread]
+        choices = (alike[said.uncivil, said.calm] for said in thread)
+        yield [among[generator.integers(len(among))] for among in choices]
 
 
 def _fit(

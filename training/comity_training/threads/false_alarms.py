@@ -1,4 +1,4 @@
-"""How often ordinary code reviews get a troubling label: the locked threads cannot show that."""
+"""How often calm threads get a troubling label: the locked threads cannot show that."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,16 @@ from comity.threads import Message, Thread, ThreadAssessor, ThreadsRequest
 from comity_training.data.rows import Row
 from comity_training.threads.escalation import by_thread
 
-_LENGTHS = {"1 to 4": range(1, 5), "5 to 19": range(5, 20), "20 or more": range(20, 2**31)}
+_LENGTHS = {
+    "1 to 4": range(1, 5),
+    "5 to 19": range(5, 20),
+    "20 or more": range(20, 2**31),
+    "Any number": range(2**31),
+}
 
 
 def false_alarm_table(rows: Sequence[Row], assessor: ThreadAssessor, analyzer: Analyzer) -> str:
-    """For reviewers' comments, grouped by thread: how many threads get each label, in Markdown."""
+    """For comments, grouped by thread: how many threads get each label, in Markdown."""
     threads = [
         Thread(author="author", messages=[Message(text=row.text) for row in group])
         for group in by_thread(rows)

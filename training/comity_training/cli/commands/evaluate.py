@@ -31,33 +31,47 @@ def evaluate(
     validation: Annotated[
         bool, typer.Option("--validation", help="Use the validation rows: for choosing settings.")
     ] = False,
+    behaviour: Annotated[
+        bool, typer.Option("--behaviour", help="Run the suite of written cases. It needs no data.")
+    ] = False,
+    detoxify: Annotated[
+        bool, typer.Option("--detoxify", help="Measure unitary/toxic-bert in place of our models.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False,
 ) -> None:
     """Measure models on fold 0, with 95% intervals, as a Markdown table."""
     from comity.detectors.analyzer import Analyzer
     from comity_training.data.split import split_sets
-    from comity_training.evaluation import evaluate_own, evaluate_public
+    from comity_training.evaluation.behaviour import evaluate_behaviour
+    from comity_training.evaluation.public import evaluate_own, evaluate_public, trained_categories
 
     names = detectors or list(MAIN_HEAD)
     if unknown := [name for name in names if name not in MAIN_HEAD]:
         raise BadInput(f"{unknown[0]!r} is not a text model; choose from {', '.join(MAIN_HEAD)}")
     if own is not None and len(names) != 1:
         raise BadInput("name the one detector that the labels of --own are about")
-    sets = labelled.read_sets(
-        data,
-        own,
-        text_column=text_column,
-        label_column=label_column,
-        positive=positive,
-        group_column=group_column,
-    )
-    split = split_sets(sets)
+    if detoxify and (data is None or own or behaviour):
+        raise BadInput("--detoxify takes --data alone")
+    columns = {
+        "text_column": text_column,
+        "label_column": label_column,
+        "positive": positive,
+        "group_column": group_column,
+    }
+    suite_alone = behaviour and data is None and own is None
+    split = split_sets({} if suite_alone else labelled.read_sets(data, own, **columns))
     rows = split.validation if validation else split.test
     analyzer = Analyzer(models)
-    figures = [
-        *(evaluate_own(analyzer, names[0], rows["own"]) if own else ()),
-        *(evaluate_public(analyzer, rows, names) if data else ()),
-    ]
+    if detoxify:
+        from comity_training.evaluation.detoxify import evaluate_detoxify
+
+        figures = list(evaluate_detoxify(rows))
+    else:
+        figures = [
+            *(evaluate_own(analyzer, names[0], rows["own"]) if own else ()),
+            *(evaluate_public(analyzer, rows, names) if data else ()),
+            *(evaluate_behaviour(analyzer, trained_categories(analyzer)) if behaviour else ()),
+        ]
     if not as_json:
         print("| Set | Measure | Rows | Value (95% interval) |\n|---|---|---|---|")
     for name, measure, count, estimate in figures:

@@ -147,6 +147,7 @@ def escalation(
 ) -> None:
     """Train the escalation model, compare it with its baseline, and export the better one."""
     from comity.detectors.analyzer import Analyzer
+    from comity.errors import BadInput
     from comity.heads import MAIN_HEAD
     from comity_training.cli.labelled import read_sets
     from comity_training.data.split import split_sets
@@ -157,17 +158,23 @@ def escalation(
     versions = [analyzer.model(name).info["version"] for name in MAIN_HEAD]
     # All sets, since the split of each depends on what it shares with the others.
     split = split_sets(read_sets(data, None))
+    if training.CALM not in split.test:
+        raise BadInput(f"{data} lacks {training.CALM}; run `comity-train fetch --data {data}`")
+    train, validation, test = (
+        [row for name in training.SETS for row in part[name]]
+        for part in (split.train, split.validation, split.test)
+    )
     outcome = training.train_forecast(
-        training.threads_of(split.train["ehsani"]),
-        training.threads_of(split.validation["ehsani"], analyzer),
-        training.threads_of(split.test["ehsani"], analyzer),
+        training.threads_of(train),
+        training.threads_of(validation, analyzer),
+        training.threads_of(test, analyzer),
         seed=seed,
     )
     manifest = training.export_forecast(
         outcome,
         output,
         versions,
-        lambda assessor: false_alarm_table(split.test["usefulness"], assessor, analyzer),
+        lambda assessor: false_alarm_table(split.test[training.CALM], assessor, analyzer),
     )
     print(training.table_of(outcome))
     print(f"\nBetter on validation: {outcome.forecast.source} ({outcome.forecast}).")
