@@ -225,8 +225,8 @@ def test_each_bundled_recipe_has_a_plan(recipe):
     assert len(tiny.invoke(paper, recipe, "--plan").splitlines()) == len(load_experiments(recipe))
 
 
-def test_the_published_sentences_have_the_papers_counts_and_their_context(shared):
-    samples = load_samples("kernel_sentences", shared / "data")
+def test_the_published_sentences_have_the_papers_counts_and_their_context(public_data):
+    samples = load_samples("kernel_sentences", public_data("ferreira"))
     assert sum(sample.label for sample in samples) == 276
     assert all(len(sample.features) == 12 for sample in samples)
     assert np.mean([bool(sample.previous) for sample in samples]) > 0.8

@@ -1,5 +1,4 @@
 import hashlib
-import json
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -110,14 +109,14 @@ def test_bad_arguments_are_refused_before_any_request(server, tmp_path):
     assert not server.asked
 
 
-def test_the_pins_fetch_every_published_file(server, shared, tmp_path):
-    for name, source in json.loads((shared / "data/manifest.json").read_text()).items():
-        for path in source["sha256"]:
-            address = f"/{source['repository']}/{source['commit']}/{path}"
-            server.answers[address] = [(shared / "data" / name / path).read_bytes()]
+def test_the_pins_fetch_every_published_file(server, public_data, tmp_path):
+    files = fetching.pinned_files()
+    for file in files:
+        address = f"/{file.repository}/{file.commit}/{file.path}"
+        server.answers[address] = [file.place(public_data(file.source)).read_bytes()]
 
     options = ("--data", tmp_path, "--mirror", server.url)
     assert "1 downloaded" in invoke(fetch, "toxicr", *options)
-    assert "25 downloaded" in invoke(fetch, *options)
-    assert "26 of 26" in invoke(fetch, "--check", *options)
+    assert f"{len(files) - 1} downloaded" in invoke(fetch, *options)
+    assert f"{len(files)} of {len(files)}" in invoke(fetch, "--check", *options)
     assert sorted(server.asked) == sorted(set(server.answers) - {A, B})

@@ -171,6 +171,7 @@ def test_false_alarms_are_counted_by_the_length_of_the_thread(analyzer):
         "| 1 to 4 | 2 | 1 | 1 | 1 |",
         "| 5 to 19 | 1 | 0 | 0 | 0 |",
         "| 20 or more | 0 | 0 | 0 | 0 |",
+        "| Any number | 3 | 1 | 1 | 1 |",
     ]
 
 

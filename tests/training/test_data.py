@@ -5,6 +5,7 @@ import pytest
 from comity import Analyzer
 from comity.text import prepare
 from comity_training.data.behaviour import load_behaviour
+from comity_training.data.further import FURTHER_SETS
 from comity_training.data.grades import load_grades, text_digest
 from comity_training.data.public import load_sets
 from comity_training.data.rows import Row
@@ -50,8 +51,8 @@ def test_marked_spans_follow_their_words_into_prepared_sentences():
 
 
 @pytest.fixture(scope="module")
-def split(shared) -> Split:
-    return split_with_written(load_sets(shared / "data"))
+def split(public_data) -> Split:
+    return split_with_written(load_sets(public_data("calm_threads")))
 
 
 def test_no_public_test_text_is_trained_or_tuned_on(split):
@@ -78,7 +79,9 @@ def test_no_case_of_the_behaviour_suite_is_trained_or_tuned_on(split):
 
 
 def test_the_bundled_models_keep_their_accuracy_on_fold_0(split):
-    figures = evaluate_public(Analyzer(), split.test, ["toxicity", "incivility", "tone"])
+    # The sets from other sites would triple the time.
+    sets = {n: r for n, r in split.test.items() if n not in FURTHER_SETS or n == "calm_threads"}
+    figures = evaluate_public(Analyzer(), sets, ["toxicity", "incivility", "tone"])
     found = {(figure.data, figure.measure): figure.estimate.value for figure in figures}
     assert found["toxicr", "toxicity F1"] >= 0.82
     assert found["ehsani", "incivility F1"] >= 0.58

@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from comity.errors import BadInput
+from comity_training.data.further import UNLABELLED
 from comity_training.data.public import SETS, load_set
 from comity_training.data.published import read_records
 from comity_training.data.split import normalise
@@ -62,8 +63,8 @@ def load_samples(name: str, data_dir: Path) -> list[Sample]:
             for record in records
             if record["message"].strip()
         ]
-    if name not in SETS:
-        names = ", ".join(sorted({*SETS, *OTHER_PLATFORM}))
+    if name not in SETS.keys() - UNLABELLED:
+        names = ", ".join(sorted({*SETS, *OTHER_PLATFORM} - {*UNLABELLED}))
         raise BadInput(f"unknown data set {name!r}; choose from {names}")
     rows = load_set(name, data_dir)
     return [Sample(row.text, row.label, row.thread or row.key) for row in rows if row.text.strip()]

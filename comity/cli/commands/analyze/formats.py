@@ -7,10 +7,9 @@ from typing import Any, Protocol, TextIO, cast
 from rich.console import Console
 from rich.text import Text
 
-from comity.api.detectors import DETECTORS
+from comity.api.detectors import DETECTORS, FLAGGING_LABELS
 from comity.cli.commands.analyze.scoring import Row
 from comity.offline.files import CsvWriter, printable
-from comity.threads.scores import ABUSE
 
 _EXCERPT_OFF_TERMINAL = 100
 
@@ -115,7 +114,7 @@ class _Table:
         for name, verdict in verdicts(row).items():
             line.append(
                 f"{verdict['label']:<{self._label_widths[name]}} {verdict['score']:.2f}  ",
-                "bold red" if verdict["label"] in ABUSE.values() else "",
+                "bold red" if verdict["label"] in FLAGGING_LABELS.values() else "",
             )
         excerpt = Text(printable(row.text.strip()[: 4 * self._excerpt_width]))
         excerpt.truncate(self._excerpt_width, overflow="ellipsis")
