@@ -26,8 +26,8 @@ Scores = list[dict[str, float]]
 
 _SHARD_EXAMPLES = 500
 _ABUSE_HEADS = ("uncivil", "toxic", "discriminatory")
-_PLAIN_BELOW = 0.04
-"""A text that the first teacher and the labels both put below this is spared the other teachers."""
+_SURE_NO, _SURE_YES = 0.08, 0.8
+"""A text is spared the other teachers if the first one and the labels are both this sure of it."""
 _NOTABLE_FROM = 0.15
 
 
@@ -53,8 +53,12 @@ def _worst(scores: Scores) -> float:
 
 
 def _is_plain(example: Example, scores: Scores) -> bool:
-    labelled = (target.value for target in example.targets if target.head in _ABUSE_HEADS)
-    return max(_worst(scores), *labelled, 0) < _PLAIN_BELOW
+    for head in _ABUSE_HEADS:
+        opinions = [target.value for target in example.targets if target.head == head]
+        opinions.append(max(one.get(head, 0.0) for one in scores))
+        if max(opinions) >= _SURE_NO and min(opinions) <= _SURE_YES:
+            return False
+    return True
 
 
 def _mean(answers: Sequence[Scores]) -> Scores:
