@@ -1,7 +1,7 @@
 """Classical text models: TF-IDF of each sentence, scored in NumPy. The worst sentence decides.
 
 They are not ONNX graphs because those take dense rows, and an SVM's support vectors would then
-fill gigabytes. The folder's format is described in docs/papers.md.
+fill gigabytes. The folder's format is described in docs/classical.md.
 """
 
 import json

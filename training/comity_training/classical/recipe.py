@@ -13,7 +13,7 @@ from comity_training.recipe_files import Table, read_recipe, validated
 
 
 class ClassicalRecipe(Table):
-    """The keys are described in docs/papers.md."""
+    """The keys are described in docs/classical.md."""
 
     detector: Literal["tone", "incivility", "toxicity"]
     sets: list[str] = []
