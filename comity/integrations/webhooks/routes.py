@@ -28,6 +28,7 @@ from comity.integrations.webhooks.signatures import (
     check_standard,
 )
 from comity.integrations.webhooks.verdicts import Verdict, judge, reason_to_skip
+from comity.serving.callers import mark_as_webhook
 from comity.serving.gateway import Gateway
 
 _log = logging.getLogger("comity.webhooks")
@@ -76,6 +77,7 @@ def webhook_routes(gateway: Gateway, settings: IntegrationSettings) -> APIRouter
         return await answer(read_gitlab(parse_json(body)), body)
 
     async def answer(post: Post | SkipReason, body: bytes) -> JSONResponse:
+        mark_as_webhook()
         if isinstance(post, str):
             return JSONResponse({"status": "skipped", "reason": post})
         if reason := reason_to_skip(post, settings):

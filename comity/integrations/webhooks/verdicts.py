@@ -9,6 +9,7 @@ from comity.api.texts import TextResult
 from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.long_posts import analyze_post
 from comity.integrations.webhooks.posts import Post, SkipReason, Source
+from comity.serving.callers import mark_as_webhook
 from comity.serving.gateway import Gateway
 
 
@@ -39,6 +40,7 @@ async def judge(
     gateway: Gateway, settings: IntegrationSettings, post: Post, verdict_id: str
 ) -> Verdict:
     """The title and the body are scored apart, and either can flag the post."""
+    mark_as_webhook()
     results: dict[str, Any] = {}
     for field, text in post.written.items():
         analysis = await analyze_post(gateway, text, settings.webhook_detectors)
