@@ -23,7 +23,7 @@ envs:
     value: /home/bentoml/bento/src/constraints.txt
 python:
   lock_packages: false
-  # The dependencies of pyproject.toml. A test fails when the two differ.
+  # The dependencies of pyproject.toml, less matplotlib. A test fails on any other difference.
   packages:
     - aiohttp<4
     - beautifulsoup4
@@ -38,9 +38,7 @@ python:
     - httptools
     - httpx<1
     - jinja2
-    - locust<3
     - markdownify>=1.2
-    - matplotlib
     - numpy<3
     - "onnxruntime-gpu; (sys_platform == 'linux' and platform_machine == 'x86_64') or (sys_platform == 'win32' and platform_machine == 'AMD64')"
     - "onnxruntime; (sys_platform != 'linux' or platform_machine != 'x86_64') and (sys_platform != 'win32' or platform_machine != 'AMD64')"

@@ -1,1 +1,1 @@
-"""Comity's benchmark: `python -m benchmarks` in a checkout. docs/performance.md has the method."""
+"""Comity's benchmark: `python -m benchmarks` in a checkout. README.md has the method."""

@@ -1,8 +1,8 @@
 """The benchmark's command line."""
 
 import platform
-import resource
 import sys
+from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -14,13 +14,23 @@ from typing import Annotated, Any
 import onnxruntime
 import typer
 
-from benchmarks import corpus, machine, report, results, targets
-from benchmarks.bench import ROOT, Bench
+from benchmarks import corpus, machine, report, results
+from benchmarks.bench import ROOT, Bench, Peer
 from benchmarks.results import Part
 from comity.api.limits import MAX_ITEMS, MAX_TEXT_BYTES
 from comity.artifacts import bundled_models, find_model, verify_model
-from comity.cli.running import EXIT_BAD_INPUT, EXIT_FAILED, EXIT_FLAGGED
-from comity.errors import ComityError
+from comity.cli.running import EXIT_BAD_INPUT, EXIT_FAILED
+from comity.errors import BadInput, ComityError
+
+# The conditions that a part's figures do not depend on. `compare` lists each side's models itself.
+_IRRELEVANT = {
+    Part.text: {"Accounts"},
+    Part.bots: {"Texts"},
+    Part.overload: {"Accounts", "Turns"},
+    Part.length: {"Accounts", "Turns"},
+    Part.soak: {"Turns"},
+    Part.compare: {"Accounts", "Models"},
+}
 
 
 def _folder(text: str) -> Any:
@@ -28,14 +38,23 @@ def _folder(text: str) -> Any:
 
 
 def benchmark(
-    parts: Annotated[list[Part] | None, typer.Argument(help="All of them by default.")] = None,
+    parts: Annotated[
+        list[Part] | None, typer.Argument(help="All by default; `compare` needs --baseline.")
+    ] = None,
     data: Annotated[
-        Path | None, _folder("From `comity-train fetch`: use ToxiCR's comments, not made-up ones.")
+        Path | None, _folder("From `comity-train fetch`: use real comments, not made-up ones.")
     ] = None,
     accounts: Annotated[
         Path | None, _folder("JSON files with `login` and `events`, in place of made-up accounts.")
     ] = None,
     models: Annotated[Path | None, _folder("Models to use in place of the bundled ones.")] = None,
+    baseline: Annotated[Path | None, _folder("Another checkout of Comity, for `compare`.")] = None,
+    baseline_models: Annotated[
+        Path | None, _folder("Models for the baseline to serve in place of its own.")
+    ] = None,
+    without: Annotated[
+        list[Peer] | None, typer.Option(help="A peer to leave out. Repeatable.")
+    ] = None,
     seconds: Annotated[float, typer.Option(min=0.1, help="One contender's turn.")] = 3,
     rounds: Annotated[int, typer.Option(min=1, help="Turns for each contender.")] = 3,
     overload_seconds: Annotated[float, typer.Option(min=0.5, help="One surge.")] = 10,
@@ -53,16 +72,21 @@ def benchmark(
 ) -> None:
     """Measure Comity and its peers on this machine, which should be idle.
 
-    Exits with 1 when a target is missed, and with 3 when a part or a peer could not be measured.
+    Exits with 3 when a part or a peer could not be measured.
     """
+    chosen = dict.fromkeys(parts or [part for part in Part if baseline or part != Part.compare])
+    if Part.compare in chosen and not (baseline and (baseline / "comity/__main__.py").is_file()):
+        raise BadInput("`compare` needs --baseline, the top folder of another checkout of Comity")
     output.mkdir(parents=True, exist_ok=True)
-    _allow_many_connections()
     with TemporaryDirectory(prefix="comity-benchmark-") as logs:
-        bench = Bench(
-            texts=corpus.load_texts(data),
+        shared = Bench(
+            texts=[],
             accounts=corpus.load_accounts(accounts),
             models=models or bundled_models(),
+            baseline=baseline,
+            baseline_models=baseline_models,
             peers=peers,
+            without=frozenset(without or ()),
             logs=Path(logs),
             seconds=seconds,
             rounds=rounds,
@@ -72,12 +96,13 @@ def benchmark(
             longest_bytes=longest_bytes,
             longest_thread=longest_thread,
         )
-        conditions = _conditions(
-            bench, "ToxiCR" if data else "made-up", "real" if accounts else "made-up"
-        )
-        chosen = dict.fromkeys(parts or Part)
+        # Read before the first part, so that a missing file does not end a long run halfway.
+        texts = {part: _texts(part, data) for part in chosen}
         measured = {}
         for part in chosen:
+            source, comments = texts[part]
+            bench = replace(shared, texts=comments)
+            conditions = _conditions(bench, part, source, "real" if accounts else "made-up")
             try:
                 measured[part.value] = {"conditions": conditions, **_measure(bench, part)}
             except ComityError as error:
@@ -88,23 +113,28 @@ def benchmark(
         print(report.markdown(measured), end="")
     if len(measured) < len(chosen) or any(part.get("skipped") for part in measured.values()):
         raise typer.Exit(EXIT_FAILED)
-    if not all(verdict.met for verdict in targets.verdicts(measured)):
-        raise typer.Exit(EXIT_FLAGGED)
+
+
+def _texts(part: Part, data: Path | None) -> tuple[str, list[str]]:
+    """The name of a part's comments, and the comments."""
+    if data and part == Part.compare:
+        return "calm_threads", corpus.load_calm_comments(data)
+    return "ToxiCR" if data else "made-up", corpus.load_texts(data)
 
 
 def _measure(bench: Bench, part: Part) -> dict[str, Any]:
     print(f"measuring {part}", file=sys.stderr)
-    start, bystanders = monotonic(), machine.Bystanders()
+    start, others = monotonic(), machine.OtherPrograms()
     figures = import_module(f"benchmarks.parts.{part}").measure(bench)
     print(f"measured {part} in {monotonic() - start:.0f} s", file=sys.stderr)
-    return {**figures, "other_programs_cores": bystanders.cores()}
+    return {**figures, "other_programs_cores": others.cores()}
 
 
-def _conditions(bench: Bench, texts: str, accounts: str) -> dict[str, str]:
+def _conditions(bench: Bench, part: Part, texts: str, accounts: str) -> dict[str, str]:
     models = ("tone", "incivility", "toxicity", "bots")
     events = mean(len(account["events"]) for account in bench.accounts)
     packages = [f"{name} {version(name)}" for name in ("comity", "torch", "transformers")]
-    return {
+    conditions = {
         "Machine": machine.describe(),
         "Software": f"Python {platform.python_version()}, {', '.join(packages)}, "
         f"onnxruntime {onnxruntime.__version__}",
@@ -114,13 +144,7 @@ def _conditions(bench: Bench, texts: str, accounts: str) -> dict[str, str]:
         "Accounts": f"{len(bench.accounts)} {accounts}, {events:.0f} events on average",
         "Turns": f"{bench.rounds} of {bench.seconds:g} s for each contender",
     }
-
-
-def _allow_many_connections() -> None:
-    """For the overload part, here and in the service, which inherits the limit."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 10_240 if hard == resource.RLIM_INFINITY else hard
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    return {name: value for name, value in conditions.items() if name not in _IRRELEVANT[part]}
 
 
 if __name__ == "__main__":

@@ -1,15 +1,25 @@
 """What all parts of one run share."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from benchmarks import machine
 
 ROOT = Path(__file__).resolve().parents[1]
+HOST = "127.0.0.1"
 BULK = 50
 """Comments in one bulk request."""
 SINGLE_CALLERS = 32
+
+
+class Peer(StrEnum):
+    """Another tool that Comity is measured beside."""
+
+    bert = "bert"
+    infinity = "infinity"
+    rabbit = "rabbit"
 
 
 @dataclass(frozen=True)
@@ -19,7 +29,10 @@ class Bench:
     texts: list[str]
     accounts: list[dict[str, Any]]
     models: Path
+    baseline: Path | None
+    baseline_models: Path | None
     peers: Path
+    without: frozenset[Peer]
     logs: Path
     seconds: float
     rounds: int

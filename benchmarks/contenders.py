@@ -1,28 +1,27 @@
-"""Racing workers and servers against each other, in rounds.
+"""Measuring workers and servers side by side, in rounds.
 
 Each contender takes a short turn in every round, so that a slow minute of a shared machine
-falls on all of them. All go through the same list of items, whose every stretch is alike.
+falls on all of them. All go through the same list of items, with its sizes evenly mixed.
 """
 
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from itertools import cycle
 from statistics import median
-from time import process_time
 from typing import Any, NamedTuple, Protocol
 
-from benchmarks import traffic
 from benchmarks.bench import Bench
 from benchmarks.corpus import batched
 from benchmarks.processes import Child, Server, started
-from comity.loadtest.scenario import OK, Sample
+from comity.loadtest.generator import Generator
+from comity.loadtest.scenario import OK, Request, Sample
 from comity.loadtest.summary import Latency
 
-_WARM_UP_S = 1.0
+WARM_UP_S = 1.0
 
 
 class Turn(NamedTuple):
@@ -63,7 +62,7 @@ class Workers:
     def _ask(self, messages: Sequence[object]) -> list[Any]:
         """Send each process its message, and only then wait for the replies."""
         for child, message in zip(self._children, messages, strict=True):
-            with suppress(BrokenPipeError):  # `_reply` tells of the process's end.
+            with suppress(BrokenPipeError):  # `_reply` reports that the process has ended.
                 print(json.dumps(message), file=child.process.stdin, flush=True)
         return [_reply(child) for child in self._children]
 
@@ -83,8 +82,12 @@ def workers(
     command = [python, "-m", f"benchmarks.workers.{module}", *arguments]
     with ExitStack() as stack:
         yield [
-            stack.enter_context(started(bench, module, command, talks=True)) for _ in range(copies)
+            stack.enter_context(started(bench, module, command, pipes=True)) for _ in range(copies)
         ]
+
+
+def post(path: str, body: Any, response_field: str = "results") -> Request:
+    return Request(path, json.dumps(body).encode(), response_field)
 
 
 class Callers:
@@ -98,36 +101,40 @@ class Callers:
         items: Sequence[Any],
         batch: int,
         callers: int,
+        response_field: str = "results",
         **extra: object,
     ) -> None:
         self._server, self._batch, self._callers = server, batch, callers
         parts = batched(items, batch)
-        self.requests = cycle([traffic.post(path, {field: part, **extra}) for part in parts])
+        self.requests = cycle([post(path, {field: p, **extra}, response_field) for p in parts])
 
-    def take_turn(self, seconds: float) -> Turn:
-        cpu_before = process_time()
-        samples = traffic.in_turn(self._server.port, self.requests, self._callers, seconds)
+    def take_turn(
+        self, seconds: float, requests: Iterable[Request] | None = None, callers: int | None = None
+    ) -> Turn:
+        """`requests` and `callers` replace this contender's own, for this turn."""
+        generator = Generator(self._server.target, requests or self.requests)
+        samples = generator.closed_loop(callers or self._callers, seconds)
         items = self._batch * sum(sample.outcome == OK for sample in samples)
         if not items:
             raise self._server.child.failure(f"answered only {samples[0].outcome}")
         elapsed = max(sample.due_s + sample.latency_s for sample in samples)
-        return Turn(items / elapsed, items, samples, (process_time() - cpu_before) / elapsed)
+        return Turn(items / elapsed, items, samples, generator.cores_used)
 
 
-def race(bench: Bench, contenders: Mapping[str, Contender]) -> dict[str, Any]:
+def measure_in_rounds(bench: Bench, contenders: Mapping[str, Contender]) -> dict[str, Any]:
     """Each contender's median throughput, its rounds, and its latency over all of them."""
     for contender in contenders.values():
-        contender.take_turn(min(_WARM_UP_S, bench.seconds))
+        contender.take_turn(min(WARM_UP_S, bench.seconds))
     turns: dict[str, list[Turn]] = {name: [] for name in contenders}
     for number in range(1, bench.rounds + 1):
         for name, contender in contenders.items():
             turn = contender.take_turn(bench.seconds)
             turns[name].append(turn)
             print(f"round {number}: {name}: {turn.items_per_s:.1f}/s", file=sys.stderr)
-    return {name: _figures(taken) for name, taken in turns.items()}
+    return {name: figures_of(taken) for name, taken in turns.items()}
 
 
-def _figures(turns: Sequence[Turn]) -> dict[str, Any]:
+def figures_of(turns: Sequence[Turn]) -> dict[str, Any]:
     samples = [sample for turn in turns for sample in turn.samples]
     latency = Latency.of([sample.latency_s for sample in samples if sample.outcome == OK])
     return {

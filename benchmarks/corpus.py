@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ _BUNDLED_ACCOUNTS = 100
 _FEWEST_EVENTS = 5
 
 
+@cache
 def load_texts(data: Path | None) -> list[str]:
     """ToxiCR's distinct comments from a `comity-train fetch` folder, or else made-up ones."""
     if data is None:
@@ -25,6 +27,16 @@ def load_texts(data: Path | None) -> list[str]:
 
         texts = [row.text for row in load_set("toxicr", data)]
     return interleaved(sorted(texts, key=len))
+
+
+def load_calm_comments(data: Path) -> list[str]:
+    """The distinct comments of calm_threads, less those of fold 0, which is kept for testing."""
+    from comity_training.data.public import read_records
+    from comity_training.data.split import fold
+
+    records = read_records(data, "calm_threads/dataset/representative_conversations.csv")
+    texts = dict.fromkeys(row["text"] for row in records if fold(row["issue_id"]) != 0)
+    return interleaved(sorted(filter(str.strip, texts), key=len))
 
 
 def load_accounts(folder: Path | None) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""infinity-emb as a contender: one server with several set-ups, of which the fastest races."""
+"""infinity-emb as a contender: one server with several set-ups, of which the fastest counts."""
 
 import json
 import sys
@@ -12,11 +12,10 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 
 from benchmarks import machine
-from benchmarks.bench import Bench
+from benchmarks.bench import HOST, Bench
 from benchmarks.contenders import Callers
 from benchmarks.peers import install_infinity
 from benchmarks.processes import Server, free_port, started, when_ready
-from benchmarks.traffic import HOST
 from comity.artifacts import find_model, verify_model
 from comity.errors import Unavailable
 
@@ -49,9 +48,11 @@ class Infinity:
 
     def callers(self, set_up: str, batch: int, callers: int) -> Callers:
         """Callers of the set-up of that name."""
-        return Callers(self.server, "/classify", "input", self.texts, batch, callers, model=set_up)
+        return Callers(
+            self.server, "/classify", "input", self.texts, batch, callers, "data", model=set_up
+        )
 
-    def heats(self, seconds: float, batch: int, callers: int) -> dict[str, float]:
+    def trials(self, seconds: float, batch: int, callers: int) -> dict[str, float]:
         """Each set-up's comments a second in one short turn, from the same first text."""
         rates = {}
         for name in _SET_UPS:
@@ -59,13 +60,13 @@ class Infinity:
             rates[name] = round(
                 self.callers(name, batch, callers).take_turn(seconds).items_per_s, 2
             )
-            print(f"heat: infinity-emb, {name}: {rates[name]:.1f}/s", file=sys.stderr)
+            print(f"trial: infinity-emb, {name}: {rates[name]:.1f}/s", file=sys.stderr)
         return rates
 
 
 @contextmanager
 def infinity_service(bench: Bench) -> Iterator[Infinity]:
-    """Every set-up, each under its name, serving a twin of the toxicity model from local files."""
+    """Every set-up under its name, serving an untrained model of the toxicity model's shape."""
     programs = install_infinity(bench.peers)
     twin = _twin(bench, programs / "python")
     port = free_port()
@@ -84,7 +85,7 @@ def infinity_service(bench: Bench) -> Iterator[Infinity]:
 
 
 def _twin(bench: Bench, python: Path) -> Path:
-    """Its folder, which is written once for each shape."""
+    """The folder of an untrained model with the toxicity model's shape, written once."""
     config = verify_model(find_model("toxicity", bench.models)).config
     if not all(name in config for name in _SHAPE):
         raise Unavailable("infinity-emb has no twin of the toxicity model, which is no encoder")

@@ -38,7 +38,7 @@ def describe() -> str:
     return f"{name} ({', '.join(_instructions())})" if _instructions() else name
 
 
-class Bystanders:
+class OtherPrograms:
     """Counts the CPU time that goes to anything but the benchmark, from its creation."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Starting and stopping the benchmark's servers and workers, and weighing them."""
+"""Starting and stopping the benchmark's servers and workers, and reading their memory use."""
 
 import os
 import re
@@ -15,16 +15,20 @@ from typing import NamedTuple
 import httpx
 import psutil
 
-from benchmarks.bench import ROOT, Bench
-from benchmarks.traffic import HOST
+from benchmarks.bench import HOST, ROOT, Bench
 from comity.errors import Unavailable
+from comity.loadtest.scenario import Target
 
 _START_TIMEOUT_S = 600
-_NO_TELEMETRY = {
+_REQUEST_TIMEOUT_S = 60
+# No contender may contact another host.
+_OFFLINE = {
     "DO_NOT_TRACK": "1",
     "BENTOML_DO_NOT_TRACK": "true",
     "INFINITY_ANONYMOUS_USAGE_STATS": "0",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "COMITY_GITHUB_API_URL": f"http://{HOST}:9",
 }
 # Every contender runs on its defaults, whatever the shell has set.
 _IGNORED_VARIABLES = ("COMITY_", "INFINITY_", "OTEL_", "OMP_", "MKL_", "MALLOC_")
@@ -67,21 +71,25 @@ class Server(NamedTuple):
     child: Child
     port: int
 
+    @property
+    def target(self) -> Target:
+        return Target(f"http://{HOST}:{self.port}", timeout_s=_REQUEST_TIMEOUT_S)
+
 
 @contextmanager
 def started(
-    bench: Bench, name: str, command: Sequence[object], *, talks: bool = False, cwd: Path = ROOT
+    bench: Bench, name: str, command: Sequence[object], *, pipes: bool = False, cwd: Path = ROOT
 ) -> Iterator[Child]:
-    """Run `command` for the length of the block; one that `talks` has pipes."""
+    """Run `command` for the length of the block; it imports its modules from `cwd`."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_IGNORED_VARIABLES)}
     log = bench.logs / f"{name}.log"
     with log.open("a") as output:
         process = subprocess.Popen(
             [str(part) for part in command],
             cwd=cwd,
-            env=inherited | _NO_TELEMETRY | {"INFINITY_HOME": str(bench.logs)},
+            env=inherited | _OFFLINE | {"INFINITY_HOME": str(bench.logs), "PYTHONPATH": str(cwd)},
             stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE if talks else output,
+            stdout=subprocess.PIPE if pipes else output,
             stderr=output,
             text=True,
         )
@@ -98,12 +106,16 @@ def started(
 
 
 @contextmanager
-def comity_service(bench: Bench) -> Iterator[Server]:
-    """`comity serve` with its default settings, on the CPU."""
+def comity_service(
+    bench: Bench, checkout: Path | None = None, models: Path | None = None
+) -> Iterator[Server]:
+    """`comity serve` on the CPU with its default settings, from this checkout or another."""
     port = free_port()
     command = [sys.executable, "-m", "comity", "serve", "--host", HOST, "--port", port]
-    command += ["--grpc-port", 0, "--device", "cpu", "--models", bench.models]
-    with started(bench, "service", command) as child:
+    command += ["--grpc-port", 0, "--device", "cpu"]
+    command += ["--models", models or (checkout / "models" if checkout else bench.models)]
+    name = "baseline" if checkout else "service"
+    with started(bench, name, command, cwd=checkout or ROOT) as child:
         yield when_ready(child, port, "/readyz")
 
 

@@ -1,9 +1,10 @@
-"""The parts' figures as Markdown: each target with its verdict, then the figures behind them."""
+"""The parts' figures as Markdown: a section for each, which ends with its conditions."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
 
-from benchmarks.targets import SIZES, Figures, steepest, verdicts
+Figures = Mapping[str, Any]
 
 _NAMES = {
     "bert_one_process": "BERT-base, one process on all cores",
@@ -22,89 +23,117 @@ _NAMES = {
     "classifier": "Bare bot classifier, a process on each core",
     "served": "`/v1/bots`, 10 a request",
 }
+_SIZES = {"bulk": "50 a request", "single": "1 a request"}
+# Each of Comity's contenders, and the peers of which it is compared with the fastest.
+_PEERS = {
+    "toxicity_bulk": ("bert_one_process", "bert_each_core"),
+    "toxicity_single": ("bert_one_process", "bert_each_core"),
+    "analyze_bulk": ("three_berts_one_process", "three_berts_each_core"),
+    "classifier": ("rabbit_one_process", "rabbit_each_core"),
+    "served": ("rabbit_one_process", "rabbit_each_core"),
+}
 _DISTURBING_CORES = 0.1
 
 
 def markdown(parts: Figures) -> str:
     """The report of the parts, by name, as they are saved in JSON."""
-    rows = [(*verdict[:3], "yes" if verdict.met else "**no**") for verdict in verdicts(parts)]
-    blocks = [_table(("Measure", "Target", "Measured", "Met"), rows), _conditions(parts)]
+    blocks = []
     for name, figures in parts.items():
-        heading, tell = _SECTIONS[name]
-        blocks += [f"### {heading}", *tell(figures)]
+        heading, paragraphs = _SECTIONS[name]
+        blocks += [f"## {heading}", *paragraphs(figures)]
         blocks += [f"Left out: {reason}" for reason in figures.get("skipped", ())]
         if (others := figures["other_programs_cores"]) > _DISTURBING_CORES:
             blocks.append(f"**The machine was not idle:** other programs kept {others} cores busy.")
+        blocks.append(" ".join(f"{key}: {value}." for key, value in figures["conditions"].items()))
     return "\n\n".join(blocks) + "\n"
 
 
-def _conditions(parts: Figures) -> str:
-    """One line for each condition, or one for each of its values where the parts differ."""
-    found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for part, figures in parts.items():
-        for name, value in figures["conditions"].items():
-            found[name][value].append(part)
-    return "\n".join(
-        f"- {name}{f' ({_listed(where)})' if len(values) > 1 else ''}: {value}"
-        for name, values in found.items()
-        for value, where in values.items()
-    )
-
-
 def _text(figures: Figures) -> Iterator[str]:
-    yield _race(figures["contenders"], "Comments/s")
-    for name, rates in figures["heats"].items():
+    yield _contenders(figures["contenders"], "Comments/s", "Times BERT-base")
+    for name, rates in figures["trials"].items():
         ranking = sorted(rates, key=rates.get, reverse=True)
-        told = "; ".join(f"{set_up}: {rates[set_up]:,.0f}/s" for set_up in ranking)
-        yield f"Heats of {_NAMES[name]}, of which the first raced: {told}."
+        listed = "; ".join(f"{set_up}: {rates[set_up]:,.0f}/s" for set_up in ranking)
+        yield f"Set-ups of {_NAMES[name]}, of which the table has the first: {listed}."
+    yield f"The service held {figures['memory']['peak_mb']:.0f} MB at most."
 
 
 def _bots(figures: Figures) -> Iterator[str]:
-    yield _race(figures["contenders"], "Accounts/s")
+    yield _contenders(figures["contenders"], "Accounts/s", "Times rabbit-ng")
 
 
-def _race(racers: Figures, unit: str) -> str:
+def _contenders(contenders: Figures, unit: str, multiple: str) -> str:
     rows = []
-    for name in filter(racers.__contains__, _NAMES):
-        racer = racers[name]
-        latency = racer["latency_ms"]
+    for name in filter(contenders.__contains__, _NAMES):
+        figures = contenders[name]
+        rate, latency = figures["items_per_s"], figures["latency_ms"]
+        peers = [contenders[p]["items_per_s"] for p in _PEERS.get(name, ()) if p in contenders]
         rows.append(
             (
                 _NAMES[name],
-                f"{racer['items_per_s']:,.1f}",
-                f"{min(racer['rounds']):,.1f} to {max(racer['rounds']):,.1f}",
-                f"{racer['items']:,}",
+                f"{rate:,.1f}",
+                f"{min(figures['rounds']):,.1f} to {max(figures['rounds']):,.1f}",
+                f"{rate / max(peers):.1f}×" if peers else "",
                 *(f"{latency[rank]:,.0f}" if latency else "" for rank in ("p50", "p99")),
-                str(sum(racer["errors"].values())) if latency else "",
+                str(sum(figures["errors"].values())) if latency else "",
             )
         )
-    return _table(("Contender", unit, "Range", "Items", "p50 ms", "p99 ms", "Errors"), rows)
+    return _table(("Contender", unit, "Range", multiple, "p50 ms", "p99 ms", "Errors"), rows)
+
+
+def _compare(figures: Figures) -> Iterator[str]:
+    sides = {"this": "This checkout", "baseline": "Baseline"}
+    yield _table(
+        ("Request", *(f"{s}, comments/s" for s in sides.values()), "Ratio", "Range", "Errors"),
+        (
+            (
+                f"`{case['route']}`, {case['batch']} a request",
+                *(f"{case[side]['items_per_s']:,.1f}" for side in sides),
+                f"{case['ratio']:.3f}",
+                f"{min(case['round_ratios']):.3f} to {max(case['round_ratios']):.3f}",
+                " and ".join(str(sum(case[side]["errors"].values())) for side in sides),
+            )
+            for case in figures["cases"]
+        ),
+    )
+    yield "\n".join(
+        f"- {sides[side]}: commit {checkout['commit']}, with {_listed(checkout['models'])}; "
+        f"{checkout['memory']['peak_mb']:.0f} MB at most"
+        for side, checkout in figures["checkouts"].items()
+    )
 
 
 def _overload(figures: Figures) -> Iterator[str]:
-    headings = ("Comments", "Peak requests/s", "Sent/s", "Outcomes", "Median 429", "Generator")
+    headings = ["Comments", "Peak requests/s", "Sent/s", "Successes, of peak", "Outcomes"]
+    headings += ["Median 429", "Normal again after", "Generator"]
     rows = []
-    for size, label in SIZES.items():
+    for size, label in _SIZES.items():
         surge = figures[size]
-        refusal_ms = surge["refusal_p50_ms"]
+        refusal_ms, recovery_s = surge["refusal_p50_ms"], surge["recovery_s"]
         rows.append(
             (
                 label,
                 f"{surge['peak_requests_per_s']:,.0f}",
                 f"{surge['sent_requests_per_s']:,.0f}",
+                f"{surge['share_of_peak']:.1%}",
                 _outcomes(surge),
                 "" if refusal_ms is None else f"{refusal_ms:,.1f} ms",
+                "not while watched" if recovery_s is None else f"{recovery_s:g} s",
                 f"{surge['generator_cores']:.2f} cores",
             )
         )
     yield _table(headings, rows)
 
 
+def _steepest(times: Sequence[float]) -> float:
+    """The largest multiple between a time and the next."""
+    return max(longer / shorter for shorter, longer in pairwise(times))
+
+
 def _length(figures: Figures) -> Iterator[str]:
     yield _table(
         ("Text", *(f"{size:,} bytes" for size in figures["bytes"]), "Steepest step"),
         (
-            (name, *(f"{ms:,.1f} ms" for ms in times), f"{steepest(times):.1f}×")
+            (name, *(f"{ms:,.1f} ms" for ms in times), f"{_steepest(times):.1f}×")
             for name, times in figures["text_ms"].items()
         ),
     )
@@ -118,7 +147,8 @@ def _soak(figures: Figures) -> Iterator[str]:
         f"{figures['requests_per_s']:g} requests a second for {figures['seconds']:g} s "
         f"({_outcomes(figures)}; {figures['meant_to_fail']:,} were malformed on purpose). "
         f"The service held {figures['idle_rss_mb']:.0f} MB at the start, "
-        f"{memory['peak_mb']:.0f} MB at most and {memory['rss_mb']:.0f} MB at the end."
+        f"{memory['peak_mb']:.0f} MB at most and {memory['rss_mb']:.0f} MB at the end; "
+        f"its growth after warming up was {figures['growth_mb']:+.1f} MB."
     )
 
 
@@ -128,6 +158,7 @@ _SECTIONS = {
     "overload": ("Overload", _overload),
     "length": ("Long texts", _length),
     "soak": ("Soak", _soak),
+    "compare": ("Beside another checkout", _compare),
 }
 
 

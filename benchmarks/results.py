@@ -1,6 +1,6 @@
 """A folder of results: one JSON file for each part, so that parts can be measured apart.
 
-`python -m benchmarks.results FOLDER` puts their report into docs/performance.md.
+`python -m benchmarks.results FOLDER` puts the parts that it holds into docs/performance.md.
 """
 
 import json
@@ -14,7 +14,6 @@ from benchmarks.bench import ROOT
 from comity.errors import BadInput
 
 PAGE = ROOT / "docs" / "performance.md"
-BEGIN, END = "<!-- figures: begin -->", "<!-- figures: end -->"
 
 
 class Part(StrEnum):
@@ -23,6 +22,7 @@ class Part(StrEnum):
     overload = "overload"
     length = "length"
     soak = "soak"
+    compare = "compare"
 
 
 def save(folder: Path, part: Part, figures: dict[str, Any]) -> None:
@@ -37,18 +37,23 @@ def load(folder: Path) -> dict[str, Any]:
     return {part: json.loads(file.read_bytes()) for part, file in files.items() if file.is_file()}
 
 
+def markers(part: str) -> tuple[str, str]:
+    """The lines between which a part's figures stand in the page."""
+    return f"<!-- {part}: begin -->", f"<!-- {part}: end -->"
+
+
 def publish(folder: Path, page: Path = PAGE) -> None:
-    """Replace what stands between the page's two markers. Every part must have been measured."""
-    parts = load(folder)
-    if missing := " ".join(part for part in Part if part not in parts):
-        raise BadInput(
-            f"{folder} lacks parts; run: python -m benchmarks {missing} --output {folder}"
-        )
-    before, _, rest = page.read_text("utf-8").partition(BEGIN)
-    _, end, after = rest.partition(END)
-    if not end:
-        raise BadInput(f"{page} must hold the lines {BEGIN} and {END}")
-    page.write_text(f"{before}{BEGIN}\n\n{report.markdown(parts)}\n{END}{after}", "utf-8")
+    """Replace the figures of each part in the folder, and leave the rest of the page as it is."""
+    if not (parts := load(folder)):
+        raise BadInput(f"{folder} holds no results; run: python -m benchmarks --output {folder}")
+    text = page.read_text("utf-8")
+    for part, figures in parts.items():
+        begin, end = markers(part)
+        before, _, rest = text.partition(begin)
+        if end not in rest:
+            raise BadInput(f"{page} must hold the lines {begin} and {end}")
+        text = f"{before}{begin}\n\n{report.markdown({part: figures})}\n{rest[rest.index(end) :]}"
+    page.write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 from math import gcd
 from typing import Any
 
-from benchmarks.bench import Bench
-from benchmarks.contenders import Callers, Contender, Workers, race, workers
+from benchmarks.bench import Bench, Peer
+from benchmarks.contenders import Callers, Contender, Workers, measure_in_rounds, workers
 from benchmarks.peers import install_rabbit
 from benchmarks.processes import comity_service
 from comity.errors import Unavailable
@@ -25,14 +25,15 @@ def measure(bench: Bench) -> dict[str, Any]:
             "classifier": Workers(engines, accounts, BATCH),
             "served": Callers(service, "/v1/bots", "accounts", accounts, BATCH, bench.bulk_callers),
         }
-        try:
-            python = install_rabbit(bench.peers) / "python"
-        except Unavailable as error:
-            skipped.append(error.message)
-        else:
-            rabbits = start(workers(bench, "rabbit", python=python, copies=bench.cores))
-            contenders["rabbit_one_process"] = Workers(rabbits[:1], accounts, 1)
-            contenders["rabbit_each_core"] = Workers(rabbits, accounts, 1)
-        figures = race(bench, contenders)
+        if Peer.rabbit not in bench.without:
+            try:
+                python = install_rabbit(bench.peers) / "python"
+            except Unavailable as error:
+                skipped.append(error.message)
+            else:
+                rabbits = start(workers(bench, "rabbit", python=python, copies=bench.cores))
+                contenders["rabbit_one_process"] = Workers(rabbits[:1], accounts, 1)
+                contenders["rabbit_each_core"] = Workers(rabbits, accounts, 1)
+        figures = measure_in_rounds(bench, contenders)
         memory = service.child.memory()._asdict()
     return {"contenders": figures, "memory": memory, "skipped": skipped}

@@ -6,11 +6,12 @@ from math import inf
 from statistics import median
 from typing import Any
 
-from benchmarks import traffic
 from benchmarks.bench import Bench
+from benchmarks.contenders import post
 from benchmarks.processes import Server, comity_service
 from comity.loadtest import samples
-from comity.loadtest.scenario import OK
+from comity.loadtest.generator import Generator
+from comity.loadtest.scenario import OK, Request
 
 _SENTENCE = "The cache still returns stale data after a restart, so please check the lock. "
 _PARAGRAPH = _SENTENCE * 4 + "\n\n"
@@ -63,7 +64,7 @@ def measure(bench: Bench) -> dict[str, Any]:
     with comity_service(bench) as service:
 
         def times(path: str, field: str, items: Sequence[Any]) -> list[float]:
-            requests = [traffic.post(path, {field: [item]}) for item in items]
+            requests = [post(path, {field: [item]}) for item in items]
             return [_milliseconds(service, request, bench.seconds / 5) for request in requests]
 
         return {
@@ -78,12 +79,12 @@ def measure(bench: Bench) -> dict[str, Any]:
         }
 
 
-def _milliseconds(service: Server, request: bytes, budget_s: float) -> float:
+def _milliseconds(service: Server, request: Request, budget_s: float) -> float:
     """The median of as many tries as begin within the budget, and of one at least."""
     tries: list[float] = []
     while not tries or (len(tries) < _MOST_TRIES and sum(tries) < budget_s):
-        [sample] = traffic.in_turn(service.port, [request], 1, inf)
+        [sample] = Generator(service.target, [request]).closed_loop(1, inf)
         if sample.outcome != OK:
-            raise service.child.failure(f"answered {sample.outcome} to {len(request)} bytes")
+            raise service.child.failure(f"answered {sample.outcome} to {len(request.body)} bytes")
         tries.append(sample.latency_s)
     return round(median(tries) * 1000, 2)

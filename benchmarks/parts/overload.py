@@ -4,13 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import ceil
 from statistics import median
-from time import process_time
 from typing import Any
 
-from benchmarks import traffic
 from benchmarks.bench import BULK, SINGLE_CALLERS, Bench
 from benchmarks.contenders import Callers
 from benchmarks.processes import Server, comity_service
+from comity.loadtest.generator import Generator
 from comity.loadtest.scenario import NOT_SENT, OK, Sample
 from comity.loadtest.summary import percentile
 
@@ -39,9 +38,9 @@ def _surge(bench: Bench, service: Server, batch: int, callers: int) -> dict[str,
     begin = afterwards_s / 2
     end = begin + surge_s
     phases = [(calm, begin), (peak * FACTOR, surge_s), (calm, afterwards_s)]
-    cpu_before = process_time()
-    samples = traffic.on_schedule(service.port, steady.requests, phases)
-    generator_s = process_time() - cpu_before
+    generator = Generator(service.target, steady.requests)
+    samples = generator.open_loop(phases)
+    generator_s = generator.cores_used * generator.elapsed_s()
 
     surge = [sample for sample in samples if begin <= sample.due_s < end]
     sent = sum(s.outcome != NOT_SENT and s.due_s + s.lag_s < end for s in surge)
@@ -73,13 +72,13 @@ def recovery_s(
     for sample in samples:
         if sample.due_s >= end:
             steps[int((sample.due_s - end) / _STEP_S)].append(sample)
-    troubled = [
+    abnormal = [
         step
         for step, sent in steps.items()
         if any(sample.outcome != OK for sample in sent)
         or median(sample.latency_s for sample in sent) > 2 * normal_s
     ]
-    last = max(troubled, default=-1)
+    last = max(abnormal, default=-1)
     if last >= min(max(steps, default=-1), ceil(watched_s / _STEP_S) - 1):
         return None
     return (last + 1) * _STEP_S

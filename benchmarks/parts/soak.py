@@ -8,10 +8,12 @@ from random import Random
 from statistics import median
 from typing import Any
 
-from benchmarks import traffic
 from benchmarks.bench import Bench
+from benchmarks.contenders import post
 from benchmarks.processes import comity_service
 from comity.loadtest import samples
+from comity.loadtest.generator import Generator
+from comity.loadtest.scenario import Request
 
 _READINGS = 120
 _CYCLE = 10
@@ -23,7 +25,7 @@ def measure(bench: Bench) -> dict[str, Any]:
     with comity_service(bench) as service, ThreadPoolExecutor(1) as pool:
         readings = [service.child.memory()]
         phases = [(bench.soak_rate, bench.soak_seconds)]
-        sending = pool.submit(traffic.on_schedule, service.port, _mix(bench), phases)
+        sending = pool.submit(Generator(service.target, _mix(bench)).open_loop, phases)
         while wait([sending], bench.soak_seconds / _READINGS).not_done:
             readings.append(service.child.memory())
         sent = sending.result()
@@ -42,16 +44,16 @@ def measure(bench: Bench) -> dict[str, Any]:
     }
 
 
-def _mix(bench: Bench) -> Iterator[bytes]:
+def _mix(bench: Bench) -> Iterator[Request]:
     """Every runner, and a refusal now and then. A serial number makes each text a new one."""
     random = Random(0)
     texts = (f"{text} ({n})" for text, n in zip(cycle(bench.texts), count()))
     threads, accounts = samples.threads(texts), cycle(bench.accounts)
     while True:
         for _ in range(_CYCLE - 5):
-            yield traffic.post("/v1/analyze", {"texts": [next(texts)]})
-        yield traffic.post("/v1/toxicity", {"texts": list(islice(texts, random.randint(1, 20)))})
-        yield traffic.post("/v1/incivility", {"texts": [next(texts)]})
-        yield traffic.post("/v1/bots", {"accounts": [next(accounts)]})
-        yield traffic.post("/v1/threads", {"threads": [next(threads)]})
-        yield traffic.post("/v1/tone", {"texts": next(texts)})
+            yield post("/v1/analyze", {"texts": [next(texts)]})
+        yield post("/v1/toxicity", {"texts": list(islice(texts, random.randint(1, 20)))})
+        yield post("/v1/incivility", {"texts": [next(texts)]})
+        yield post("/v1/bots", {"accounts": [next(accounts)]})
+        yield post("/v1/threads", {"threads": [next(threads)]})
+        yield post("/v1/tone", {"texts": next(texts)})

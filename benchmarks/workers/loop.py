@@ -1,4 +1,4 @@
-"""A worker's end of the conversation with `benchmarks.contenders`. Standard library only."""
+"""A worker's side of the line protocol in `benchmarks.contenders`. Standard library only."""
 
 import gc
 import json
@@ -12,7 +12,7 @@ Work = Callable[[list[Any]], object]
 
 
 def serve(prepare: Callable[..., Work]) -> None:
-    """For each order, pass its batches to `prepare(**settings)` in a circle, for its seconds.
+    """For each order, pass its batches to `prepare(**settings)` over and over, for its seconds.
 
     The clock starts on the line after the order, so that several workers start together.
     """

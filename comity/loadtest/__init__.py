@@ -1,1 +1,1 @@
-"""`comity loadtest`. Only `swarm` and `senders` import Locust, in a process of their own."""
+"""`comity loadtest`. The benchmark uses the same load generator."""

@@ -1,5 +1,6 @@
-"""What a load test is to do, and what it observes. Both cross to and from Locust's process."""
+"""What a load test sends, where to, and what it records of each request."""
 
+import ssl
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -9,6 +10,8 @@ from comity.errors import BadInput
 OK = "ok"
 TIMEOUT = "timeout"
 CONNECTION_FAILED = "connection_failed"
+INVALID = "invalid_response"
+"""Status 200 with a body that is not the route's JSON, such as a proxy's login page."""
 NOT_SENT = "not_sent"
 """The generator already had `MAX_IN_FLIGHT` requests waiting."""
 MAX_IN_FLIGHT = 10_000
@@ -27,7 +30,7 @@ class Target:
         try:
             parts = urlsplit(self.url)
             usable = parts.scheme in ("http", "https", "grpc", "grpcs") and bool(parts.hostname)
-            usable = usable and parts.port != 0
+            usable = usable and parts.port != 0 and bool(parts.netloc.encode("idna"))
         except ValueError:
             usable = False
         if not usable:
@@ -43,6 +46,11 @@ class Target:
             raise BadInput("--ca-file needs an https:// or grpcs:// URL")
         if self.api_key and not (self.api_key.isascii() and self.api_key.isprintable()):
             raise BadInput("the API key must be one line of ASCII characters")
+        try:
+            if self.ca_file:
+                ssl.create_default_context(cafile=self.ca_file)
+        except OSError as error:
+            raise BadInput(f"cannot read {self.ca_file} as PEM certificates: {error}") from error
 
     @property
     def is_grpc(self) -> bool:
@@ -71,8 +79,17 @@ class Stage:
         return f"{self.concurrency} caller{'' if self.concurrency == 1 else 's'}"
 
 
+class Request(NamedTuple):
+    """An encoded body for an HTTP path or a gRPC method."""
+
+    path: str
+    body: bytes
+    response_field: str = "results"
+    """The field of the JSON that makes an HTTP response a success."""
+
+
 class Sample(NamedTuple):
-    """One request. It was due `due_s` after the warm-up ended, and left `lag_s` later."""
+    """One request's timing. It was due `due_s` after the warm-up ended, and left `lag_s` later."""
 
     due_s: float
     lag_s: float

@@ -4,21 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
-from typing import NamedTuple
 
 from comity.loadtest.scenario import NOT_SENT, OK, Sample, Stage
 
-_BUSY_CPU_SHARE = 0.9
+_BUSY_CORES = 0.9
 _LATE_S = 0.05
-
-
-class Observed(NamedTuple):
-    """A stage's samples, warm-up included, and for how long it was measured."""
-
-    samples: list[Sample]
-    seconds: float
-    generator_cpu_share: float
-    interrupted: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,26 +67,28 @@ class Result:
 
 
 def percentile(ordered: Sequence[float], rank: int) -> float:
-    """The nearest-rank percentile of sorted values: always one that was observed."""
+    """The nearest-rank percentile of sorted values: always one that was"""
     return ordered[max(0, ceil(len(ordered) * rank / 100) - 1)]
 
 
-def summarize(stage: Stage, observed: Observed, objectives: Objectives) -> Result:
+def summarize(
+    stage: Stage, samples: Sequence[Sample], seconds: float, cores: float, objectives: Objectives
+) -> Result:
     """Latency and errors cover every request sent after the warm-up, however late it ended.
 
-    Throughput counts the successes that arrived within the measured time, so that a backlog
-    answered afterwards does not pass for capacity.
+    Throughput counts the successes that arrived within the measured `seconds`, so that a backlog
+    answered afterwards does not pass for capacity. `cores` is the generator's own CPU use.
     """
-    sent = [sample for sample in observed.samples if sample.due_s >= 0]
-    ended = [s for s in observed.samples if 0 <= s.due_s + s.latency_s < observed.seconds]
+    sent = [sample for sample in samples if sample.due_s >= 0]
+    ended = [s for s in samples if 0 <= s.due_s + s.latency_s < seconds]
     errors = Counter(sample.outcome for sample in sent if sample.outcome != OK)
     error_rate = errors.total() / len(sent) if sent else 0.0
     latency = _latency(sent)
-    requests_per_s = sum(s.outcome == OK for s in ended) / observed.seconds if ended else 0.0
+    requests_per_s = sum(s.outcome == OK for s in ended) / seconds if ended else 0.0
     items_per_s = requests_per_s * stage.batch
     return Result(
         stage=stage,
-        seconds=round(observed.seconds, 2),
+        seconds=round(seconds, 2),
         requests=len(sent),
         errors=dict(errors.most_common()),
         error_rate=error_rate,
@@ -104,8 +96,8 @@ def summarize(stage: Stage, observed: Observed, objectives: Objectives) -> Resul
         items_per_s=round(items_per_s, 2),
         latency_ms=latency,
         missed=_missed(objectives, latency, error_rate, items_per_s),
-        warnings=_warnings(sent, observed),
-        timeline=_timeline(ended, observed.seconds),
+        warnings=_warnings(sent, cores),
+        timeline=_timeline(ended, seconds),
     )
 
 
@@ -134,10 +126,10 @@ def _missed(
     return missed
 
 
-def _warnings(sent: Sequence[Sample], observed: Observed) -> list[str]:
+def _warnings(sent: Sequence[Sample], cores: float) -> list[str]:
     """Signs that the figures describe the generator rather than the service."""
     warnings = []
-    if observed.generator_cpu_share > _BUSY_CPU_SHARE:
+    if cores > _BUSY_CORES:
         warnings.append("the load generator used a whole core; run several to apply more load")
     if sent and (lag_s := percentile(sorted(s.lag_s for s in sent), 99)) > _LATE_S:
         warnings.append(

@@ -10,6 +10,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import grpc
 
+# The ways in which an HTTP response tells where its body ends.
+FRAMINGS = {
+    "length": lambda content: ("Content-Length", str(len(content))),
+    "chunked": lambda _: ("Transfer-Encoding", "chunked"),
+    "close": lambda _: ("Connection", "close"),
+}
+
 
 @dataclass
 class StandIn:
@@ -21,10 +28,12 @@ class StandIn:
     hold_for: int = 0
     delay_s: float = 0.0
     statuses: tuple = (200,)
-    content: bytes = b'{"results": []}'
+    contents: tuple = (b'{"results": []}',)
+    framing: str = "length"
     url: str = ""
     port: int = 0
     bodies: list = field(default_factory=list)
+    paths: set = field(default_factory=set)
     keys: set = field(default_factory=set)
     most_at_once: int = 0
     _at_once: int = 0
@@ -45,7 +54,9 @@ class StandIn:
             time.sleep(self.delay_s)
         with self._lock:
             self._at_once -= 1
-        return self.statuses[number % len(self.statuses)]
+        return self.statuses[number % len(self.statuses)], self.contents[
+            number % len(self.contents)
+        ]
 
 
 @contextmanager
@@ -58,13 +69,17 @@ def http_stand_in(certificate=None, **behaviour):
 
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
-            status = stand_in.answer(body, self.headers["Authorization"])
+            stand_in.paths.add(self.path)
+            status, content = stand_in.answer(body, self.headers["Authorization"])
             with suppress(OSError):
-                self.send_response(status)
-                self.send_header("Content-Length", str(len(stand_in.content)))
-                self.send_header("Location", "/elsewhere")
-                self.end_headers()
-                self.wfile.write(stand_in.content)
+                if stand_in.framing != "not HTTP":
+                    self.send_response(status)
+                    self.send_header("Location", "/elsewhere")
+                    self.send_header(*FRAMINGS[stand_in.framing](content))
+                    self.end_headers()
+                if stand_in.framing == "chunked":
+                    content = b"%x\r\n%s\r\n0\r\n\r\n" % (len(content), content)
+                self.wfile.write(content)
 
         def log_message(self, *_):
             pass
@@ -94,7 +109,8 @@ def grpc_stand_in(certificate=None, **behaviour):
     stand_in = StandIn(**behaviour)
 
     def call(body, context):
-        if stand_in.answer(body, dict(context.invocation_metadata()).get("authorization")) != 200:
+        status, _ = stand_in.answer(body, dict(context.invocation_metadata()).get("authorization"))
+        if status != 200:
             context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "the queue is full")
         return b""
 

@@ -127,13 +127,22 @@ def test_unanswered_requests_time_out_and_fail_the_test(loadtest):
         (413, b'{"error": {"message": "too \\u001b[2Jlong"}}', r"413: too \[2Jlong"),
         (307, b"", "307"),
         (200, b"<html>", "does not answer in JSON"),
+        (200, b'{"status": "up"}', "does not answer in JSON"),
     ],
 )
 def test_a_refused_trial_applies_no_load(loadtest, status, content, message):
-    with http_stand_in(statuses=(status,), content=content) as server:
+    with http_stand_in(statuses=(status,), contents=(content,)) as server:
         with pytest.raises(BadInput, match=message):
             loadtest(server.url)
         assert len(server.bodies) == 1
+
+
+def test_a_200_that_is_not_comitys_json_is_an_error(loadtest):
+    with http_stand_in(contents=(b'{"results": []}', b"<html>Sign in</html>")) as server:
+        result = loadtest(server.url, "--rate", 100, "--max-error-rate", 0, "--json", "-")
+
+    assert stages(result)[0]["errors"] == {"invalid_response": 15}
+    assert result.exit_code == 1
 
 
 def test_a_closed_port_is_named(loadtest):
@@ -150,7 +159,7 @@ def test_a_closed_port_is_named(loadtest):
         ("http://127.0.0.1:{port}/v1/analyze", [], "--route"),
         ("http://me:key@127.0.0.1:{port}", [], "no credentials"),
         ("http://127.0.0.1:{port}", ["--route", "sentiment"], "unknown route 'sentiment'"),
-        ("grpc://127.0.0.1:{port}", ["--route", "perspective"], "no gRPC twin"),
+        ("grpc://127.0.0.1:{port}", ["--route", "perspective"], "not served over gRPC"),
         ("http://127.0.0.1:{port}", ["--route", "perspective", "--batch", 2], "one text"),
         ("http://127.0.0.1:{port}", ["--rate", 1, "--concurrency", 1], "not both"),
         ("http://127.0.0.1:{port}", ["--plot", "plot.txt"], "must end in"),
@@ -170,8 +179,9 @@ def test_a_report_never_replaces_the_input(loadtest, texts):
         loadtest(f"http://127.0.0.1:{free_port()}", "--json", texts)
 
 
-def test_ctrl_c_reports_what_was_measured():
-    with http_stand_in() as server:
+@BOTH_PROTOCOLS
+def test_ctrl_c_reports_what_was_measured(serving):
+    with serving() as server:
         command = [sys.executable, "-m", "comity", "loadtest", "--url", server.url, "--json", "-"]
         command += ["--rate", "50", "--warm-up", "0", "--duration", "120"]
         with subprocess.Popen(

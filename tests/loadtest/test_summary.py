@@ -1,13 +1,13 @@
 import pytest
 
 from comity.loadtest.scenario import OK, Sample, Stage
-from comity.loadtest.summary import Latency, Objectives, Observed, summarize
+from comity.loadtest.summary import Latency, Objectives, summarize
 
 STAGE = Stage("toxicity", batch=10, duration_s=2, rate=50)
 
 
 def summary(samples, cpu_share=0.1, **objectives):
-    return summarize(STAGE, Observed(samples, 2, cpu_share), Objectives(**objectives))
+    return summarize(STAGE, samples, 2, cpu_share, Objectives(**objectives))
 
 
 def steady():

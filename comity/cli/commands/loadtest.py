@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,10 +20,8 @@ def register(app: typer.Typer) -> None:
     app.command()(loadtest)
 
 
-def _finite(value: float | list[float] | None) -> float | list[float] | None:
-    if value is not None and not all(
-        map(math.isfinite, value if isinstance(value, list) else [value])
-    ):
+def _finite(value: Any) -> Any:
+    if not all(map(math.isfinite, value if isinstance(value, list) else [value or 0])):
         raise typer.BadParameter("must be a finite number")
     return value
 
@@ -97,6 +96,8 @@ def loadtest(
     ] = None,
 ) -> None:
     """Load-test a running service. Exits with 1 when an objective is missed."""
+    # gRPC would log each failed connection, which the report already counts.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     from comity.loadtest import report, routes, samples
     from comity.loadtest.scenario import Stage, Target
     from comity.loadtest.session import run_stages
@@ -108,6 +109,8 @@ def loadtest(
         raise BadInput("--column needs --input")
     if plot and plot.suffix.lower() not in _PLOT_FORMATS:
         raise BadInput(f"--plot must end in one of {', '.join(_PLOT_FORMATS)}")
+    if plot and not find_spec("matplotlib"):
+        raise BadInput("--plot needs matplotlib, which the container image omits; use --json")
     print_json = str(json_file) == "-"
     for output in filter(None, (plot, None if print_json else json_file)):
         _check_writable(output, input_file)
@@ -150,7 +153,7 @@ def loadtest(
 
 
 def _check_writable(output: Path, input_file: Path | None) -> None:
-    """Asked before the test, so that its minutes are not spent in vain."""
+    """Fail before the test, so that its results are not lost at the end."""
     if input_file and output.resolve() == input_file.resolve():
         raise BadInput(f"{output} is the input; write the report elsewhere")
     if output.is_dir():
