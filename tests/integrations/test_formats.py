@@ -17,6 +17,7 @@ from comity.integrations.perspective.batch import Part, read_batch, write_batch
 from comity.integrations.perspective.scoring import analyze_comment, utf16_offsets
 from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.signatures import check_github
+from comity.serving.gateway import Gateway
 
 MULTIPART = 'multipart/mixed; boundary="=b.1="'
 
@@ -90,6 +91,8 @@ def test_the_public_url_decides_where_clients_send_comments(monkeypatch):
 
 def test_an_attribute_that_the_served_model_lacks_is_refused_or_dropped():
     class OwnModels:
+        offered = Gateway.offered
+
         async def info(self, model):
             return {"thresholds": {"toxic": 0.5, "uncivil": 0.5}}
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from tqdm import tqdm
 from comity.heads import HEADS, Pooling
 from comity.inference.engine import Engine
 from comity.inference.model import EngineOptions
+from comity_training.data.grades import text_digest
 from comity_training.encoder.corpus import place_in
 from comity_training.encoder.examples import Example, Target
 from comity_training.encoder.export import open_engine
@@ -81,6 +83,10 @@ def _taught(example: Example, scores: Scores, weight: float) -> Example:
     return replace(example, sentences=sentences, notable=notable)
 
 
+def _key(sentences: Sequence[str]) -> str:
+    return text_digest("\n".join(sentences))
+
+
 class _Reader:
     """Runs a teacher in 8 bits, twice as fast as PyTorch on a CPU, and keeps its answers."""
 
@@ -96,16 +102,19 @@ class _Reader:
         """Commands that need the same answers at the same time share the work, shard by shard."""
         texts = [[sentence.text for sentence in example.sentences] for example in examples]
         shards = [texts[at : at + _SHARD_EXAMPLES] for at in range(0, len(texts), _SHARD_EXAMPLES)]
-        files = [place_in(self._teacher.folder / "answers", "shard", shard) for shard in shards]
+        known = self._stored()
         for wait in (False, True):
-            pairs = [pair for pair in zip(shards, files, strict=True) if not pair[1].exists()]
-            for shard, file in tqdm(pairs, f"{self._teacher.recipe.name} reads", leave=False):
-                try:
-                    with FileLock(file.with_suffix(".lock"), blocking=wait):
-                        self._write(shard, file)
-                except Timeout:
-                    continue
-        return [scores for file in files for scores in json.loads(file.read_bytes())]
+            for shard in tqdm(shards, f"{self._teacher.recipe.name} reads", leave=False):
+                if unread := [text for text in shard if _key(text) not in known]:
+                    file = place_in(self._teacher.folder / "answers", "shard", shard)
+                    with suppress(Timeout), FileLock(file.with_suffix(".lock"), blocking=wait):
+                        self._write(unread, file.with_suffix(".json"))
+        known = self._stored()
+        return [known[_key(text)] for text in texts]
+
+    def _stored(self) -> dict[str, Scores]:
+        files = (self._teacher.folder / "answers").glob("*.json")
+        return {key: own for file in files for key, own in json.loads(file.read_bytes()).items()}
 
     @cached_property
     def _engine(self) -> Engine:
@@ -114,9 +123,10 @@ class _Reader:
             network.reshaped(network.columns, None), EngineOptions(threads=torch.get_num_threads())
         )
 
-    def _write(self, shard: Sequence[Sequence[str]], file: Path) -> None:
+    def _write(self, texts: Sequence[Sequence[str]], file: Path) -> None:
         if not file.exists():
-            file.with_suffix(".partial").write_text(json.dumps(self._read(shard)), "utf-8")
+            answers = dict(zip(map(_key, texts), self._read(texts), strict=True))
+            file.with_suffix(".partial").write_text(json.dumps(answers), "utf-8")
             os.replace(file.with_suffix(".partial"), file)
 
     def _read(self, shard: Sequence[Sequence[str]]) -> list[Scores]:
