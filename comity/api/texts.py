@@ -79,7 +79,7 @@ class CivilityGivenTone(TypedDict):
 
 
 class TextResult(TypedDict):
-    """One text's answer, with a key for each detector that was asked."""
+    """One text's answer, with a key for each detector that was asked. `language` is ISO 639-1."""
 
     tone: NotRequired[Tone]
     incivility: NotRequired[Incivility]
@@ -93,6 +93,7 @@ class TextResult(TypedDict):
     sexual: NotRequired[Verdict]
     severe_toxicity: NotRequired[Verdict]
     civility_given_tone: NotRequired[CivilityGivenTone]
+    language: str
     warnings: list[str]
 
 
@@ -116,6 +117,10 @@ _Thresholds = Annotated[
         }
     ),
 ]
+Language = Annotated[
+    str | None,
+    Field(description="An ISO 639-1 code for all the texts. Detected unless it is given."),
+]
 
 
 class TextsRequest(BaseModel):
@@ -128,6 +133,7 @@ class TextsRequest(BaseModel):
     )
     thresholds: _Thresholds = Field(default=None, examples=[{"toxicity": 0.5}])
     sensitivity: Sensitivity | None = None
+    language: Language = None
 
 
 class AnalyzeRequest(TextsRequest):

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from typing_extensions import TypedDict
 
 from comity.api.detectors import Sensitivity
-from comity.api.texts import TextResult
+from comity.api.texts import Language, TextResult
 
 Role = Literal["author", "reviewer"]
 
@@ -72,6 +72,7 @@ class ThreadsRequest(BaseModel):
     bots: list[str] = Field(default=[], fail_fast=True)
     thresholds: dict[str, Annotated[float, Field(ge=0, le=1)]] = {}
     sensitivity: Sensitivity | None = None
+    language: Language = None
 
 
 class Constructive(TypedDict):

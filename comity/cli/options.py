@@ -54,6 +54,15 @@ Sensitivity = Annotated[
         rich_help_panel=SCORING,
     ),
 ]
+Language = Annotated[
+    str | None,
+    Option(
+        metavar="CODE",
+        help="The language of every text, in ISO 639-1, as in en.",
+        show_default="detected",
+        rich_help_panel=SCORING,
+    ),
+]
 Url = Annotated[
     str | None,
     Option(

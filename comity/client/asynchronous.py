@@ -39,11 +39,14 @@ class AsyncClient:
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
         tone_step: bool = True,
     ) -> Analysis:
         """Tone, incivility and toxicity, or else the named `detectors`."""
         return await self._run(
-            jobs.texts_job("analyze", texts, thresholds, sensitivity, detectors, tone_step)
+            jobs.texts_job(
+                "analyze", texts, thresholds, sensitivity, language, detectors, tone_step
+            )
         )
 
     async def tone(
@@ -52,9 +55,10 @@ class AsyncClient:
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis:
         """Whether each text carries a tone."""
-        return await self._run(jobs.texts_job("tone", texts, thresholds, sensitivity))
+        return await self._run(jobs.texts_job("tone", texts, thresholds, sensitivity, language))
 
     async def incivility(
         self,
@@ -62,9 +66,12 @@ class AsyncClient:
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis:
         """The uncivil sentences of each text, with no tone step before."""
-        return await self._run(jobs.texts_job("incivility", texts, thresholds, sensitivity))
+        return await self._run(
+            jobs.texts_job("incivility", texts, thresholds, sensitivity, language)
+        )
 
     async def toxicity(
         self,
@@ -72,9 +79,10 @@ class AsyncClient:
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis:
         """Whether each text is toxic, and where."""
-        return await self._run(jobs.texts_job("toxicity", texts, thresholds, sensitivity))
+        return await self._run(jobs.texts_job("toxicity", texts, thresholds, sensitivity, language))
 
     async def bots(
         self,
@@ -103,9 +111,10 @@ class AsyncClient:
         bots: Iterable[str] = (),
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> ThreadsResponse:
         """Assess conversations, leaving out the messages of known bots and of `bots`."""
-        return await self._run(jobs.threads_job(threads, bots, thresholds, sensitivity))
+        return await self._run(jobs.threads_job(threads, bots, thresholds, sensitivity, language))
 
     async def models(self) -> ServedModels:
         """The version, device and thresholds of each model in use."""

@@ -116,6 +116,7 @@ def texts_job(
     texts: Iterable[str],
     thresholds: Mapping[str, float] | None,
     sensitivity: str | None = None,
+    language: str | None = None,
     detectors: Iterable[str] | None = None,
     tone_step: bool | None = None,
 ) -> Job:
@@ -130,6 +131,7 @@ def texts_job(
         "detectors": None if detectors is None else _listed("detectors", detectors),
         "thresholds": dict(thresholds) if thresholds else None,
         "sensitivity": sensitivity,
+        "language": language,
         "tone_step": tone_step,
     }
     return Job(f"v1/{route}", "texts", items, options)
@@ -152,6 +154,7 @@ def threads_job(
     bots: Iterable[str],
     thresholds: Mapping[str, float] | None,
     sensitivity: str | None = None,
+    language: str | None = None,
 ) -> Job:
     """A call of `/v1/threads`. A thread is judged as a whole, so it is never cut."""
     items = []
@@ -171,6 +174,7 @@ def threads_job(
         "bots": _listed("bots", bots) or None,
         "thresholds": dict(thresholds) if thresholds else None,
         "sensitivity": sensitivity,
+        "language": language,
     }
     return Job("v1/threads", "threads", items, options)
 

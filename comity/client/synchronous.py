@@ -45,11 +45,14 @@ class Client:
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
         tone_step: bool = True,
     ) -> Analysis:
         """Tone, incivility and toxicity, or else the named `detectors`."""
         return self._run(
-            jobs.texts_job("analyze", texts, thresholds, sensitivity, detectors, tone_step)
+            jobs.texts_job(
+                "analyze", texts, thresholds, sensitivity, language, detectors, tone_step
+            )
         )
 
     def tone(
@@ -58,9 +61,10 @@ class Client:
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis:
         """Whether each text carries a tone."""
-        return self._run(jobs.texts_job("tone", texts, thresholds, sensitivity))
+        return self._run(jobs.texts_job("tone", texts, thresholds, sensitivity, language))
 
     def incivility(
         self,
@@ -68,9 +72,10 @@ class Client:
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis:
         """The uncivil sentences of each text, with no tone step before."""
-        return self._run(jobs.texts_job("incivility", texts, thresholds, sensitivity))
+        return self._run(jobs.texts_job("incivility", texts, thresholds, sensitivity, language))
 
     def toxicity(
         self,
@@ -78,9 +83,10 @@ class Client:
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis:
         """Whether each text is toxic, and where."""
-        return self._run(jobs.texts_job("toxicity", texts, thresholds, sensitivity))
+        return self._run(jobs.texts_job("toxicity", texts, thresholds, sensitivity, language))
 
     def bots(
         self,
@@ -109,9 +115,10 @@ class Client:
         bots: Iterable[str] = (),
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> ThreadsResponse:
         """Assess conversations, leaving out the messages of known bots and of `bots`."""
-        return self._run(jobs.threads_job(threads, bots, thresholds, sensitivity))
+        return self._run(jobs.threads_job(threads, bots, thresholds, sensitivity, language))
 
     def models(self) -> ServedModels:
         """The version, device and thresholds of each model in use."""

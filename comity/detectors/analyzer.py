@@ -39,6 +39,7 @@ class Analyzer:
         thresholds: Mapping[str, float] | None = None,
         tone_step: bool = True,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis:
         """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
         if isinstance(texts, str):
@@ -47,7 +48,8 @@ class Analyzer:
         for index, text in enumerate(texts):
             if not isinstance(text, str):
                 raise BadInput(f"texts[{index}] is a {type(text).__name__}, not a string")
-        plan = Plan(detectors, thresholds or {}, tone_step, sensitivity or DEFAULT_SENSITIVITY)
+        sensitivity = sensitivity or DEFAULT_SENSITIVITY
+        plan = Plan(detectors, thresholds or {}, tone_step, sensitivity, language)
         outputs: dict[str, list[ModelOutput]] = {}
         infos: dict[str, ModelInfo] = {}
         while step := plan.next_step(texts, outputs, infos):

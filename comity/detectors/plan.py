@@ -16,8 +16,15 @@ from comity.api.detectors import (
     THRESHOLD_NAMES,
     TONE_STEP,
 )
+from comity.api.languages import ENGLISH, language_code
 from comity.api.texts import Analysis, TextResult
-from comity.detectors.verdicts import has_grave_kind, thresholds_in_use, verdict
+from comity.detectors.verdicts import (
+    has_grave_kind,
+    in_stated_language,
+    reaches,
+    thresholds_in_use,
+    verdict,
+)
 from comity.errors import BadInput
 from comity.heads import GRAVE_KINDS
 from comity.inference.model import ModelInfo, ModelOutput
@@ -35,6 +42,8 @@ class Plan:
     thresholds: Mapping[str, float] = field(default_factory=dict)
     tone_step: bool = True
     sensitivity: str = DEFAULT_SENSITIVITY
+    language: str | None = None
+    """As the caller stated it, for every text."""
 
     def __post_init__(self) -> None:
         if not self.detectors:
@@ -49,6 +58,8 @@ class Plan:
                 raise BadInput(f"thresholds.{name} is {value}; it must be from 0 to 1")
         if self.sensitivity not in SENSITIVITIES:
             raise BadInput(f"sensitivity is unknown; choose from {', '.join(SENSITIVITIES)}")
+        if self.language is not None:
+            object.__setattr__(self, "language", language_code(self.language))
 
     @property
     def _gated(self) -> bool:
@@ -104,6 +115,10 @@ class Plan:
                 message = f"model {version} was not trained for the detector {name!r}"
                 raise BadInput(message, code="detector_not_available")
 
+        if stated := self.language:
+            outputs = {
+                m: [in_stated_language(o, stated) for o in own] for m, own in outputs.items()
+            }
         first = outputs[self.first_models[0]]
         results: list[dict[str, Any]] = [{} for _ in first]
         for name in (name for name in DETECTORS if name in self.detectors):
@@ -117,6 +132,7 @@ class Plan:
                 if name == "incivility" and found["label"] == "uncivil" and "tone" in result:
                     result["tone"]["label"] = "tone_bearing"
         for result, output in zip(results, first, strict=True):
+            result["language"] = output.get("language", ENGLISH)
             result["warnings"] = list(output["warnings"])
         versions = {name: infos[DETECTORS[name].model]["version"] for name in self.detectors}
         return {"results": cast(list[TextResult], results), "models": versions}
@@ -153,7 +169,7 @@ class Plan:
             index: [
                 kind
                 for kind in GRAVE_KINDS
-                if kind in thresholds and output["scores"][kind] >= thresholds[kind]
+                if kind in thresholds and reaches(output, kind, thresholds[kind])
             ]
             for index, output in zip(indexes, toxicity, strict=False)
         }

@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 from comity.artifacts import Manifest, damaged
 from comity.errors import InferenceFailed
 from comity.heads import MAIN_HEAD
+from comity.inference.coverage import language_aware
 from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, TextModel
 from comity.text import prepare
-from comity.text.language import prose_warnings
 
 TERMS = "terms.json"
 WEIGHTS = "weights.npz"
@@ -103,10 +103,9 @@ class ClassicalModel(TextModel):
     ) -> ModelOutput:
         if not outputs:
             return {"scores": {self._head: 0.0}, "warnings": ["no_prose"]}
-        reading: ModelOutput = {
-            "scores": {self._head: max(outputs)},
-            "warnings": prose_warnings(job.prose),
-        }
+        reading = language_aware(
+            job.prose, lambda read: {self._head: max(outputs[i] for i in read)}
+        )
         if self.info["name"] == "incivility":
             reading["sentences"] = [
                 (*span, score, None)

@@ -11,12 +11,12 @@ from tokenizers import Tokenizer
 from comity.artifacts import Manifest, Threshold, damaged
 from comity.heads import CATEGORIES, GRAVE_KINDS, HEADS, KINDS, Pooling
 from comity.inference.attribution import attribute_to_sentences
+from comity.inference.coverage import language_aware
 from comity.inference.engine import Engine, Floats, Output
 from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, TextModel
 from comity.inference.spans import word_spans
 from comity.inference.windows import WindowCutter
 from comity.text import prepare
-from comity.text.language import prose_warnings
 from comity.text.offsets import Span
 
 TOKENIZER = "tokenizer.json"
@@ -78,19 +78,12 @@ class EncoderModel(TextModel):
 
         tokens = _tokens_by_sentence(job, outputs)
         means = {index: (rows.sum(0) / len(rows)).tolist() for index, rows in tokens.items()}
-        scores = {}
-        for head, column in self._scored.items():
-            if HEADS[head] is Pooling.WORST_SENTENCE:
-                logit = max(mean[column] for mean in means.values())
-            else:
-                total = sum(means[index][column] * len(rows) for index, rows in tokens.items())
-                logit = total / sum(map(len, tokens.values()))
-            scores[head] = _probability(logit)
-        # Each category is a way of being toxic, and so cannot be likelier than toxicity.
-        for category in scores.keys() & CATEGORIES if "toxic" in scores else ():
-            scores[category] = min(scores[category], scores["toxic"])
 
-        reading = {"scores": scores, "warnings": prose_warnings(job.prose)}
+        def scores_of(sentences: Sequence[int]) -> dict[str, float]:
+            return self._scores([(means[i], len(tokens[i])) for i in sentences if i in means])
+
+        reading = language_aware(job.prose, scores_of)
+        scores = reading["scores"]
         if self.info["name"] == "incivility":
             column = self._columns["uncivil"]
             reading["sentences"] = [
@@ -106,6 +99,23 @@ class EncoderModel(TextModel):
             states: Floats = np.stack([output.state_sum for output in outputs]).sum(0, np.float64)
             reading["vector"] = (states / sum(p.tokens for p in job.pieces)).round(5).tolist()
         return reading
+
+    def _scores(self, sentences: Sequence[tuple[list[float], int]]) -> dict[str, float]:
+        """From each sentence's mean logits and its number of tokens."""
+        if not sentences:
+            return dict.fromkeys(self._scored, 0.0)
+        scores = {}
+        for head, column in self._scored.items():
+            if HEADS[head] is Pooling.WORST_SENTENCE:
+                logit = max(mean[column] for mean, _ in sentences)
+            else:
+                total = sum(mean[column] * size for mean, size in sentences)
+                logit = total / sum(size for _, size in sentences)
+            scores[head] = _probability(logit)
+        # Each category is a way of being toxic, and so cannot be likelier than toxicity.
+        for category in scores.keys() & CATEGORIES if "toxic" in scores else ():
+            scores[category] = min(scores[category], scores["toxic"])
+        return scores
 
     def _kind(self, logits: list[float], excluded: Sequence[str] = ()) -> str | None:
         if (first := self._columns.get("kind")) is None:

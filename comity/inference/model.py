@@ -30,6 +30,12 @@ class ModelOutput(TypedDict):
     scores: dict[str, float]
     """A probability for each head that judges the whole text."""
     warnings: list[str]
+    language: NotRequired[str]
+    """That of most of the prose. Absent means English."""
+    unread: NotRequired[list[tuple[int, int]]]
+    """In a text that is only partly in a covered language, the other sentences."""
+    read_scores: NotRequired[dict[str, float]]
+    """In such a text, `scores` without those sentences. These decide the labels."""
     sentences: NotRequired[list[tuple[int, int, float, str | None]]]
     """Incivility only: start, end, score, and the kind that it would be if uncivil."""
     milder_kinds: NotRequired[list[str]]

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from comity.api.bodies import parse_json
 from comity.api.detectors import FLAGGING_LABELS
 from comity.api.validation import validate
+from comity.detectors.verdicts import severity
 from comity.errors import BadInput, ComityError, Unauthenticated
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
@@ -88,7 +89,7 @@ def _as_one_message(parts: Sequence[Mapping[str, Any]], detectors: list[str]) ->
     """For each detector the worst part decides, as in a long text."""
 
     def worst(name: str) -> Mapping[str, Any]:
-        return max(parts, key=lambda part: part[name]["score"])
+        return max(parts, key=lambda part: severity(name, part[name]))
 
     return {**worst("toxicity"), **{name: worst(name)[name] for name in detectors}}
 

@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class AnalyzeRequest(_message.Message):
-    __slots__ = ("texts", "detectors", "thresholds", "tone_step", "sensitivity")
+    __slots__ = ("texts", "detectors", "thresholds", "tone_step", "sensitivity", "language")
     class ThresholdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -21,15 +21,17 @@ class AnalyzeRequest(_message.Message):
     THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
     TONE_STEP_FIELD_NUMBER: _ClassVar[int]
     SENSITIVITY_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     texts: _containers.RepeatedScalarFieldContainer[str]
     detectors: _containers.RepeatedScalarFieldContainer[str]
     thresholds: _containers.ScalarMap[str, float]
     tone_step: bool
     sensitivity: str
-    def __init__(self, texts: _Optional[_Iterable[str]] = ..., detectors: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., tone_step: _Optional[bool] = ..., sensitivity: _Optional[str] = ...) -> None: ...
+    language: str
+    def __init__(self, texts: _Optional[_Iterable[str]] = ..., detectors: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., tone_step: _Optional[bool] = ..., sensitivity: _Optional[str] = ..., language: _Optional[str] = ...) -> None: ...
 
 class TextsRequest(_message.Message):
-    __slots__ = ("texts", "thresholds", "sensitivity")
+    __slots__ = ("texts", "thresholds", "sensitivity", "language")
     class ThresholdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -40,10 +42,12 @@ class TextsRequest(_message.Message):
     TEXTS_FIELD_NUMBER: _ClassVar[int]
     THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
     SENSITIVITY_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     texts: _containers.RepeatedScalarFieldContainer[str]
     thresholds: _containers.ScalarMap[str, float]
     sensitivity: str
-    def __init__(self, texts: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivity: _Optional[str] = ...) -> None: ...
+    language: str
+    def __init__(self, texts: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivity: _Optional[str] = ..., language: _Optional[str] = ...) -> None: ...
 
 class AnalyzeResponse(_message.Message):
     __slots__ = ("results", "models")
@@ -61,7 +65,7 @@ class AnalyzeResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[TextResult, _Mapping]]] = ..., models: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class TextResult(_message.Message):
-    __slots__ = ("tone", "incivility", "toxicity", "discrimination", "usefulness", "warnings", "insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity", "civility_given_tone")
+    __slots__ = ("tone", "incivility", "toxicity", "discrimination", "usefulness", "warnings", "insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity", "civility_given_tone", "language")
     TONE_FIELD_NUMBER: _ClassVar[int]
     INCIVILITY_FIELD_NUMBER: _ClassVar[int]
     TOXICITY_FIELD_NUMBER: _ClassVar[int]
@@ -75,6 +79,7 @@ class TextResult(_message.Message):
     SEXUAL_FIELD_NUMBER: _ClassVar[int]
     SEVERE_TOXICITY_FIELD_NUMBER: _ClassVar[int]
     CIVILITY_GIVEN_TONE_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     tone: Verdict
     incivility: IncivilityVerdict
     toxicity: ToxicityVerdict
@@ -88,7 +93,8 @@ class TextResult(_message.Message):
     sexual: Verdict
     severe_toxicity: Verdict
     civility_given_tone: Verdict
-    def __init__(self, tone: _Optional[_Union[Verdict, _Mapping]] = ..., incivility: _Optional[_Union[IncivilityVerdict, _Mapping]] = ..., toxicity: _Optional[_Union[ToxicityVerdict, _Mapping]] = ..., discrimination: _Optional[_Union[Verdict, _Mapping]] = ..., usefulness: _Optional[_Union[Verdict, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., insult: _Optional[_Union[Verdict, _Mapping]] = ..., threat: _Optional[_Union[Verdict, _Mapping]] = ..., profanity: _Optional[_Union[Verdict, _Mapping]] = ..., identity_attack: _Optional[_Union[Verdict, _Mapping]] = ..., sexual: _Optional[_Union[Verdict, _Mapping]] = ..., severe_toxicity: _Optional[_Union[Verdict, _Mapping]] = ..., civility_given_tone: _Optional[_Union[Verdict, _Mapping]] = ...) -> None: ...
+    language: str
+    def __init__(self, tone: _Optional[_Union[Verdict, _Mapping]] = ..., incivility: _Optional[_Union[IncivilityVerdict, _Mapping]] = ..., toxicity: _Optional[_Union[ToxicityVerdict, _Mapping]] = ..., discrimination: _Optional[_Union[Verdict, _Mapping]] = ..., usefulness: _Optional[_Union[Verdict, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., insult: _Optional[_Union[Verdict, _Mapping]] = ..., threat: _Optional[_Union[Verdict, _Mapping]] = ..., profanity: _Optional[_Union[Verdict, _Mapping]] = ..., identity_attack: _Optional[_Union[Verdict, _Mapping]] = ..., sexual: _Optional[_Union[Verdict, _Mapping]] = ..., severe_toxicity: _Optional[_Union[Verdict, _Mapping]] = ..., civility_given_tone: _Optional[_Union[Verdict, _Mapping]] = ..., language: _Optional[str] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("label", "score")
@@ -219,7 +225,7 @@ class AccountError(_message.Message):
     def __init__(self, code: _Optional[str] = ..., message: _Optional[str] = ...) -> None: ...
 
 class ThreadsRequest(_message.Message):
-    __slots__ = ("threads", "bots", "thresholds", "sensitivity")
+    __slots__ = ("threads", "bots", "thresholds", "sensitivity", "language")
     class ThresholdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -231,11 +237,13 @@ class ThreadsRequest(_message.Message):
     BOTS_FIELD_NUMBER: _ClassVar[int]
     THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
     SENSITIVITY_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     threads: _containers.RepeatedCompositeFieldContainer[Thread]
     bots: _containers.RepeatedScalarFieldContainer[str]
     thresholds: _containers.ScalarMap[str, float]
     sensitivity: str
-    def __init__(self, threads: _Optional[_Iterable[_Union[Thread, _Mapping]]] = ..., bots: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivity: _Optional[str] = ...) -> None: ...
+    language: str
+    def __init__(self, threads: _Optional[_Iterable[_Union[Thread, _Mapping]]] = ..., bots: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivity: _Optional[str] = ..., language: _Optional[str] = ...) -> None: ...
 
 class Thread(_message.Message):
     __slots__ = ("id", "author", "messages")

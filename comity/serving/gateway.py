@@ -46,11 +46,13 @@ class Gateway:
         thresholds: Mapping[str, float] | None = None,
         tone_step: bool = True,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis:
         """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
         detectors = DEFAULT_DETECTORS if detectors is None else detectors
         thresholds = {**self.settings.text_thresholds, **(thresholds or {})}
-        plan = Plan(detectors, thresholds, tone_step, sensitivity or self.settings.sensitivity)
+        sensitivity = sensitivity or self.settings.sensitivity
+        plan = Plan(detectors, thresholds, tone_step, sensitivity, language)
         limits.check_texts(texts)
         analysis = await self._in_time(self._follow(plan, texts))
         for name in analysis["models"]:

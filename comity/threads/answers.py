@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
+from comity.api.languages import UNSUPPORTED
 from comity.api.texts import TextResult
 from comity.api.threads import Contribution, MessageResult, RoleSummary, ThreadResult
+from comity.detectors.verdicts import is_unread
 from comity.threads.conversation import Conversation
 from comity.threads.scores import Score, flags
 
@@ -29,11 +31,12 @@ def answer(
 ) -> ThreadResult:
     """`analyses` and each score's contributions follow `conversation.spoken`."""
     result: dict[str, Any] = {}
+    any_read = not all(map(is_unread, analyses))
     for name, (high, low) in VERDICTS.items():
         value = _rounded(scores[name].value)
         label = high if value >= thresholds[name] else low
         result[name] = {
-            "label": label if analyses else _UNTROUBLED[name],
+            "label": label if any_read else _UNTROUBLED[name],
             "score": value,
             "baseline": _rounded(scores[name].baseline),
             "source": sources[name],
@@ -61,6 +64,8 @@ def answer(
     }
     result["messages"] = [messages[index] for index in range(len(messages))]
     result["warnings"] = list(conversation.warnings)
+    if analyses and not any_read:
+        result["warnings"].append(UNSUPPORTED)
     return cast(ThreadResult, result)
 
 

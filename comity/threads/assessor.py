@@ -2,16 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from comity.api.detectors import DETECTORS, THRESHOLD_NAMES, Sensitivity
-from comity.api.texts import Analysis
+from comity.api.languages import language_code
+from comity.api.texts import Analysis, TextResult
 from comity.api.threads import ThreadsRequest, ThreadsResponse
 from comity.artifacts import find_model
+from comity.detectors.verdicts import is_unread
 from comity.errors import BadInput
 from comity.heads import MAIN_HEAD
 from comity.inference.model import ModelInfo, ModelOutput
@@ -19,7 +21,8 @@ from comity.model_store import models_folder
 from comity.threads import escalation, model
 from comity.threads.answers import VERDICTS, answer
 from comity.threads.combination import combine
-from comity.threads.conversation import Conversation, arrange, bot_logins
+from comity.threads.conversation import Conversation, Turn, arrange, bot_logins
+from comity.threads.scores import Score
 
 if TYPE_CHECKING:
     from comity.detectors.analyzer import Analyzer
@@ -38,6 +41,7 @@ class TextService(Protocol):
         *,
         thresholds: Mapping[str, float] | None = None,
         sensitivity: Sensitivity | None = None,
+        language: str | None = None,
     ) -> Analysis: ...
 
     async def read(
@@ -71,6 +75,8 @@ class _Task:
         names = (*VERDICTS, *THRESHOLD_NAMES)
         if not set(request.thresholds) <= set(names):
             raise BadInput(f"thresholds has an unknown name; use {', '.join(names)}")
+        if request.language is not None:
+            language_code(request.language)
         bots = bot_logins(request.bots)
         conversations = [arrange(thread, bots) for thread in request.threads]
         return cls(
@@ -133,6 +139,7 @@ class ThreadAssessor:
                 list(task.detectors),
                 thresholds=task.text_thresholds,
                 sensitivity=request.sensitivity,
+                language=request.language,
             )
             if self._trained_on == task.encoder_version:
                 readings = await service.read(model.ENCODER, task.texts, vector=True)
@@ -146,6 +153,7 @@ class ThreadAssessor:
             list(task.detectors),
             thresholds=task.text_thresholds,
             sensitivity=request.sensitivity,
+            language=request.language,
         )
         readings: list[ModelOutput] = []
         if self._trained_on == task.encoder_version:
@@ -181,7 +189,7 @@ class ThreadAssessor:
             scores = combine(analyses, [turn.role for turn in turns])
             scores["escalation"] = forecast.score([escalation.incivility_of(a) for a in analyses])
             if trained:
-                scores |= trained.score(turns, list(islice(all_readings, len(turns))))
+                scores |= _trained_scores(trained, turns, analyses, all_readings)
             result = answer(conversation, analyses, scores, sources, thresholds)
             result["warnings"] += warnings
             if thread.id is not None:
@@ -198,3 +206,20 @@ class ThreadAssessor:
                 self._trained_on,
                 served,
             )
+
+
+def _trained_scores(
+    trained: model.ConversationModel,
+    turns: Sequence[Turn],
+    analyses: Sequence[TextResult],
+    readings: Iterator[ModelOutput],
+) -> dict[str, Score]:
+    """Takes the thread's own `readings`. A message that was not read contributes nothing."""
+    own = list(islice(readings, len(turns)))
+    # A model of words has learned whatever language its community writes in.
+    kept = [i for i, analysis in enumerate(analyses) if not (own and is_unread(analysis))]
+    scores = trained.score([turns[i] for i in kept], [own[i] for i in kept] if own else [])
+    for name, score in scores.items():
+        by_place = dict(zip(kept, score.contributions, strict=True))
+        scores[name] = Score(score.baseline, [by_place.get(i, 0.0) for i in range(len(turns))])
+    return scores

@@ -10,7 +10,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from comity.api.threads import Role
-from comity.threads.scores import ABUSE, Analysed, Score, flags, has_prose, share_out
+from comity.threads.scores import ABUSE, Analysed, Score, counts, flags, share_out
 
 _SEVERITY = {
     "constructive": {
@@ -44,7 +44,7 @@ def combine(analyses: Sequence[Analysed], roles: Sequence[Role]) -> dict[str, Sc
         "constructive": Score(_NEUTRAL, _usefulness(analyses, roles)),
         "inclusive": Score(1.0, [0.0] * len(analyses)),
     }
-    calm = sum(has_prose(analysis) and not flags(analysis) for analysis in analyses)
+    calm = sum(counts(analysis) and not flags(analysis) for analysis in analyses)
     doubt = min(max(calm / _CALM_PER_DOUBT, 1), _MOST_DOUBT)
     return {
         name: _lowered(start, [_harm(analysis, _SEVERITY[name], doubt) for analysis in analyses])
@@ -57,7 +57,7 @@ def _usefulness(analyses: Sequence[Analysed], roles: Sequence[Role]) -> list[flo
     reviews = {
         index: 0.0 if flags(analysis) else analysis["usefulness"]["score"]
         for index, (analysis, role) in enumerate(zip(analyses, roles, strict=True))
-        if role == "reviewer" and "usefulness" in analysis and has_prose(analysis)
+        if role == "reviewer" and "usefulness" in analysis and counts(analysis)
     }
     return [
         _USEFULNESS_RANGE * (reviews[index] - 0.5) / len(reviews) if index in reviews else 0.0
@@ -66,6 +66,8 @@ def _usefulness(analyses: Sequence[Analysed], roles: Sequence[Role]) -> list[flo
 
 
 def _harm(analysis: Analysed, severity: Mapping[str, float], doubt: float) -> float:
+    if not counts(analysis):
+        return 0.0
     flagged = flags(analysis)
 
     def doubted(score: float) -> float:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from comity.artifacts import Manifest, damaged, verify_model
-from comity.threads.scores import Analysed, Score, has_prose, share_out
+from comity.threads.scores import Analysed, Score, counts, share_out
 
 NAME = "threads"
 KIND = "escalation"
@@ -45,7 +45,7 @@ class Forecast(BaseModel):
         return "model" if self.recent or self.overall else "latest_message"
 
     def score(self, incivility: Sequence[float | None]) -> Score:
-        """From each message's score in the order of time; None for a message without prose."""
+        """From each message's score in the order of time; None for one that was not read."""
         said = [index for index, score in enumerate(incivility) if score is not None]
         terms = np.zeros(len(incivility))
         if said:
@@ -58,7 +58,7 @@ class Forecast(BaseModel):
 
 def incivility_of(analysis: Analysed) -> float | None:
     """A message as `Forecast.score` takes it. A pasted log does not cool a thread down."""
-    return analysis["incivility"]["score"] if has_prose(analysis) else None
+    return analysis["incivility"]["score"] if counts(analysis) else None
 
 
 @dataclass(frozen=True)

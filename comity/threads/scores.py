@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from comity.api.detectors import DETECTORS, FLAGGING_LABELS
+from comity.detectors.verdicts import is_unread
 
 ABUSE = {name: label for name, label in FLAGGING_LABELS.items() if DETECTORS[name].in_threads}
 """The detectors of abuse that each message gets, and the label with which each flags it."""
@@ -29,9 +30,9 @@ def flags(analysis: Analysed) -> list[str]:
     return [label for name, label in ABUSE.items() if analysis.get(name, {}).get("label") == label]
 
 
-def has_prose(analysis: Analysed) -> bool:
-    """False for a message that is empty, or only code, logs or quotation."""
-    return "no_prose" not in analysis["warnings"]
+def counts(analysis: Analysed) -> bool:
+    """False for a message without prose, and for one in a language that no model covers."""
+    return "no_prose" not in analysis["warnings"] and not is_unread(analysis)
 
 
 def share_out(amount: float, weights: Sequence[float]) -> list[float]:

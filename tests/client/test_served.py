@@ -41,6 +41,16 @@ def test_a_client_and_the_analyzer_give_the_same_answer(connect, service, local)
     assert [r["toxicity"]["label"] == "toxic" for r in served["results"]] == [False, True, False]
 
 
+def test_a_language_is_detected_or_stated(connect, service):
+    client, polish = connect(service.url), "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę."
+    assert [r["language"] for r in client.analyze([KIND, polish])["results"]] == ["en", "pl"]
+    assert client.toxicity([polish], language="en")["results"][0]["warnings"] == []
+    (thread,) = client.threads([{"messages": [{"text": RUDE}]}], language="pl")["results"]
+    assert thread["warnings"][-1] == "unsupported_language" and "first_flagged" not in thread
+    with pytest.raises(BadInput, match="ISO 639-1"):
+        client.tone([KIND], language="jp")
+
+
 def test_each_detector_has_a_method_and_takes_thresholds(connect, service):
     client = connect(service.url)
     models = client.models()["models"]

@@ -69,6 +69,17 @@ def test_texts_are_shown_in_a_table_as_plain_text(analyze):
     assert (run.status, warning.strip(), run.err) == (0, "warning: no_prose", "")
 
 
+def test_an_unsupported_language_fails_no_run_unless_stated_to_be_english(analyze, tmp_path):
+    table = "language,text\nRust,Nie rozumiem dlaczego ta funkcja zwraca pustą listę\n"
+    asked = ("--input", save(tmp_path, table), "--fail-on", "toxic", "--thresholds", "toxicity=0")
+    run = analyze(*asked, "--format", "jsonl")
+    assert run.status == 0 and "1 in an unsupported language, not read" in run.err
+    assert (run.lines[0]["language"], run.lines[0]["detected_language"]) == ("Rust", "pl")
+    run = analyze(*asked, "--format", "csv", "--language", "en")
+    header, row = (line.split(",") for line in run.out.splitlines())
+    assert (run.status, header[-1], row[-1]) == (1, "detected_language", "en")
+
+
 def test_json_lines_hold_each_row_and_its_result_in_order(analyze, tmp_path):
     run = analyze("--input", save(tmp_path, TABLE), "--format", "jsonl")
     expected = analyzer.Analyzer(None, device="auto", threads=1).analyze([KIND, RUDE, ""])

@@ -76,12 +76,6 @@ def test_a_text_without_prose_is_never_flagged(analyzer, text):
     assert (result["tone"]["label"], result["warnings"]) == ("technical", ["no_prose"])
 
 
-def test_another_language_is_scored_with_a_warning(analyzer):
-    result = result_of(analyzer, "Je ne comprends pas pourquoi cette fonction ne renvoie rien.")
-    assert result["warnings"] == ["unsupported_language"]
-    assert 0 < result["toxicity"]["score"] < 1
-
-
 def test_offsets_point_at_the_rude_sentence_and_word(analyzer):
     text = "🙂 Run `make` first.\r\n\r\nYou are a m0r0n."
     result = result_of(analyzer, text)
@@ -124,7 +118,7 @@ def test_discrimination_is_given_only_when_asked_for(analyzer):
     text = "Women are too dumb to write code and belong in the kitchen."
     assert "discrimination" not in result_of(analyzer, text)
     asked = result_of(analyzer, text, ["discrimination"])
-    assert asked.keys() == {"discrimination", "warnings"}
+    assert asked.keys() == {"discrimination", "language", "warnings"}
     assert asked["discrimination"]["label"] == "discriminatory"
 
 

@@ -1,6 +1,16 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from comity.text.language import detect_language
+from comity.api.languages import CODES
+from comity.text import prepare
+from comity.text.language import identify
+
+POLISH = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie"
+
+
+def languages_of(text):
+    return identify(prepare(text).sentence_texts())
 
 
 @pytest.mark.parametrize(
@@ -10,10 +20,21 @@ from comity.text.language import detect_language
         ("Der Fehler tritt nur auf, wenn die Datei schon geöffnet ist.", "de"),
         ("Почему эта функция ничего не возвращает?", "ru"),
         ("这个函数为什么没有返回值", "zh"),
+        ("この関数は何も返しません。", "ja"),
+        ("이 함수는 아무것도 반환하지 않습니다.", "ko"),
+        (POLISH, "pl"),
+        ("Danke, sieht gut aus.", "de"),
+        ("Grazie.", "it"),
+        ("Ferme ta gueule.", "fr"),
+        ("Спасибо!", "ru"),
+        ("谢谢", "zh"),
+        ("这个 plugin 在 webpack build 之后就报错了", "zh"),
     ],
 )
 def test_other_languages_are_named(text, language):
-    assert detect_language(text) == language
+    found = languages_of(text)
+    assert found.language == language
+    assert not any(sentence.has_english for sentence in found.sentences)
 
 
 @pytest.mark.parametrize(
@@ -24,7 +45,31 @@ def test_other_languages_are_named(text, language):
         "nit: rename var, squash, rebase",
         "The label should say 保存 and not Save.",
         "Merci! That solved it for me.",
+        "Thanks, Дмитрий Кузнецов!",
+        "Ping Jürgen Müller, José Muñoz, François Lefèvre",
+        "No idea ¯\\_(ツ)_/¯",
     ],
 )
-def test_terse_misspelled_or_mixed_english_is_english(text):
-    assert detect_language(text) == "en"
+def test_terse_misspelled_or_name_laden_english_is_english(text):
+    assert languages_of(text).language == "en"
+
+
+def test_each_sentence_has_its_own_language():
+    found = languages_of(f"{POLISH}. Dzięki. Nobody wants you here.")
+    assert found.language == "pl"
+    assert [sentence.language for sentence in found.sentences] == ["pl", "pl", "en"]
+
+
+@pytest.mark.parametrize("abuse", ["moron", "I will find you and hurt you", "go kill yourself"])
+@pytest.mark.parametrize("joint", [", ", ". "])
+@pytest.mark.parametrize("padding", [POLISH, "Почему эта функция ничего не возвращает"])
+def test_english_abuse_is_noticed_beside_another_language(padding, joint, abuse):
+    assert languages_of(f"{padding} {padding}{joint}{abuse.capitalize()}").sentences[-1].has_english
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.lists(st.text(min_size=1, max_size=40), max_size=4))
+def test_any_sentences_get_a_code_each(sentences):
+    found = identify(sentences)
+    assert len(found.sentences) == len(sentences)
+    assert {found.language, *(one.language for one in found.sentences)} <= CODES

@@ -76,6 +76,7 @@ def threads(
         ),
     ] = None,
     sensitivity: options.Sensitivity = None,
+    language: options.Language = None,
     models: options.Models = None,
     device: Annotated[
         Literal["auto", "cpu", "cuda"],
@@ -102,6 +103,7 @@ def threads(
     from rich.progress import Progress
 
     from comity.api.detectors import THRESHOLD_NAMES
+    from comity.api.languages import language_code
     from comity.cli.commands.analyze import choices
     from comity.offline.files import open_output
     from comity.offline.threads.attention import Assessed
@@ -121,6 +123,7 @@ def threads(
         "bots": read_bots(bot, bots_file),
         "thresholds": choices.thresholds(thresholds or [], (*THREAD_SCORES, *THRESHOLD_NAMES)),
         "sensitivity": sensitivity,
+        "language": None if language is None else language_code(language),
     }
 
     failures: list[ComityError] = []
@@ -173,7 +176,7 @@ def _through_service(
     from comity.client import Client
 
     client = stack.enter_context(Client(url, api_key=api_key))
-    return partial(client.threads, **asked), client.analyze
+    return partial(client.threads, **asked), partial(client.analyze, language=asked["language"])
 
 
 def _in_process(
@@ -189,7 +192,7 @@ def _in_process(
     def assess(batch: Sequence[Thread]) -> ThreadsResponse:
         return assessor.assess_locally(ThreadsRequest(threads=list(batch), **asked), analyzer)
 
-    return assess, analyzer.analyze
+    return assess, partial(analyzer.analyze, language=asked["language"])
 
 
 def _failing_labels(values: Sequence[str]) -> set[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from comity.api.limits import MAX_ITEMS
 from comity.api.validation import validate
+from comity.detectors.verdicts import is_unread
 from comity.errors import BadInput
 from comity.integrations.perspective.errors import Refusal
 from comity.integrations.perspective.messages import (
@@ -22,7 +23,6 @@ from comity.integrations.perspective.messages import (
 )
 from comity.serving.gateway import Gateway
 from comity.text import prepare
-from comity.text.language import detect_language
 
 ATTRIBUTES = {
     "TOXICITY": ["toxicity"],
@@ -64,8 +64,8 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
 
     detectors = list(attributes.values())
     (whole,) = (await gateway.analyze([text], detectors))["results"]
-    is_foreign = "unsupported_language" in whole["warnings"]
-    language = await asyncio.to_thread(_language_of, text) if is_foreign else "en"
+    language = whole["language"]
+    is_foreign = language != "en" and is_unread(whole)
     response.detected_languages = [language]
     response.languages = languages or [language]
     if is_foreign and not languages:
@@ -142,10 +142,6 @@ def _without_scores(
             detail_key: response.languages,
         },
     )
-
-
-def _language_of(text: str) -> str:
-    return detect_language(prepare(text).text)
 
 
 async def _score_sentences(gateway: Gateway, text: str, detectors: Sequence[str]) -> list[_Scored]:

@@ -7,11 +7,15 @@ and GitLab switches a webhook off after a few refusals.
 import asyncio
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate
+from statistics import mode
 from typing import Any, cast
 
+from comity.api.languages import PARTLY_UNSUPPORTED
 from comity.api.limits import MAX_TEXT_BYTES
 from comity.api.texts import Analysis, TextResult
+from comity.detectors.verdicts import severity
 from comity.serving.gateway import Gateway
 from comity.text import Prose, prepare
 from comity.text.offsets import Span
@@ -75,9 +79,12 @@ def _merged(results: list[dict[str, Any]], detectors: Sequence[str]) -> TextResu
     merged: dict[str, Any] = {}
     for name in detectors:
         verdicts = [result[name] for result in results]
-        merged[name] = dict(max(verdicts, key=lambda verdict: verdict["score"]))
+        merged[name] = dict(max(verdicts, key=partial(severity, name)))
         for key in merged[name].keys() & {"sentences", "spans"}:
             merged[name][key] = [span for verdict in verdicts for span in verdict[key]]
-    first, *others = (result["warnings"] for result in results)
-    merged["warnings"] = [name for name in first if all(name in other for other in others)]
+    with_prose = [result for result in results if "no_prose" not in result["warnings"]] or results
+    merged["language"] = mode(result["language"] for result in with_prose)
+    warnings = {tuple(result["warnings"]) for result in with_prose}
+    # Pieces with prose can differ only in how much of it is in a language that a model covers.
+    merged["warnings"] = list(warnings.pop()) if len(warnings) == 1 else [PARTLY_UNSUPPORTED]
     return cast(TextResult, merged)

@@ -65,5 +65,9 @@ def _write_csv(threads: Sequence[Assessed], stream: TextIO) -> None:
             assessed.thread.model_dump(include={"id", "title", "url"})
             | {"messages": assessed.messages, "flagged": assessed.flagged}
             | {f"{name}_{part}": value for name, v in verdicts for part, value in v.items()}
-            | {"warnings": " ".join([*assessed.result["warnings"], *assessed.message_warnings])}
+            | {"warnings": " ".join(_all_warnings(assessed))}
         )
+
+
+def _all_warnings(assessed: Assessed) -> list[str]:
+    return list(dict.fromkeys([*assessed.result["warnings"], *assessed.message_warnings]))

@@ -93,6 +93,7 @@ function turn(message, { role, bot, analysis, contribution }) {
       flags.map((verdict) => element("span", { className: "flag" }, words(verdict.label))),
     ),
     highlighted(message.text, analysis ?? {}),
+    warnings(analysis?.warnings.filter((name) => name !== "no_prose") ?? []),
     moves.length > 0 && element("p", { className: "note" }, moves.join(" · ")),
   );
 }

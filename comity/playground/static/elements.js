@@ -46,7 +46,8 @@ export function scoreCard(name, verdict, { note, threshold } = {}) {
 
 const WARNINGS = {
   no_prose: "There is no prose to judge: only code, quotes, links or nothing at all.",
-  unsupported_language: "This does not look like English, so the scores are unreliable.",
+  unsupported_language: "This was not read: no model covers its language. Its scores mean nothing.",
+  partly_unsupported_language: "Part of this was not read: no model covers its language.",
   no_messages: "No message is a person's, so there is nothing to judge.",
   missing_authors: "A message without a name counts as a reviewer's, unless it is the first.",
 };

@@ -63,6 +63,7 @@ def analyze(
         ),
     ] = None,
     sensitivity: options.Sensitivity = None,
+    language: options.Language = None,
     models: options.Models = None,
     device: Annotated[
         str,
@@ -90,6 +91,7 @@ def analyze(
             choices.detectors(detectors or [], failing),
             choices.thresholds(thresholds or []),
             sensitivity,
+            language,
             models,
             device,
             threads,

@@ -56,6 +56,10 @@ class _JsonLines:
             line["error"] = {"code": row.error.code, "message": row.error.message}
         else:
             line |= {**(row.result or {}), "models": row.models}
+            if "language" in names and "language" in (row.result or {}):
+                # Earlier releases passed an input's `language` through, so it keeps that name.
+                line["detected_language"] = line["language"]
+                line["language"] = row.record.fields["language"]
         # Escaping all but ASCII also escapes whatever a terminal would obey.
         self._stream.write(json.dumps(line) + "\n")
 
@@ -68,7 +72,8 @@ class _Csv:
             for part in ("label", "score", "kind")
             if part != "kind" or name == "incivility"
         ]
-        own += ["warnings", "error", "models"]
+        self._language = "detected_language" if "language" in columns else "language"
+        own += ["warnings", "error", "models", self._language]
         self._names = _output_names(columns, own)
         self._writer = CsvWriter(stream, [*self._names.values(), *own])
 
@@ -78,6 +83,7 @@ class _Csv:
             parts = verdict.keys() & {"label", "score", "kind"}
             cells |= {f"{name}_{part}": verdict[part] for part in parts}
         cells["warnings"] = " ".join(row.result["warnings"]) if row.result else ""
+        cells[self._language] = row.result.get("language", "") if row.result else ""
         cells["error"] = row.error.message if row.error else ""
         cells["models"] = " ".join(dict.fromkeys(row.models.values()))
         self._writer.write(cells)

@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from comity.api.detectors import DETECTORS, Sensitivity
+from comity.api.languages import UNSUPPORTED
 from comity.cli.commands.analyze import choices
 from comity.cli.commands.analyze.formats import open_writer, verdicts
 from comity.cli.commands.analyze.scoring import Row, Score, score_rows
@@ -47,6 +48,7 @@ class ScoringOptions:
     detectors: Sequence[str]
     thresholds: dict[str, float]
     sensitivity: Sensitivity | None
+    language: str | None
     models: Path | None
     device: str
     threads: int | None
@@ -139,6 +141,7 @@ def _scorer(scoring: ScoringOptions, stack: ExitStack) -> Score:
         "detectors": scoring.detectors,
         "thresholds": scoring.thresholds,
         "sensitivity": scoring.sensitivity,
+        "language": scoring.language,
     }
     if scoring.url is not None:
         from comity.client import Client
@@ -180,6 +183,7 @@ class _Summary:
         self.labels: Counter[str] = Counter()
         self.errors = 0
         self._scored = 0
+        self._unread = 0
         self._first_errors: list[str] = []
 
     def add(self, row: Row) -> None:
@@ -189,6 +193,7 @@ class _Summary:
                 self._first_errors.append(row.error.message)
         else:
             self._scored += 1
+            self._unread += bool(row.result and UNSUPPORTED in row.result["warnings"])
             given = ((name, verdict["label"]) for name, verdict in verdicts(row).items())
             self.labels.update(pair[1] for pair in given if choices.counts_as_label(*pair))
 
@@ -200,7 +205,8 @@ class _Summary:
         labels = dict.fromkeys([*counted, *failing])
         counts = ", ".join(f"{self.labels[label]:,} {label}" for label in labels)
         unscored = f"; {self.errors:,} not scored" if self.errors else ""
-        _say(f"{self._scored:,} scored: {counts}{unscored}")
+        unread = f"; {self._unread:,} in an unsupported language, not read" if self._unread else ""
+        _say(f"{self._scored:,} scored: {counts}{unread}{unscored}")
 
 
 def _say(message: str) -> None:
