@@ -1,7 +1,6 @@
 """Requests to GitHub, with paging, ETags, time-outs, retries and rate limits."""
 
 import asyncio
-import json
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -11,6 +10,7 @@ from typing import Any, Self
 import httpx
 from cachetools import LRUCache
 
+from comity.github.bodies import ACCEPTED_ENCODING, parse, read_whole
 from comity.github.errors import GitHubError, RateLimited
 from comity.github.responses import failure, header_number, is_rate_limited, pause_seconds
 from comity.github.settings import GitHubSettings
@@ -50,7 +50,11 @@ class GitHubClient:
         self, settings: GitHubSettings, *, on_wait: Callable[[float], None] | None = None
     ) -> None:
         self.settings = settings
-        headers = {"Accept": "application/vnd.github+json", "User-Agent": "comity"}
+        headers = {
+            "Accept": "application/vnd.github+json",
+            "Accept-Encoding": ACCEPTED_ENCODING,
+            "User-Agent": "comity",
+        }
         if settings.token:
             headers["Authorization"] = f"Bearer {settings.token.get_secret_value()}"
         # httpx would time each read, and so let a trickling answer go on for ever.
@@ -71,7 +75,7 @@ class GitHubClient:
 
     async def get(self, path: str, parameters: Parameters | None = None) -> Any:
         """The JSON at `path`."""
-        return _parse((await self._fetch(self._url(path, parameters))).body)
+        return parse((await self._fetch(self._url(path, parameters))).body)
 
     async def pages(
         self, path: str, parameters: Parameters | None = None, *, max_pages: int | None = None
@@ -87,7 +91,7 @@ class GitHubClient:
                 if visited and error.github_status == 422:
                     return
                 raise
-            page = _parse(answer.body)
+            page = parse(answer.body)
             if not isinstance(page, list):
                 raise GitHubError(f"GitHub's answer for {path} is not a list")
             yield page
@@ -96,7 +100,7 @@ class GitHubClient:
 
     async def post(self, path: str, body: Any) -> Any:
         """Send JSON. It is repeated only after a rate limit, when GitHub has surely not acted."""
-        return _parse((await self._request("POST", self._url(path), body=body)).content)
+        return parse((await self._request("POST", self._url(path), body=body)).content)
 
     async def delete(self, path: str) -> None:
         await self._request("DELETE", self._url(path))
@@ -162,13 +166,13 @@ class GitHubClient:
         async with self._slots:
             await self._wait_for_quota()
             async with asyncio.timeout(self.settings.timeout_s):
-                response = await self._http.send(request)
+                response = await read_whole(await self._http.send(request, stream=True))
                 for _ in range(_MAX_REDIRECTS):
                     moved = response.next_request
                     # A POST that a redirect turns into a GET would seem to have succeeded.
                     if not (moved and moved.method == request.method and self._is_ours(moved.url)):
                         break
-                    response = await self._http.send(moved)
+                    response = await read_whole(await self._http.send(moved, stream=True))
             resume = time.monotonic() + pause_seconds(response, attempt)
             self._paused_until = max(self._paused_until, resume)
         _log.debug("%s %s: %d", request.method, request.url.path, response.status_code)
@@ -186,10 +190,3 @@ class GitHubClient:
     def _rate_limited(self) -> RateLimited:
         seconds = max(self._paused_until - time.monotonic(), 0)
         return RateLimited(seconds, has_token=self.settings.token is not None)
-
-
-def _parse(body: bytes) -> Any:
-    try:
-        return json.loads(body) if body else None
-    except ValueError:
-        raise GitHubError("GitHub's answer is not JSON; check COMITY_GITHUB_API_URL") from None

@@ -5,6 +5,7 @@ from email.utils import parsedate_to_datetime
 
 import httpx
 
+from comity.github.bodies import parse
 from comity.github.errors import GitHubError, NotFound
 
 _SECONDARY_LIMIT_SECONDS = 60
@@ -66,7 +67,7 @@ def _github_time(response: httpx.Response) -> float:
 
 def _message(response: httpx.Response) -> str:
     try:
-        message = str(response.json()["message"])
-    except (ValueError, LookupError, TypeError):
+        message = str(parse(response.content)["message"])
+    except (GitHubError, LookupError, TypeError):
         return ""
     return "".join(filter(str.isprintable, message[:200]))

@@ -1,14 +1,17 @@
 """The GitHub client against a stand-in on loopback."""
 
 import asyncio
+import gzip
 import socket
 import time
+import tracemalloc
 from email.utils import formatdate
 
 import pytest
 
 from comity.errors import BadInput
 from comity.github import GitHubClient, GitHubError, NotFound, RateLimited, client, read_settings
+from comity.github.bodies import MAX_BYTES, MAX_DEPTH
 from tests.bots.github_stand_in import GitHubStandIn, Reply
 
 
@@ -245,3 +248,38 @@ def test_a_bad_setting_is_named(monkeypatch, name, value):
     with pytest.raises(BadInput, match=f"^setting COMITY_GITHUB_{name}: ") as raised:
         read_settings()
     assert "cret" not in raised.value.message
+
+
+def test_a_compressed_answer_is_read(github):
+    deepest = b"[" * MAX_DEPTH + b"]" * MAX_DEPTH
+    github.interrupt("/thing", Reply(200, gzip.compress(deepest), {"Content-Encoding": "gzip"}))
+    assert str(get()).encode() == deepest
+
+
+@pytest.mark.parametrize(
+    ("status", "piece", "times", "cause"),
+    [
+        (200, b"[", 100_000, "nested more than"),
+        (200, b"[" * (MAX_DEPTH + 1) + b"]" * (MAX_DEPTH + 1), 1, "nested more than"),
+        (403, b"[", 100_000, "answered 403"),
+        (200, b"{},", 600_000, "commas and brackets"),
+        (200, b" ", MAX_BYTES + 1, "limit of 16 MiB"),
+    ],
+    ids=["endless", "deep", "endless error", "many values", "large"],
+)
+def test_an_answer_past_a_limit_is_an_error(github, status, piece, times, cause):
+    github.interrupt("/thing", Reply(status, piece * times))
+    with pytest.raises(GitHubError, match=cause):
+        get()
+
+
+def test_a_compressed_answer_is_refused_before_it_is_unpacked(github):
+    packed = gzip.compress(bytes(6 * MAX_BYTES), compresslevel=1)
+    github.interrupt("/thing", Reply(200, packed, {"Content-Encoding": "gzip"}))
+    tracemalloc.start()
+    try:
+        with pytest.raises(GitHubError, match="limit of 16 MiB"):
+            get()
+        assert tracemalloc.get_traced_memory()[1] < 4 * MAX_BYTES
+    finally:
+        tracemalloc.stop()

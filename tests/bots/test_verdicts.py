@@ -180,6 +180,7 @@ def test_paging_stops_at_the_limit_or_when_confident(github, ask, options, event
         ("", Reply(403, {"message": "Forbidden"}), "github_unavailable"),
         ("", Reply(429, {}, {"Retry-After": "900"}), "github_rate_limited"),
         ("", Reply(200, ["not an account"]), "github_unavailable"),
+        ("", Reply(200, b"[" * 100_000), "github_unavailable"),
         ("/events/public", Reply(404), "github_not_found"),
         ("/events/public", Reply(200, {"not": "a list"}), "github_unavailable"),
         ("/events/public", Reply(200, [{"type": "PushEvent"}]), "github_unavailable"),
