@@ -7,6 +7,7 @@ from fastapi import FastAPI
 
 from comity.configuration import load
 from comity.integrations.moderations import moderation_routes
+from comity.integrations.perspective.cors import PerspectiveCors
 from comity.integrations.perspective.routes import perspective_routes
 from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.routes import webhook_routes
@@ -20,5 +21,7 @@ def mount(app: FastAPI, gateway: Gateway) -> None:
     settings = load(IntegrationSettings)
     public_url = str(settings.public_url) if settings.public_url else None
     app.include_router(perspective_routes(gateway, public_url))
+    if settings.perspective_origins:
+        app.add_middleware(PerspectiveCors, origins=settings.perspective_origins)
     app.include_router(moderation_routes(gateway))
     app.include_router(webhook_routes(gateway, settings))

@@ -1,8 +1,9 @@
 """The settings of the integrations, each a `COMITY_*` environment variable."""
 
+import re
 from typing import Annotated, Any, Self
 
-from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import AnyUrl, Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from comity.api.detectors import FLAGGING_LABELS
@@ -15,6 +16,7 @@ class IntegrationSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="COMITY_", env_ignore_empty=True, frozen=True)
 
     public_url: HttpUrl | None = None
+    perspective_origins: Annotated[tuple[str, ...], NoDecode] = ()
     github_webhook_secret: SecretStr | None = None
     github_label: str | None = Field(default=None, max_length=50)
     gitlab_webhook_secret: SecretStr | None = None
@@ -39,10 +41,17 @@ class IntegrationSettings(BaseSettings):
         # A secret that was read from a file usually ends in a line break.
         return (value.strip() or None) if isinstance(value, str) else value
 
-    @field_validator("webhook_detectors", "webhook_ignored_authors", mode="before")
+    @field_validator(
+        "perspective_origins", "webhook_detectors", "webhook_ignored_authors", mode="before"
+    )
     @classmethod
     def _split(cls, value: Any) -> Any:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("perspective_origins")
+    @classmethod
+    def _as_browsers_write_them(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(_origin, origins))
 
     @field_validator("webhook_detectors")
     @classmethod
@@ -69,3 +78,12 @@ class IntegrationSettings(BaseSettings):
                 "COMITY_WEBHOOK_CALLBACK_URL needs COMITY_WEBHOOK_CALLBACK_SECRET, to sign verdicts"
             )
         return self
+
+
+def _origin(address: str) -> str:
+    """Without a default port or a closing slash, and with the host in ASCII."""
+    if address == "*":
+        return address
+    if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/?#@*]+/?", address):
+        raise ValueError("an origin is a scheme and a host, such as https://forum.example")
+    return str(AnyUrl(address)).rstrip("/")

@@ -40,6 +40,7 @@ def guarded(_stand_ins):
         "COMITY_GITHUB_WEBHOOK_SECRET": callers.GITHUB_SECRET,
         "COMITY_GITLAB_WEBHOOK_SECRET": callers.GITLAB_SECRET,
         "COMITY_GITLAB_SIGNING_TOKEN": callers.GITLAB_SIGNING_TOKEN,
+        "COMITY_PERSPECTIVE_ORIGINS": "https://Forum.example:443/, http://127.0.0.1:8080",
         "COMITY_WEBHOOK_CALLBACK_URL": f"{receiver.url}{callers.CALLBACK_PATH}?token=in-the-url",
         "COMITY_WEBHOOK_CALLBACK_SECRET": callers.CALLBACK_SECRET,
         "COMITY_WEBHOOK_IGNORED_AUTHORS": "Release-Train, nightly",

@@ -14,6 +14,7 @@ from comity.configuration import load
 from comity.errors import BadInput, TooLarge
 from comity.integrations import mount
 from comity.integrations.perspective.batch import Part, read_batch, write_batch
+from comity.integrations.perspective.lenient_json import parse_leniently
 from comity.integrations.perspective.scoring import analyze_comment, utf16_offsets
 from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.signatures import check_github
@@ -134,3 +135,28 @@ def test_secrets_are_trimmed_and_a_blank_one_is_none(monkeypatch, value, expecte
     secret = load(IntegrationSettings).github_webhook_secret
 
     assert (None if secret is None else secret.get_secret_value()) == expected
+
+
+@given(st.text(st.sampled_from("a :,{}[]'\"\\é\n")))
+def test_lenient_json_leaves_the_inside_of_strings_alone(text):
+    double = json.dumps(text, ensure_ascii=False)
+    single = double[1:-1].replace('\\"', '"').replace("'", "\\'")
+    body = f"{{one: {double}, 'two' : ['{single}', true, 1e3,], }}"
+
+    assert asyncio.run(parse_leniently(body.encode())) == {"one": text, "two": [text, True, 1e3]}
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["{a: b}", "{a: 'b}", '{a: "b}', "{a: 1", pytest.param("{a: 1}" + " " * 2**17, id="huge")],
+)
+def test_lenient_json_guesses_nothing(body):
+    with pytest.raises(BadInput, match="not valid JSON"):
+        asyncio.run(parse_leniently(body.encode()))
+
+
+@pytest.mark.parametrize("origin", ["forum.example", "https://a.example/b", "https://*.example"])
+def test_an_origin_that_no_browser_would_send_is_refused(monkeypatch, origin):
+    monkeypatch.setenv("COMITY_PERSPECTIVE_ORIGINS", origin)
+    with pytest.raises(BadInput, match="COMITY_PERSPECTIVE_ORIGINS"):
+        load(IntegrationSettings)

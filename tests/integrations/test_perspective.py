@@ -70,10 +70,14 @@ def test_a_response_has_perspectives_shape_and_the_models_score(google, guarded)
 
 
 @pytest.mark.parametrize(
-    ("attribute", "detector"),
-    [("IDENTITY_ATTACK", "discrimination"), ("INCIVILITY", "incivility")],
+    ("attribute", "detectors"),
+    [("IDENTITY_ATTACK", ["identity_attack", "discrimination"]), ("INCIVILITY", ["incivility"])],
 )
-def test_each_attribute_has_its_own_detector(google, guarded, attribute, detector):
+def test_each_attribute_has_its_own_detector(google, guarded, attribute, detectors):
+    headers = {"Authorization": f"Bearer {KEY}"}
+    models = httpx.get(guarded.url + "/v1/models", headers=headers, timeout=60).json()["models"]
+    offered = [name for model in models.values() for name in model.get("thresholds", ())]
+    detector = next(name for name in detectors if name in offered)
     for text in (ABUSIVE, "Women should stay in the kitchen and leave programming to men."):
         answer = scores(google, text, requestedAttributes={attribute: {}, "TOXICITY": {}})
         expected = analyze(guarded, text, [detector])[detector]["score"]
@@ -111,9 +115,9 @@ def test_scores_under_the_threshold_are_left_out(google):
         ({"text": "é" * 10_241}, "COMMENT_TOO_LONG", "Value (20482) exceeded limit (20480)."),
         ({"requestedAttributes": {}}, "NO_REQUESTED_ATTRIBUTES", "Missing requested_attributes"),
         (
-            {"requestedAttributes": {"TOXICITY": {}, "SEVERE_TOXICITY": {}, "THREAT": {}}},
+            {"requestedAttributes": {"TOXICITY": {}, "SPAM": {}, "FLIRTATION": {}}},
             "INVALID_REQUEST",
-            "Unknown requested attribute: SEVERE_TOXICITY, THREAT",
+            "Unknown requested attribute: SPAM, FLIRTATION",
         ),
         ({"comment": {"text": "<p>hi</p>", "type": "HTML"}}, "INVALID_REQUEST", "PLAIN_TEXT"),
         ({"comment": {"text": 5}}, "INVALID_REQUEST", "comment.text"),
@@ -168,7 +172,7 @@ def test_naming_english_has_any_text_scored(google):
 
 
 def test_attributes_without_a_model_can_be_dropped_but_are_never_imitated(google):
-    asked = {"INSULT": {}, "TOXICITY": None}
+    asked = {"SPAM": {}, "TOXICITY": None}
     answer = scores(google, requestedAttributes=asked, dropUnsupportedAttributes=True)
 
     assert list(answer["attributeScores"]) == ["TOXICITY"]
@@ -259,3 +263,57 @@ def test_discovery_names_the_address_that_the_caller_used(guarded):
     proxied = httpx.get(url, headers={"Host": "c.test", "X-Forwarded-Proto": "https"}, timeout=60)
     assert proxied.json()["rootUrl"] == "https://c.test/"
     assert httpx.get(url, params={"version": "v2"}, timeout=60).status_code == 404
+
+
+def test_a_body_with_unquoted_keys_is_scored(guarded):
+    body = (
+        '{comment: {text: "note: {a: 1,}"}, languages: ["en"], requestedAttributes: {TOXICITY:{}} }'
+    )
+
+    response = post(guarded, f"{ANALYZE}?key={KEY}", content=body)
+
+    (span,) = response.json()["attributeScores"]["TOXICITY"]["spanScores"]
+    assert span["end"] == len("note: {a: 1,}")
+
+
+def test_a_comment_of_the_greatest_length_can_be_its_own_content_id(google):
+    answers, name = {}, "é " * 6800
+    batch = google.new_batch_http_request(lambda key, answer, _: answers.update({key: answer}))
+    for key in (name, "short"):
+        batch.add(google.comments().analyze(body=request()), request_id=key)
+
+    batch.execute()
+
+    assert answers[name] == answers["short"] and "attributeScores" in answers[name]
+
+
+@pytest.mark.parametrize(
+    "parameters", ["boundary*0=x; boundary*=y", "boundary*=no''x", "boundary="]
+)
+def test_a_malformed_boundary_is_refused(guarded, parameters):
+    headers = {"Content-Type": f"multipart/mixed; {parameters}"}
+
+    response = post(guarded, f"/batch?key={KEY}", content=b"--x\n\nx\n--x--", headers=headers)
+
+    assert (response.status_code, response.json()["error"]["status"]) == (400, "INVALID_ARGUMENT")
+
+
+def test_only_listed_origins_may_call_and_only_perspectives_routes(guarded, service):
+    allow, forum = "access-control-allow-origin", "https://forum.example"
+
+    def preflight(server, path, origin):
+        headers = {
+            "Origin": origin,
+            "Access-Control-Request-Method": "POST",
+            "Access-Control-Request-Headers": "content-type, x-goog-api-key",
+        }
+        response = httpx.options(server.url + path, headers=headers, timeout=60)
+        return response.is_success and response.headers[allow]
+
+    assert preflight(guarded, ANALYZE, forum) == preflight(guarded, "/batch", forum) == forum
+    assert not preflight(guarded, ANALYZE, "https://elsewhere.example")
+    assert not preflight(guarded, "/v1/analyze", forum)
+    assert not preflight(service, ANALYZE, forum)
+    for query, status in [(f"?key={KEY}", 200), ("", 403)]:
+        response = post(guarded, ANALYZE + query, json=request(), headers={"Origin": forum})
+        assert (response.status_code, response.headers[allow]) == (status, forum)

@@ -5,7 +5,6 @@ import re
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from email.message import Message
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl, unquote
@@ -15,6 +14,8 @@ from comity.errors import BadInput, TooLarge
 _MAX_HEAD_BYTES = 16_384
 _BLANK_LINE = re.compile(rb"(?:\A|\n)\r?\n")
 _REQUEST_LINE = re.compile(r"POST (?:https?://[^/\s]+)?(/[^?\s]*)(?:\?(\S*))?(?: HTTP/\S+)?")
+_BOUNDARY = re.compile(r';\s*+boundary\s*+=\s*+(?:"([^"]+)"|([^\s;"]+))', re.IGNORECASE)
+_CONTENT_ID = re.compile(rb"^content-id:(.*+(?:\n[ \t].*+)*+)", re.IGNORECASE | re.MULTILINE)
 _UNPRINTABLE = re.compile(r"[^ -~]")
 
 
@@ -47,21 +48,18 @@ class Part:
 
 def read_batch(content_type: str, body: bytes, max_parts: int) -> list[Part]:
     """The parts in order. Lines may end in CRLF or, as Google's Python client has it, in LF."""
-    header = Message()
-    header["Content-Type"] = content_type
-    boundary = header.get_boundary()
-    if header.get_content_type() != "multipart/mixed" or not boundary:
+    found = _BOUNDARY.search(content_type)
+    if content_type.partition(";")[0].strip().lower() != "multipart/mixed" or not found:
         raise BadInput("A batch must have the Content-Type multipart/mixed, with a boundary")
     # Split by hand: the email package would parse every part, to any depth, before we could count.
-    delimiter = rb"\n--" + re.escape(boundary.encode("latin-1", "replace"))
+    delimiter = rb"\n--" + re.escape((found[1] or found[2]).encode("latin-1", "replace"))
     enclosed, *epilogue = re.split(delimiter + b"--", b"\n" + body, maxsplit=1)
     _, *contents = re.split(delimiter + rb"[ \t]*\r?\n", enclosed, maxsplit=max_parts + 1)
     if not contents or not epilogue:
         raise BadInput("A batch must have at least one part, and end with its closing boundary")
     if len(contents) > max_parts:
         raise TooLarge(f"A batch may have at most {max_parts} parts", code="too_many_items")
-    parts = (_split_headers(content.removesuffix(b"\r")) for content in contents)
-    return [Part(headers.get("content-id"), content) for headers, content in parts]
+    return [_read_part(content.removesuffix(b"\r")) for content in contents]
 
 
 def write_batch(parts: Sequence[Part], answers: Sequence[tuple[int, Any]]) -> tuple[str, str]:
@@ -83,6 +81,16 @@ def write_batch(parts: Sequence[Part], answers: Sequence[tuple[int, Any]]) -> tu
             content,
         ]
     return f"multipart/mixed; boundary={boundary}", "\r\n".join([*lines, f"--{boundary}--", ""])
+
+
+def _read_part(content: bytes) -> Part:
+    """The head may have any length: callers often make the comment itself the Content-ID."""
+    blank = _BLANK_LINE.search(content)
+    if blank is None:
+        return Part(None, content)
+    found = _CONTENT_ID.search(content, 0, blank.start())
+    content_id = found[1].translate(None, b"\r\n").decode("latin-1").strip() if found else None
+    return Part(content_id, content[blank.end() :])
 
 
 def _split_headers(content: bytes) -> tuple[dict[str, str], bytes]:

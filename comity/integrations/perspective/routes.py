@@ -7,12 +7,12 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from comity.api.bodies import parse_json
 from comity.api.limits import MAX_ITEMS
 from comity.errors import ComityError, DeadlineExceeded, Unauthenticated
 from comity.integrations.perspective.batch import Part, read_batch, write_batch
 from comity.integrations.perspective.discovery import VERSION, discovery_document
 from comity.integrations.perspective.errors import MissingKey, NotFound, WrongKey, error_body
+from comity.integrations.perspective.lenient_json import parse_leniently
 from comity.integrations.perspective.messages import Message
 from comity.integrations.perspective.scoring import analyze_comment, suggest_score
 from comity.serving.gateway import Gateway
@@ -22,6 +22,9 @@ _METHODS: dict[str, Callable[[Gateway, object], Awaitable[Message]]] = {
     f"/{VERSION}/comments:analyze": analyze_comment,
     f"/{VERSION}/comments:suggestscore": suggest_score,
 }
+_BATCH_PATH = "/batch"
+_DISCOVERY_PATH = "/$discovery/rest"
+PATHS = frozenset({*_METHODS, _BATCH_PATH, _DISCOVERY_PATH})
 # Enough for the runners to batch, and too few for one request to fill their queues.
 _PARTS_AT_ONCE = 16
 
@@ -40,7 +43,7 @@ def perspective_routes(gateway: Gateway, public_url: str | None) -> APIRouter:
     for path in _METHODS:
         router.add_api_route(path, method, methods=["POST"])
 
-    @router.post("/batch")
+    @router.post(_BATCH_PATH)
     async def batch(request: Request) -> Response:
         try:
             content_type = request.headers.get("content-type", "")
@@ -53,7 +56,7 @@ def perspective_routes(gateway: Gateway, public_url: str | None) -> APIRouter:
         content_type, body = write_batch(parts, answers)
         return Response(body, media_type=content_type)
 
-    @router.get("/$discovery/rest")
+    @router.get(_DISCOVERY_PATH)
     async def discovery(request: Request) -> Response:
         if request.query_params.get("version", VERSION) != VERSION:
             return _refuse(NotFound(f"The only version of this API is {VERSION}"))
@@ -74,7 +77,7 @@ async def _call(gateway: Gateway, path: str, body: bytes) -> dict[str, Any]:
     method = next((method for end, method in _METHODS.items() if path.endswith(end)), None)
     if method is None:
         raise NotFound(f"The methods are {' and '.join(_METHODS)}")
-    response = await method(gateway, parse_json(body))
+    response = await method(gateway, await parse_leniently(body))
     return response.model_dump(by_alias=True, exclude_none=True)
 
 
