@@ -5,8 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.integrations.callers import ABUSIVE, CALM, KEY, analyze
+from tests.servers import wait_until
 
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script><b>bold</b> &amp;'
+GERMAN = "Diese Änderung funktioniert leider nicht, weil der Puffer viel zu früh freigegeben wird."
+ROWS = [("ana", "First."), ("ben", "Second."), ("cy", "Third.")]
 
 expect.set_options(timeout=120_000)
 
@@ -21,6 +24,30 @@ def settled(page):
     result = page.locator(".view:visible .result")
     expect(result).to_have_attribute("aria-busy", "false")
     return result
+
+
+def write_rows(page, rows):
+    page.get_by_role("link", name="Conversation").click()
+    for index, (name, text) in enumerate(rows):
+        if index == page.locator("#drafts li").count():
+            page.get_by_role("button", name="Add a message").click()
+        page.get_by_label("Name").nth(index).fill(name)
+        page.get_by_label("Message", exact=True).nth(index).fill(text)
+
+
+def rows_on(page):
+    values = page.locator("#drafts :is(input, textarea)").evaluate_all("e => e.map(f => f.value)")
+    return list(zip(values[::2], values[1::2], strict=True))
+
+
+def assess(page, rows):
+    write_rows(page, rows)
+    page.get_by_role("button", name="Assess").click()
+    return settled(page)
+
+
+def undo(page):
+    page.get_by_role("button", name="Undo").click()
 
 
 @pytest.fixture
@@ -79,6 +106,7 @@ def test_warnings_and_errors_are_explained(playground):
     result = submit_comment(playground, "é" * 131_073)
 
     expect(playground.get_by_role("alert")).to_contain_text("the limit is 262,144")
+    assert playground.get_by_role("alert").text_content().startswith("The comment has")
     assert result.text_content() == ""
 
 
@@ -105,15 +133,9 @@ def test_a_conversation_shows_who_said_what_and_where_it_went_wrong(page, guarde
     messages = [(MARKUP, f"{CALM} {MARKUP}"), ("ci[bot]", ABUSIVE), ("b", f"🙄 {ABUSIVE}")]
     page.goto(guarded.url + "/playground")
     page.get_by_label("API key").fill(KEY)
-    page.get_by_role("link", name="Conversation").click()
-    page.get_by_role("button", name="Add a message").click()
-    for index, (name, text) in enumerate(messages):
-        page.get_by_label("Name").nth(index).fill(name)
-        page.get_by_label("Message", exact=True).nth(index).fill(text)
 
-    page.get_by_role("button", name="Assess").click()
+    result = assess(page, messages)
 
-    result = settled(page)
     assert result.locator(".role").all_text_contents() == ["author", "bot, not counted", "reviewer"]
     assert result.locator("bdi").all_text_contents() == [name for name, _ in messages]
     assert result.locator(".highlighted").all_text_contents() == [text for _, text in messages]
@@ -129,3 +151,88 @@ def test_a_conversation_shows_who_said_what_and_where_it_went_wrong(page, guarde
     page.get_by_role("button", name="Remove").last.click()
     page.get_by_role("button", name="Assess").click()
     expect(result.locator("#score-constructive strong")).to_have_text("constructive")
+
+
+def test_tab_leads_from_a_name_to_its_message(playground):
+    playground.get_by_role("link", name="Conversation").click()
+    playground.get_by_label("Name").first.focus()
+
+    playground.keyboard.type("ana")
+    playground.keyboard.press("Tab")
+    playground.keyboard.type("a b")
+
+    assert rows_on(playground) == [("ana", "a b"), ("", "")]
+
+
+def test_a_double_click_removes_one_row_and_undoing_keeps_later_typing(playground):
+    write_rows(playground, ROWS)
+
+    playground.get_by_role("button", name="Remove").first.dblclick()
+    assert rows_on(playground) == ROWS[1:]
+    playground.get_by_label("Name").last.fill("dee")
+    undo(playground)
+
+    assert rows_on(playground) == [*ROWS[:2], ("dee", "Third.")]
+    expect(playground.get_by_role("button", name="Undo")).to_be_hidden()
+
+
+def test_what_examples_replaced_can_be_brought_back(playground):
+    playground.get_by_label("Comment").fill(CALM)
+    playground.get_by_role("button", name="Blunt").click()
+    undo(playground)
+    expect(playground.get_by_label("Comment")).to_have_value(CALM)
+
+    write_rows(playground, ROWS)
+    for example in ("Heated", "Calm"):
+        playground.get_by_role("button", name=example).click()
+    assert rows_on(playground) != ROWS
+    undo(playground)
+    assert rows_on(playground) == ROWS
+
+
+def test_a_blank_first_row_never_swaps_the_roles_silently(playground):
+    result = assess(playground, [("ana", ""), ("ben", CALM), ("ana", "Done.")])
+    assert result.locator(".role").all_text_contents() == ["reviewer", "author"]
+
+    result = assess(playground, [("", "")])
+    assert result.locator(".role").all_text_contents() == ["author", "reviewer"]
+    expect(result.locator(".warning")).to_contain_text("message 2 counts as the author")
+
+
+def test_work_in_progress_and_stale_answers_are_marked(playground):
+    held = []
+    playground.route("**/v1/analyze", lambda route: held.append(route), times=1)
+    status, comment = playground.get_by_role("status"), playground.get_by_label("Comment")
+    comment.fill(CALM)
+    playground.get_by_role("button", name="Analyze").click()
+    expect(status).to_have_text("Working…")
+    comment.fill(ABUSIVE)
+    wait_until(lambda: playground.evaluate("true") and held)[0].continue_()
+    expect(status).to_contain_text("Out of date")
+    comment.fill(CALM)
+    expect(status).to_have_text("")
+
+    assess(playground, ROWS)
+    playground.get_by_role("button", name="Remove").last.click()
+    expect(status).to_contain_text("Out of date")
+
+
+def test_the_blamed_sentence_of_a_long_text_is_in_sight(playground):
+    long = f"{CALM}\n\n" * 25 + ABUSIVE + f"\n\n{CALM}" * 10
+
+    expect(submit_comment(playground, long).locator("mark.toxic").first).to_be_in_viewport()
+    expect(assess(playground, [("ana", long)]).locator("mark.toxic").first).to_be_in_viewport()
+
+
+def test_a_conversation_says_what_it_cannot_judge(playground):
+    alert = playground.get_by_role("alert")
+    assert assess(playground, []).text_content() == ""
+    expect(alert).to_have_text("Write at least one message first.")
+    assert assess(playground, [("ci[bot]", CALM)]).locator(".card").count() == 0
+
+    result = assess(playground, [("ana", CALM), ("ben", GERMAN)])
+    expect(result.locator(".reviewer .warning")).to_contain_text("language")
+    assert result.locator(".author .warning").count() == 0
+
+    assess(playground, [("ana", ""), ("ben", "é" * 131_073)])
+    assert alert.text_content().startswith("Message 2 has 262,146 bytes")

@@ -25,16 +25,20 @@ export const comment = {
     "Quoted abuse": "> Only an idiot would ship this crap.\n\nLet's keep it friendly, please. Which version are you running?",
   },
 
+  read: () => input.value.toWellFormed(),
+  isBlank: (text) => !text.trim(),
+
   load(text) {
     input.value = text;
   },
 
-  async answer(signal) {
-    const text = input.value.toWellFormed();
+  async answer(text, signal) {
     // An operator's own models may not have every detector.
     const offered = await thresholds(signal);
     const detectors = [...Object.keys(NOTES), ...CATEGORIES].filter((name) => name in offered);
-    const response = await call("v1/analyze", { texts: [text], detectors }, signal);
+    const response = await call("v1/analyze", { texts: [text], detectors }, signal).catch((error) => {
+      throw new Error(error.message.replace("texts[0]", "The comment"));
+    });
     const [analysis] = response.results;
     // A category gets a card only when it is found.
     const shown = detectors.filter((name) => name in NOTES || analysis[name].label === name);
@@ -47,7 +51,7 @@ export const comment = {
       ...warnings(analysis.warnings),
       highlighted(text, analysis),
       legend(),
-      element("div", { className: "cards" }, cards),
+      !analysis.warnings.includes("no_prose") && element("div", { className: "cards" }, cards),
       rawResponse(response),
     ];
   },

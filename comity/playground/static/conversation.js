@@ -1,6 +1,6 @@
 // The view of a whole thread.
 
-import { element, isAlarming, rawResponse, scoreCard, warnings, words } from "./elements.js";
+import { element, isAlarming, rawResponse, scoreCard, warning, warnings, words } from "./elements.js";
 import { highlighted, legend } from "./highlight.js";
 import { call, thresholds } from "./service.js";
 
@@ -29,19 +29,27 @@ export const conversation = {
     ],
   },
 
-  load(messages) {
-    drafts.replaceChildren(...messages.map(([author, text]) => draft(author, text)));
+  read: () =>
+    [...drafts.children].map((row) =>
+      ["input", "textarea"].map((field) => row.querySelector(field).value.toWellFormed()),
+    ),
+  isBlank: (rows) => !rows.flat().join("").trim(),
+
+  load(rows) {
+    drafts.replaceChildren(...rows.map(([author, text]) => draft(author, text)));
   },
 
-  async answer(signal) {
-    const messages = [...drafts.children]
-      .map((row) => ({
-        author: row.querySelector("input").value.toWellFormed(),
-        text: row.querySelector("textarea").value.toWellFormed(),
-      }))
-      .filter((message) => message.text.trim());
+  async answer(rows, signal) {
+    const all = rows.map(([author, text], index) => ({ author: author.trim() || undefined, text, number: index + 1 }));
+    const written = all.filter(({ text }) => text.trim());
+    if (written.length === 0) throw new Error("Write at least one message first.");
+    const messages = written.map(({ author, text }) => ({ author, text }));
     const offered = await thresholds(signal);
-    const response = await call("v1/threads", { threads: [{ messages }] }, signal);
+    // The first row names the author even without a text, as in a pull request with no description.
+    const request = { threads: [{ author: all[0].author, messages }] };
+    const response = await call("v1/threads", request, signal).catch((error) => {
+      throw new Error(inThePagesWords(error.message, written));
+    });
     const [thread] = response.results;
     const cards = SCORES.map((name) =>
       scoreCard(name, thread[name], { note: SOURCES[thread[name].source], threshold: offered[name] }),
@@ -49,7 +57,9 @@ export const conversation = {
     const turns = messages.map((message, index) => turn(message, thread.messages[index]));
     return [
       ...warnings(thread.warnings),
-      element("div", { className: "cards three" }, cards),
+      !all[0].author && written[0] !== all[0] &&
+        warning(`The first row is empty, so whoever wrote message ${written[0].number} counts as the author.`),
+      !thread.warnings.includes("no_messages") && element("div", { className: "cards three" }, cards),
       element("ol", { className: "turns" }, turns),
       legend(),
       roleTable(thread.roles),
@@ -63,16 +73,40 @@ document.querySelector("#add-message").addEventListener("click", () => {
   drafts.appendChild(draft()).querySelector("input").focus();
 });
 
+// The service names the fields of its request, which leaves out the empty rows.
+function inThePagesWords(error, written) {
+  return error
+    .replace(/threads\[0\]\.messages\[(\d+)\](?:\.(\w+))?/, (_, index, field) =>
+      `${field === "author" ? "The name of message" : "Message"} ${written[index].number}`,
+    )
+    .replace("threads[0].author", "The name of message 1")
+    .replace(/^the texts have(.*)\. Send them.*/, "The messages have$1.")
+    .replace(/^threads has/, "The conversation has");
+}
+
 function draft(author = "", text = "") {
-  const onclick = () => row.remove();
+  const onclick = (event) => {
+    // The second click of a double click lands on the row that has moved up.
+    if (event.detail <= 1) remove(row);
+  };
   const row = element(
     "li",
     {},
     element("input", { value: author, placeholder: "Name", ariaLabel: "Name" }),
-    element("button", { type: "button", className: "quiet", onclick }, "Remove"),
     element("textarea", { value: text, placeholder: "Message", ariaLabel: "Message", dir: "auto" }),
+    element("button", { type: "button", className: "quiet", onclick }, "Remove"),
   );
   return row;
+}
+
+function remove(row) {
+  const place = [...drafts.children].indexOf(row);
+  const restore = () => {
+    drafts.insertBefore(row, drafts.children[place] ?? null).querySelector("textarea").focus();
+  };
+  row.remove();
+  const detail = { label: `Undo: bring back message ${place + 1}`, restore };
+  drafts.dispatchEvent(new CustomEvent("removed", { bubbles: true, detail }));
 }
 
 function turn(message, { role, bot, analysis, contribution }) {

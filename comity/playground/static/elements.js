@@ -52,9 +52,8 @@ const WARNINGS = {
   missing_authors: "A message without a name counts as a reviewer's, unless it is the first.",
 };
 
-export function warnings(names) {
-  return names.map((name) => element("p", { className: "warning" }, WARNINGS[name] ?? words(name)));
-}
+export const warning = (text) => element("p", { className: "warning" }, text);
+export const warnings = (names) => names.map((name) => warning(WARNINGS[name] ?? words(name)));
 
 export function rawResponse(response) {
   return element(

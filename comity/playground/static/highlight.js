@@ -15,9 +15,15 @@ export function highlighted(text, analysis) {
     });
     if (!sentence) return inner;
     const title = `${words(sentence.kind ?? "uncivil")}, ${sentence.score.toFixed(2)}`;
-    return element("mark", { className: "uncivil", title }, inner);
+    return element("mark", { className: "uncivil", title, score: sentence.score }, inner);
   });
   return element("p", { className: "highlighted", dir: "auto" }, nodes);
+}
+
+// Scrolls a long text, once it is on the page, to its worst sentence or else its first toxic word.
+export function revealBlame(text) {
+  const [worst] = [...text.querySelectorAll("mark")].sort((a, b) => (b.score ?? 0) - (a.score ?? 0));
+  if (worst) text.scrollTop = worst.offsetTop - text.clientHeight / 4;
 }
 
 export function legend() {

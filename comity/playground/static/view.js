@@ -1,25 +1,55 @@
-// What both views do: send a form, then show the latest answer or its error.
+// What both views do: send a form, show the latest answer or its error, and never lose typed text.
 
 import { element } from "./elements.js";
+import { revealBlame } from "./highlight.js";
 
-// `answer(signal)` resolves to the nodes to show; `load(example)` fills in the form.
-export function connect(view, { answer, examples, load }) {
+// `read()` gives the form's content and `load(content)` fills it in; an example is such content.
+// `answer(content, signal)` resolves to the nodes to show.
+// A form that removes something sends a "removed" event, whose detail is an entry for `undoable`.
+export function connect(view, { answer, examples, isBlank, load, read }) {
   const form = view.querySelector("form");
   const result = view.querySelector(".result");
   const error = view.querySelector(".error");
+  const status = view.querySelector(".status");
+  const undo = view.querySelector(".undo");
+  const undoable = [];
   let pending;
+  let answered;
+
+  function refresh() {
+    const stale = answered !== undefined && !same(answered, read());
+    result.classList.toggle("stale", stale);
+    result.ariaBusy = String(Boolean(pending));
+    const text = pending ? "Working…" : stale ? "Out of date: the text has changed" : "";
+    // Or a screen reader would repeat it at every key.
+    if (status.textContent !== text) status.textContent = text;
+    undo.hidden = undoable.length === 0;
+    undo.textContent = undoable.at(-1)?.label ?? "";
+  }
+
+  function replace(content) {
+    const before = read();
+    if (!isBlank(before) && !Object.values(examples).some((example) => same(example, before))) {
+      undoable.push({ label: "Undo: bring back your text", restore: () => replace(before) });
+    }
+    load(content);
+  }
 
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     pending?.abort();
     const { signal } = (pending = new AbortController());
-    result.ariaBusy = "true";
-    const outcome = await answer(signal).then((nodes) => ({ nodes }), (failure) => ({ failure }));
+    const content = read();
+    refresh();
+    const outcome = await answer(content, signal).then((nodes) => ({ nodes }), (failure) => ({ failure }));
     if (signal.aborted) return;
-    result.replaceChildren(...(outcome.nodes ?? []));
+    pending = undefined;
+    answered = outcome.nodes && content;
+    result.replaceChildren(...(outcome.nodes ?? []).filter(Boolean));
     error.textContent = outcome.failure?.message ?? "";
     error.hidden = !outcome.failure;
-    result.ariaBusy = "false";
+    refresh();
+    result.querySelectorAll(".highlighted").forEach(revealBlame);
     // On a narrow screen the answer is below the form, and on a long form above the button.
     const { top } = result.parentElement.getBoundingClientRect();
     if (top < 0 || top > 0.7 * innerHeight) result.parentElement.scrollIntoView();
@@ -27,12 +57,24 @@ export function connect(view, { answer, examples, load }) {
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
+  form.addEventListener("input", refresh);
+  form.addEventListener("removed", ({ detail }) => {
+    undoable.push(detail);
+    refresh();
+    undo.focus({ preventScroll: true });
+  });
+  undo.addEventListener("click", () => {
+    undoable.pop().restore();
+    refresh();
+  });
 
   for (const [name, example] of Object.entries(examples)) {
     const onclick = () => {
-      load(example);
+      replace(example);
       form.requestSubmit();
     };
     view.querySelector(".examples").append(element("button", { type: "button", onclick }, name));
   }
 }
+
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
