@@ -40,8 +40,8 @@ python:
     - jinja2
     - markdownify>=1.2
     - numpy<3
-    - "onnxruntime-gpu; (sys_platform == 'linux' and platform_machine == 'x86_64') or (sys_platform == 'win32' and platform_machine == 'AMD64')"
-    - "onnxruntime; (sys_platform != 'linux' or platform_machine != 'x86_64') and (sys_platform != 'win32' or platform_machine != 'AMD64')"
+    - "onnxruntime-gpu>=1.32,<2; (sys_platform == 'linux' and platform_machine == 'x86_64') or (sys_platform == 'win32' and platform_machine == 'AMD64')"
+    - "onnxruntime>=1.32,<2; (sys_platform != 'linux' or platform_machine != 'x86_64') and (sys_platform != 'win32' or platform_machine != 'AMD64')"
     - openpyxl
     - opentelemetry-api
     - opentelemetry-exporter-otlp-proto-http

@@ -9,6 +9,18 @@ from pydantic import BaseModel
 from comity.hosting.bentoml_internals import FastPathService
 from comity.serving.settings import load_settings
 
+# The `cuda` extra of pyproject.toml. A test fails when the two differ.
+_CUDA_WHEELS = (
+    "nvidia-cublas==13.1.1.3",
+    "nvidia-cuda-nvrtc==13.0.88",
+    "nvidia-cuda-runtime==13.0.96",
+    "nvidia-cudnn-cu13==9.20.0.48",
+    "nvidia-cufft==12.0.0.61",
+    "nvidia-curand==10.4.0.35",
+    "nvidia-nvjitlink==13.0.88",
+)
+_WHERE_CUDA_RUNS = "platform_machine == 'x86_64' or platform_machine == 'AMD64'"
+
 
 class _BuildArguments(BaseModel):
     """As in `bentoml build --arg device=cuda`."""
@@ -21,7 +33,7 @@ def container_image() -> bentoml.images.Image:
     image = bentoml.images.Image().build_include("constraints.txt")
     if bentoml.use_arguments(_BuildArguments).device == "cuda":
         # CUDA and cuDNN come as wheels, so the image needs no CUDA base, only the host's driver.
-        image.python_packages("onnxruntime-gpu[cuda,cudnn]")
+        image.python_packages(*(f"{wheel}; {_WHERE_CUDA_RUNS}" for wheel in _CUDA_WHEELS))
     return image
 
 

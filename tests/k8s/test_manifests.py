@@ -166,6 +166,8 @@ def test_a_gpu_the_cuda_image_and_the_cuda_device_go_together(overlay, on_gpu):
         )
         if server in on_gpu:
             assert found == ({on_gpu[server]: 1}, "comity-cuda", "cuda")
+            libraries = manifests.environment(server, SECRETS)["LD_LIBRARY_PATH"]
+            assert "/usr/local/nvidia/lib64" in libraries.split(":")
         else:
             assert found == ({}, "comity", "cpu")
 

@@ -1,12 +1,11 @@
 import gzip
+import sys
 
 import numpy as np
 import pytest
 import torch
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 
-from comity.errors import BadInput
+from comity.errors import BadInput, ComityError
 from comity_training.papers import bert, descent
 from comity_training.papers.corpus import Sample
 from comity_training.papers.networks import WordClassifier
@@ -19,11 +18,17 @@ NETWORK = {"dimensions": 16, "epochs": 6, "batch_size": 8, "learning_rate": 0.01
 SENTENCES = {"sets": ["kernel_sentences"], "models": ["bert"]}
 
 
+def skip_if_gensim_is_missing_for(source):
+    if source.endswith(("word2vec", "fasttext", ".bin")):
+        pytest.importorskip("gensim")
+
+
 @pytest.mark.parametrize(
     ("model", "vectors"),
     list(zip(NETWORKS, ["glove", "word2vec", "fasttext", "file"], strict=True)),
 )
 def test_each_network_and_each_source_of_vectors_learns(run_experiments, tmp_path, model, vectors):
+    skip_if_gensim_is_missing_for(vectors)
     if vectors == "file":
         random = np.random.default_rng(0)
         lines = [
@@ -54,6 +59,7 @@ def test_padding_does_not_change_a_networks_answer(kind):
 
 @pytest.mark.parametrize("kind", TRAINERS)
 def test_trained_vectors_bring_words_of_like_company_together(kind):
+    skip_if_gensim_is_missing_for(kind)
     topics = [[f"{letter * 3}{end}" for end in "vwxyz" * 8] for letter in "ab"]
     topics = [[f"{word}{n}" for n, word in enumerate(topic)] for topic in topics]
     random = np.random.default_rng(0)
@@ -81,12 +87,19 @@ def test_text_vectors_are_read_in_their_usual_forms(tmp_path, name, content):
     assert {word: vector.tolist() for word, vector in vectors.items()} == {"fix": [1, 2]}
 
 
+def test_without_gensim_its_vectors_say_what_is_missing(monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim.models", None)
+    with pytest.raises(ComityError, match="need gensim"):
+        train_vectors("word2vec", (("fix", "it"),), ("fix",), 2, 1, 0)
+
+
 def test_binary_vectors_of_word2vec_and_fasttext_are_read(tmp_path):
-    plain = KeyedVectors(2)
+    models = pytest.importorskip("gensim.models")
+    plain = models.KeyedVectors(2)
     plain.add_vectors(["fix"], [[1, 2]])
     plain.save_word2vec_format(tmp_path / "word2vec.bin", binary=True)
-    subwords = FastText([["fix", "patch"]], vector_size=2, min_count=1, bucket=10, epochs=1)
-    save_facebook_model(subwords, str(tmp_path / "fasttext.bin"))
+    subwords = models.FastText([["fix", "patch"]], vector_size=2, min_count=1, bucket=10, epochs=1)
+    models.fasttext.save_facebook_model(subwords, str(tmp_path / "fasttext.bin"))
 
     assert read_vectors(tmp_path / "word2vec.bin", frozenset({"fix"}))["fix"].tolist() == [1, 2]
     unseen = read_vectors(tmp_path / "fasttext.bin", frozenset({"fixes"}))["fixes"]
@@ -95,6 +108,7 @@ def test_binary_vectors_of_word2vec_and_fasttext_are_read(tmp_path):
 
 @pytest.mark.parametrize(("name", "cause"), [("cut.txt", "line 2 has 1 numbers"), ("cut.bin", "")])
 def test_a_damaged_vectors_file_is_named(tmp_path, name, cause):
+    skip_if_gensim_is_missing_for(name)
     (tmp_path / name).write_text("the 0 0\nfix 1")
     with pytest.raises(BadInput, match=f"{name}: {cause}"):
         read_vectors(tmp_path / name, frozenset({"fix"}))

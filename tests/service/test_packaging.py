@@ -10,13 +10,15 @@ from contextlib import suppress
 import httpx
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from tests.servers import PATIENCE_S, free_port, running_service, started_service, wait_until
 from tests.service.bento import CHECKOUT, bento, build_bento, workers_of  # noqa: F401
 from tests.service.environments import environment_with
 from tests.service.samples import assert_answers_on_both_protocols
 
-DEPENDENCIES = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
+PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+DEPENDENCIES = PROJECT["dependencies"]
 AWAY = {"PYTHONPATH": "", "COMITY_HOST": "127.0.0.1"}
 PACKAGED = ("comity", "training", "runners", "models", "service.py", "pyproject.toml", "README.md")
 
@@ -113,7 +115,8 @@ def test_the_bentofile_has_the_projects_dependencies():
 def test_the_cuda_image_adds_only_the_cuda_libraries_and_gpus(bento, tmp_path):  # noqa: F811
     cuda = build_bento(tmp_path, "--arg", "device=cuda")
     added = set(requirements_of(cuda)) ^ set(requirements_of(bento))
-    assert added == {"onnxruntime-gpu[cuda,cudnn]"}
+    extra = PROJECT["optional-dependencies"]["cuda"]
+    assert set(map(Requirement, added)) == set(map(Requirement, extra))
     assert (cuda / "src" / "constraints.txt").is_file()
     services = yaml.safe_load((cuda / "bento.yaml").read_text())["services"]
     assert sum(each["config"]["resources"].get("gpu", 0) for each in services) == 3

@@ -23,6 +23,9 @@ spec:
               value: cuda
             - name: NVIDIA_DRIVER_CAPABILITIES
               value: compute,utility
+            # GKE mounts the driver here, and leaves it to the container to look.
+            - name: LD_LIBRARY_PATH
+              value: /usr/local/nvidia/lib64:/usr/local/nvidia/lib
           # The memory is an allowance for the CUDA libraries, not a measurement.
           resources:
             requests: {memory: 3Gi}

@@ -3,17 +3,16 @@
 import gzip
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from gensim.models import FastText, KeyedVectors, Word2Vec
-from gensim.models.fasttext import load_facebook_vectors
 from numpy.typing import NDArray
 from scipy import sparse
 
-from comity.errors import BadInput
+from comity.errors import BadInput, ComityError
 
 Vectors = Mapping[str, NDArray[np.float32]]
 Words = tuple[str, ...]
@@ -33,9 +32,10 @@ def read_vectors(path: Path, wanted: frozenset[str]) -> Vectors:
                 return _read_text(file, wanted)
             is_fasttext = file.read(4) == _FASTTEXT_MAGIC
         if is_fasttext:
-            found = load_facebook_vectors(str(path))
+            found = _gensim_models().fasttext.load_facebook_vectors(str(path))
         else:
-            found = KeyedVectors.load_word2vec_format(path, binary=True, unicode_errors="replace")
+            load = _gensim_models().KeyedVectors.load_word2vec_format
+            found = load(path, binary=True, unicode_errors="replace")
         return {word: np.array(found[word]) for word in wanted if word in found}
     except (OSError, EOFError, ValueError) as error:
         raise BadInput(f"cannot read word vectors from {path}: {error}") from error
@@ -62,11 +62,26 @@ def _read_text(lines: Iterable[bytes], wanted: frozenset[str]) -> Vectors:
     return vectors
 
 
+def _gensim_models() -> Any:
+    try:
+        return import_module("gensim.models")
+    except ModuleNotFoundError as error:
+        raise ComityError(
+            "word2vec and fastText need gensim, which the `train` extra installs up to Python 3.13"
+        ) from error
+
+
 def _gensim(
-    kind: Any, texts: tuple[Words, ...], vocabulary: Words, dimensions: int, epochs: int, seed: int
+    kind: str,
+    texts: tuple[Words, ...],
+    vocabulary: Words,
+    dimensions: int,
+    epochs: int,
+    seed: int,
+    **options: int,
 ) -> Vectors:
     # More than one worker would make the result depend on timing.
-    model = kind(
+    model = getattr(_gensim_models(), kind)(
         [list(words) for words in texts],
         vector_size=dimensions,
         window=_WINDOW,
@@ -74,6 +89,7 @@ def _gensim(
         epochs=epochs,
         seed=seed,
         workers=1,
+        **options,
     )
     return {word: model.wv[word] for word in vocabulary if word in model.wv}
 
@@ -116,9 +132,9 @@ def _co_occurrences(texts: tuple[Words, ...], vocabulary: Words) -> Any:
 
 
 TRAINERS: dict[str, Callable[..., Vectors]] = {
-    "word2vec": partial(_gensim, partial(Word2Vec, sg=1)),
+    "word2vec": partial(_gensim, "Word2Vec", sg=1),
     "glove": _glove,
-    "fasttext": partial(_gensim, partial(FastText, bucket=100_000)),
+    "fasttext": partial(_gensim, "FastText", bucket=100_000),
 }
 
 
