@@ -2,8 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -69,7 +74,7 @@ def write_manifest(
 ) -> Manifest:
     """Describe the named files in `folder`. The version is a digest of all that affects answers."""
     behaviour: dict[str, Any] = {
-        "files": {file: _sha256(folder / file) for file in sorted(files)},
+        "files": {file: _sha256(folder, file) for file in sorted(files)},
         "thresholds": dict(thresholds or {}),
         "config": dict(config or {}),
     }
@@ -90,15 +95,37 @@ def verify_model(folder: Path) -> Manifest:
     """Read a folder's manifest and check every file. `BadArtifact` names what is wrong."""
     manifest = _read_manifest(folder)
     for file, checksum in manifest.files.items():
-        if Path(file).name != file:
-            raise damaged(folder, f"{MANIFEST} lists {file!r}, which is outside the folder")
-        try:
-            found = _sha256(folder / file)
-        except OSError as error:
-            raise damaged(folder, f"cannot read {file}: {error.strerror}") from error
-        if found != checksum:
+        if _sha256(folder, file) != checksum:
             raise damaged(folder, f"{file} does not match its checksum; copy or export it again")
     return manifest
+
+
+@contextmanager
+def verified_copy(folder: Path) -> Iterator[tuple[Path, Manifest]]:
+    """A private, verified copy of a model folder and its manifest, to load the model from.
+
+    ONNX Runtime maps weights into memory, so writing to the files that it loaded would change its
+    answers or end the process. The copy is deleted on leaving: what is mapped stays readable, and
+    no path leads to it any more. A `BadArtifact` about the copy is made to name `folder`.
+    """
+    if sys.platform == "win32":
+        # Windows lets nobody overwrite or delete a mapped file, so a copy would only be left over.
+        yield folder, verify_model(folder)
+        return
+    with ExitStack() as stack:
+        try:
+            copy = Path(stack.enter_context(TemporaryDirectory(prefix="comity-")), "model")
+            _copy_model(folder, copy)
+        except OSError as error:
+            reason = f"cannot copy it to a temporary folder (TMPDIR): {error.strerror}"
+            raise damaged(folder, reason) from error
+        try:
+            yield copy, verify_model(copy)
+        except BadArtifact as error:
+            reason = error.message.removeprefix(damaged(copy, "").message)
+            if reason == error.message:
+                raise
+            raise damaged(folder, reason.replace(str(copy), str(folder))) from error
 
 
 def damaged(folder: Path, reason: str) -> BadArtifact:
@@ -108,9 +135,8 @@ def damaged(folder: Path, reason: str) -> BadArtifact:
 
 def _read_manifest(folder: Path) -> Manifest:
     try:
-        content = json.loads((folder / MANIFEST).read_bytes())
-    except OSError as error:
-        raise damaged(folder, f"cannot read {MANIFEST}: {error.strerror}") from error
+        with _open(folder, MANIFEST) as file:
+            content = json.load(file)
     except ValueError as error:
         raise damaged(folder, f"{MANIFEST} is not JSON: {error}") from error
     version = content.get("format_version") if isinstance(content, dict) else None
@@ -124,6 +150,22 @@ def _read_manifest(folder: Path) -> Manifest:
         raise damaged(folder, f"{MANIFEST}: {field}: {first['msg']}") from error
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _open(folder: Path, file: str) -> BufferedReader:
+    if Path(file).name != file:
+        raise damaged(folder, f"{MANIFEST} lists {file!r}, which is outside the folder")
+    try:
+        return (folder / file).open("rb")
+    except OSError as error:
+        raise damaged(folder, f"cannot read {file}: {error.strerror}") from error
+
+
+def _copy_model(folder: Path, copy: Path) -> None:
+    copy.mkdir()
+    for file in (MANIFEST, *_read_manifest(folder).files):
+        with _open(folder, file) as source, (copy / file).open("wb") as target:
+            shutil.copyfileobj(source, target)
+
+
+def _sha256(folder: Path, file: str) -> str:
+    with _open(folder, file) as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
-from comity.artifacts import MANIFEST, damaged, verify_model
+from comity.artifacts import MANIFEST, damaged, verified_copy
 from comity.bots.inputs import FeatureMatrix, Inputs
 from comity.inference.session import open_session
 
@@ -22,15 +22,15 @@ class BotModel:
     """`BadArtifact` says why a folder cannot be used."""
 
     def __init__(self, folder: Path) -> None:
-        manifest = verify_model(folder)
-        if manifest.kind != KIND or GRAPH not in manifest.files:
-            raise damaged(folder, "it is not a bot model; `comity-train bots` makes one")
+        with verified_copy(folder) as (copy, manifest):
+            if manifest.kind != KIND or GRAPH not in manifest.files:
+                raise damaged(folder, "it is not a bot model; `comity-train bots` makes one")
+            self._session = open_session(copy / GRAPH)
         try:
             self.inputs = Inputs.model_validate(manifest.config)
         except ValidationError as error:
             raise damaged(folder, f"{MANIFEST}: config: {error.errors()[0]['msg']}") from error
         self.version = manifest.version
-        self._session = open_session(folder / GRAPH)
         found = [(node.name, node.shape[1:]) for node in self._session.get_inputs()]
         outputs = [node.name for node in self._session.get_outputs()]
         if found != [(INPUT, [len(self.inputs.sources)])] or OUTPUT not in outputs:

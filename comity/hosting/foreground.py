@@ -15,6 +15,7 @@ from comity.hosting.listening import bind
 from comity.hosting.loading import load_service
 from comity.hosting.preflight import check_listening
 from comity.hosting.uvicorn_internals import IDLE_S, DrainingServer
+from comity.inference.gpu_health import exit_when_gpu_fails
 from comity.serving.logs import configure_logging
 from comity.serving.settings import Settings
 
@@ -47,6 +48,7 @@ def _report_and_follow_parent(server: DrainingServer) -> None:
 
     print(READY, flush=True)
     threading.Thread(target=stop_at_end_of_input, daemon=True).start()
+    threading.Thread(target=exit_when_gpu_fails, daemon=True).start()
 
 
 def _run(

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Query, Response
 from typing_extensions import TypedDict
 
 from comity.http.exchange import Traffic
+from comity.inference.gpu_health import gpu_has_failed
 from comity.serving.gateway import Gateway
 from comity.serving.metrics import CONTENT_TYPE
 from comity.serving.remote import RemoteRunner
@@ -29,7 +30,10 @@ def mount(api: FastAPI, gateway: Gateway, traffic: Traffic) -> None:
     @api.api_route("/healthz", methods=["GET", "HEAD"], include_in_schema=False)
     @api.head("/livez", include_in_schema=False)
     @api.get("/livez", tags=["health"], summary="Whether the process is alive")
-    async def livez() -> dict[str, str]:
+    async def livez(response: Response) -> dict[str, str]:
+        if gpu_has_failed():
+            response.status_code = 503
+            return {"status": "gpu_failed"}
         return {"status": "alive"}
 
     @api.head("/readyz", include_in_schema=False)

@@ -12,6 +12,7 @@ from comity.api.bodies import error_body, parse_json, write_json
 from comity.api.validation import validate
 from comity.errors import ComityError
 from comity.http.exchange import Exchange, Traffic
+from comity.inference.gpu_health import gpu_has_failed
 from comity.inference.model import ModelInfo
 from comity.serving import protocol
 from comity.serving.logs import choose_request_id, for_caller, log_request, request_id
@@ -68,6 +69,8 @@ class RunnerApp:
             await exchange.reply(200, write_json(result))
         elif path == "/readyz" and self.traffic.draining:
             await exchange.reply(503, b'{"status":"draining"}')
+        elif path in self._pages and gpu_has_failed():
+            await exchange.reply(503, b'{"status":"gpu_failed"}')
         elif path in self._pages:
             await exchange.reply(200, self._pages[path])
         elif path == "/metrics":

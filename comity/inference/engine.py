@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from comity.artifacts import Manifest
+from comity.inference.cuda import trying_cuda
 from comity.inference.model import EngineOptions
 from comity.inference.session import open_on_device, open_session
 from comity.inference.windows import Window
@@ -19,6 +20,9 @@ CPU_REST_GRAPH = "cpu_rest.onnx"
 """The layers after the early exit, in a model that has one."""
 CUDA_GRAPH = "cuda.onnx"
 _BATCH_TOKENS = {"cpu": 512, "cuda": 16_384}
+# Below these sizes a GPU spends its time on starting kernels, so padding costs next to nothing.
+_NARROWEST_ON_CUDA = 32
+_FEWEST_ROWS_ON_CUDA = 8
 
 
 class Output(NamedTuple):
@@ -33,6 +37,9 @@ class Engine:
 
     Rounding to 8 bits magnifies the smallest difference, so each row is scaled on its own and
     a window is padded to a width that depends on nothing but its own length.
+
+    On CUDA the first batch of each shape is slow, so batches are padded to a few shapes, and all of
+    those are run once at the start. `CudaUnusable` says that this failed.
     """
 
     def __init__(self, folder: Path, manifest: Manifest, options: EngineOptions) -> None:
@@ -47,25 +54,37 @@ class Engine:
             self._rest = open_session(folder / CPU_REST_GRAPH, threads=options.threads)
             self._exit_columns = [manifest.config["columns"][head] for head in exit_logits]
             self._exit_logits = np.array(list(exit_logits.values()), np.float32)
+        if self.device == "cuda":
+            with trying_cuda():
+                self._warm_up()
 
     def run(self, windows: Sequence[Window]) -> list[Output]:
         """One output for each window, in order."""
         outputs: dict[int, Output] = {}
         for width, members in self._batches([len(window.ids) for window in windows]):
             batch = [windows[index] for index in members]
-            ids = np.array([w.ids + [0] * (width - len(w.ids)) for w in batch], np.int64)
-            lengths = np.array([len(window.ids) for window in batch], np.int32)
-            logits, sums = self._forward({"ids": ids, "lengths": lengths}, batch)
-            outputs.update(zip(members, map(Output, logits, sums), strict=True))
+            rows = [window.ids for window in batch]
+            rows += [[0]] * (self._row_count(len(batch), width) - len(batch))
+            logits, sums = self._forward(_inputs(rows, width), batch)
+            outputs.update(zip(members, map(Output, logits, sums), strict=False))
         return [outputs[index] for index in range(len(windows))]
+
+    def _warm_up(self) -> None:
+        for width in {self._width(length) for length in range(1, self._max_tokens + 1)}:
+            sizes = range(1, self._most_rows(width) + 1)
+            for count in sorted({self._row_count(size, width) for size in sizes}, reverse=True):
+                logits, _ = self._forward(_inputs([[0] * width] * count, width), [])
+                if not np.isfinite(logits).all():
+                    raise ArithmeticError("the GPU's results are not numbers")
 
     def _batches(self, lengths: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
         """Each batch's width and members. A GPU prefers padding to another, smaller batch."""
         width, members = 0, list[int]()
         for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
             own = self._width(lengths[index])
-            full = (len(members) + 1) * width > self.max_batch_tokens
-            if members and (full or (own != width and self.device == "cpu")):
+            if members and (
+                len(members) == self._most_rows(width) or (own != width and self.device == "cpu")
+            ):
                 yield width, members
                 members = []
             if not members:
@@ -75,8 +94,18 @@ class Engine:
             yield width, members
 
     def _width(self, length: int) -> int:
-        step = 8 if self.device == "cuda" else 2 if length <= 32 else 4
+        if self.device == "cuda":
+            return min(_power_of_two(max(length, _NARROWEST_ON_CUDA)), self._max_tokens)
+        step = 2 if length <= 32 else 4
         return min(-(-length // step) * step, self._max_tokens)
+
+    def _most_rows(self, width: int) -> int:
+        return max(self.max_batch_tokens // width, 1)
+
+    def _row_count(self, windows: int, width: int) -> int:
+        if self.device == "cpu":
+            return windows
+        return min(_power_of_two(max(windows, _FEWEST_ROWS_ON_CUDA)), self._most_rows(width))
 
     def _forward(self, inputs: dict[str, Any], batch: Sequence[Window]) -> Sequence[Floats]:
         if self.device == "cuda":
@@ -100,3 +129,14 @@ class Engine:
             rest = {"states": states[unsure], "lengths": inputs["lengths"][unsure]}
             logits[unsure] = self._rest.run(["logits"], rest)[0]
         return logits, sums
+
+
+def _inputs(rows: Sequence[list[int]], width: int) -> dict[str, Any]:
+    return {
+        "ids": np.array([row + [0] * (width - len(row)) for row in rows], np.int64),
+        "lengths": np.array([len(row) for row in rows], np.int32),
+    }
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()

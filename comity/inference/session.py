@@ -1,14 +1,12 @@
 """Opening ONNX Runtime sessions, and choosing the device."""
 
-import ctypes
 import logging
-import sys
 from pathlib import Path
 
 import onnxruntime
 
 from comity.artifacts import damaged
-from comity.errors import InferenceFailed
+from comity.inference import cuda
 from comity.inference.model import Device
 
 _CUDA = "CUDAExecutionProvider"
@@ -30,11 +28,13 @@ def open_on_device(
     """A session and the device that it really runs on. `cuda` never falls back to the CPU."""
     if device != "cpu":
         try:
-            return _open_cuda(cuda_graph, threads), "cuda"
-        except InferenceFailed as error:
+            return _open_cuda(cuda_graph, threads, insist=device == "cuda"), "cuda"
+        except cuda.CudaUnusable as error:
             if device == "cuda":
                 raise
-            _log.debug("using the CPU: %s", error)
+            # Only someone who has a GPU wonders why it is idle.
+            level = logging.INFO if cuda.find_card() else logging.DEBUG
+            _log.log(level, "using the CPU: %s", error.reason)
     return open_session(cpu_graph, threads=threads), "cpu"
 
 
@@ -50,33 +50,30 @@ def _options(threads: int) -> onnxruntime.SessionOptions:
     return options
 
 
-def _open_cuda(graph: Path, threads: int) -> onnxruntime.InferenceSession:
-    def refusal(reason: str) -> InferenceFailed:
-        return InferenceFailed(
-            f"device 'cuda' cannot be used: {reason}. Fix that, or choose 'auto' or 'cpu'"
-        )
-
+def _open_cuda(graph: Path, threads: int, *, insist: bool) -> onnxruntime.InferenceSession:
+    """With `insist` a card that is not known to work is tried too: another build may suit it."""
     if _CUDA not in onnxruntime.get_available_providers():
-        raise refusal("this build of ONNX Runtime has no CUDA support (install onnxruntime-gpu)")
-    if not _has_nvidia_driver():
-        raise refusal("no NVIDIA driver with a GPU was found")
-    # Finds CUDA and cuDNN where pip installed them.
-    onnxruntime.preload_dlls()
-    try:
-        session = onnxruntime.InferenceSession(graph, _options(threads), providers=[_CUDA, _CPU])
-    except Exception as error:
-        raise refusal(str(error)) from error
-    # onnxruntime-gpu lists CUDA even when its libraries are missing; only the session knows.
-    if _CUDA not in session.get_providers():
-        raise refusal("ONNX Runtime could not load the CUDA and cuDNN libraries")
-    session.disable_fallback()
+        raise cuda.CudaUnusable(
+            "this build of ONNX Runtime has no CUDA support (install onnxruntime-gpu)"
+        )
+    card = cuda.find_card()
+    if card is None:
+        raise cuda.CudaUnusable("no NVIDIA driver with a GPU was found")
+    if card.obstacle and not insist:
+        raise cuda.CudaUnusable(card.obstacle)
+    options = _options(threads)
+    # A failure is raised anyway, and a failed GPU would log a page for every request.
+    options.log_severity_level = cuda.FATAL_ONLY
+    with cuda.trying_cuda():
+        missing = cuda.load_libraries()
+        # The fallback would print to standard output, and move a failing session to the CPU.
+        session = onnxruntime.InferenceSession(
+            graph, options, providers=[_CUDA, _CPU], enable_fallback=False
+        )
+        # onnxruntime-gpu lists CUDA even when its libraries are missing; only the session knows.
+        if _CUDA not in session.get_providers():
+            raise RuntimeError(
+                f"ONNX Runtime could not load {', '.join(missing) or 'the CUDA libraries'} "
+                "(install Comity's `cuda` extra)"
+            )
     return session
-
-
-def _has_nvidia_driver() -> bool:
-    """Asked first, because ONNX Runtime prints a page of errors when it tries CUDA in vain."""
-    try:
-        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return bool(driver.cuInit(0) == 0)

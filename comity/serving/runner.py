@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from comity.inference.gpu_health import gpu_has_failed
 from comity.inference.model import ModelInfo
 
 
@@ -41,4 +42,8 @@ class LocalRunner:
 
     info: ModelInfo
     score: Score
-    up: bool = True
+
+    @property
+    def up(self) -> bool:
+        """False once its GPU has failed."""
+        return self.info["device"] != "cuda" or not gpu_has_failed()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from comity.artifacts import Manifest, damaged, verify_model
+from comity.artifacts import Manifest, damaged, verified_copy
 from comity.threads.scores import Analysed, Score, counts, share_out
 
 NAME = "threads"
@@ -71,16 +71,17 @@ class EscalationModel:
     @classmethod
     def load(cls, folder: Path) -> "EscalationModel":
         """`BadArtifact` names what is wrong with the folder."""
-        manifest = verify_model(folder)
-        if (
-            manifest.kind != KIND
-            or WEIGHTS not in manifest.files
-            or KIND not in manifest.thresholds
-        ):
-            reason = f"it is not an escalation model; name its folder {manifest.name!r}"
-            raise damaged(folder, reason)
+        with verified_copy(folder) as (copy, manifest):
+            if (
+                manifest.kind != KIND
+                or WEIGHTS not in manifest.files
+                or KIND not in manifest.thresholds
+            ):
+                reason = f"it is not an escalation model; name its folder {manifest.name!r}"
+                raise damaged(folder, reason)
+            weights = (copy / WEIGHTS).read_bytes()
         try:
-            return cls(manifest, Forecast.model_validate_json((folder / WEIGHTS).read_bytes()))
+            return cls(manifest, Forecast.model_validate_json(weights))
         except ValidationError as error:
             raise damaged(folder, f"{WEIGHTS}: {error.errors()[0]['msg']}") from error
 

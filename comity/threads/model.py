@@ -4,17 +4,19 @@ The network is small enough for NumPy. It reads the thread once, in order, and h
 every message, so a message's contribution is how far it moved the score.
 """
 
+import weakref
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Literal
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from comity.artifacts import damaged, verify_model
+from comity.artifacts import damaged, verified_copy
 from comity.inference.model import EngineOptions, ModelOutput, TextModel
 from comity.text import PREPARATION_VERSION
 from comity.threads.conversation import Turn
@@ -57,8 +59,12 @@ class ConversationModel:
     """A verified, loaded model folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.manifest = verify_model(folder)
+        with verified_copy(folder) as (copy, self.manifest):
+            self._load(copy)
+        if self.design.encoding == "vectors":
+            self._keep_own_encoder(folder)
+
+    def _load(self, folder: Path) -> None:
         if self.manifest.kind != KIND:
             raise damaged(folder, f"it holds a model of kind {self.manifest.kind!r}, not {KIND!r}")
         try:
@@ -72,8 +78,6 @@ class ConversationModel:
             self.score([Turn(0, "author", False, "Hello.")], [{"scores": {}, "warnings": []}])
         except (OSError, BadZipFile, KeyError, IndexError, ValueError) as error:
             raise damaged(folder, f"its manifest does not fit its files: {error!r}") from error
-        if self.design.encoding == "vectors":
-            self._check_own_encoder()
 
     @cached_property
     def own_encoder(self) -> TextModel:
@@ -81,7 +85,9 @@ class ConversationModel:
         # Imported here, so that a gateway loads ONNX Runtime only if it has to.
         from comity.inference.loading import load_text_model
 
-        return load_text_model(ENCODER, self._folder, EngineOptions("cpu"))
+        with TemporaryDirectory(prefix="comity-", ignore_cleanup_errors=True) as models:
+            self._encoder_files.extractall(models)
+            return load_text_model(ENCODER, Path(models), EngineOptions("cpu"))
 
     def score(self, turns: Sequence[Turn], readings: Sequence[ModelOutput]) -> dict[str, Score]:
         """A score for each trained label. Only the `vectors` encoding needs `readings`."""
@@ -119,12 +125,22 @@ class ConversationModel:
         words = row[row != PADDING]
         return embedding[words].sum(axis=0) / max(len(words), 1) ** 0.5
 
-    def _check_own_encoder(self) -> None:
-        copy = self._folder / ENCODER
-        found = verify_model(copy).version if copy.exists() else None
+    def _keep_own_encoder(self, folder: Path) -> None:
+        """It may be wanted much later or never, so its files wait on disk, under no name."""
+        found = None
+        if (folder / ENCODER).exists():
+            archive = TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, archive.close)
+            with (
+                verified_copy(folder / ENCODER) as (copy, manifest),
+                ZipFile(archive, "w") as files,
+            ):
+                for path in copy.iterdir():
+                    files.write(path, f"{ENCODER}/{path.name}")
+            self._encoder_files, found = ZipFile(archive), manifest.version
         if found != self.design.encoder_version:
             raise damaged(
-                self._folder,
+                folder,
                 f"it was trained on the encoder {self.design.encoder_version}, but its folder "
                 f"{ENCODER}/ {f'holds {found}' if found else 'is missing'}; "
                 "copy the whole exported folder, or train it again",

@@ -1,13 +1,19 @@
 import json
+import re
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 
+from comity import artifacts
 from comity.artifacts import MANIFEST, bundled_models, find_model, verify_model
+from comity.bots.model import BotModel
 from comity.detectors.analyzer import Analyzer
 from comity.errors import BadArtifact
 from comity.inference.loading import load_text_model
+from comity.threads.escalation import EscalationModel
+from comity.threads.model import ConversationModel
 
 STORED = Path(__file__).parents[1] / "stored" / "encoder"
 
@@ -54,6 +60,66 @@ def test_a_damaged_file_is_named_with_its_model(models, file, damage):
 def test_a_wrong_manifest_is_explained(models, changes, cause):
     rewrite_manifest(models / "toxicity", **changes)
     with pytest.raises(BadArtifact, match=cause):
+        load_text_model("toxicity", models)
+
+
+def test_a_loaded_model_is_not_affected_by_its_files(tmp_path, monkeypatch):
+    folder = shutil.copytree(bundled_models() / "toxicity", tmp_path / "toxicity")
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    model = load_text_model("toxicity", tmp_path)
+    texts = ["Thank you!", "You are an idiot."]
+    before = model.read(texts)
+
+    with (folder / "weights.bin").open("r+b") as weights:
+        weights.write((bundled_models() / "tone" / "weights.bin").read_bytes())
+    assert model.read(texts) == before
+    for path in folder.iterdir():
+        path.write_bytes(b"")
+    assert model.read(texts) == before
+    assert not list(temporary.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("source", "load"),
+    [
+        (STORED / "toxicity", lambda folder: load_text_model("toxicity", folder.parent)),
+        (
+            STORED.parent / "classical/linear/toxicity",
+            lambda folder: load_text_model("toxicity", folder.parent),
+        ),
+        (STORED.parent / "bots/bots", BotModel),
+        (STORED.parent / "threads/escalation/threads", EscalationModel.load),
+        (STORED.parent / "threads/words/conversation", ConversationModel),
+    ],
+    ids=["encoder", "classical", "accounts", "escalation", "conversation"],
+)
+def test_no_kind_of_model_reads_its_folder_after_verifying(tmp_path, monkeypatch, source, load):
+    folder = shutil.copytree(source, tmp_path / source.name)
+
+    def verify_then_lose_the_files(checked):
+        manifest = verify_model(checked)
+        shutil.rmtree(folder)
+        return manifest
+
+    monkeypatch.setattr(artifacts, "verify_model", verify_then_lose_the_files)
+    load(folder)
+    assert not folder.exists()
+
+
+def test_a_conversation_models_encoder_outlasts_its_folder(tmp_path):
+    folder = shutil.copytree(STORED.parent / "threads/vectors/conversation", tmp_path / "model")
+    model = ConversationModel(folder)
+    shutil.rmtree(folder)
+    assert model.own_encoder.info["version"] == model.design.encoder_version
+
+
+def test_errors_name_the_users_folder_and_not_its_copy(models, monkeypatch):
+    rewrite_manifest(models / "toxicity", config={})
+    with pytest.raises(BadArtifact, match=re.escape(f"model 'toxicity' in {models}: its manifest")):
+        load_text_model("toxicity", models)
+    monkeypatch.setattr(tempfile, "tempdir", str(models / "absent"))
+    with pytest.raises(BadArtifact, match="TMPDIR"):
         load_text_model("toxicity", models)
 
 

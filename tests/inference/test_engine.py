@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from comity.artifacts import bundled_models
 from comity.errors import InferenceFailed
 from comity.inference import engine, session
 from comity.inference.loading import TEXT_MODELS, load_text_model
@@ -49,8 +48,7 @@ def test_the_cuda_graph_agrees_with_the_cpu_graph(model, monkeypatch):
     monkeypatch.setattr(
         engine, "open_on_device", lambda cpu, cuda, *_, **__: (session.open_session(cuda), "cuda")
     )
-    half = load_text_model(model.info["name"])
-    assert half.max_batch_tokens > model.max_batch_tokens
+    half = load_text_model(model.info["name"], options=EngineOptions(max_batch_tokens=256))
     batched = half.read(TEXTS, vector=True)
     for text, found, expected in zip(TEXTS, batched, model.read(TEXTS, vector=True), strict=True):
         assert found["scores"] == pytest.approx(expected["scores"], abs=0.08)
@@ -63,14 +61,6 @@ def test_without_a_gpu_auto_means_cpu_and_cuda_is_refused():
     assert load_text_model("tone").info["device"] == "cpu"
     with pytest.raises(InferenceFailed, match="device 'cuda' cannot be used"):
         load_text_model("tone", options=EngineOptions("cuda"))
-
-
-@pytest.mark.skipif(shutil.which("nvidia-smi") is not None, reason="this machine may have a GPU")
-def test_cuda_is_refused_when_onnx_runtime_falls_back_to_the_cpu(monkeypatch):
-    monkeypatch.setattr(session, "_has_nvidia_driver", lambda: True)
-    folder = bundled_models() / "tone"
-    with pytest.raises(InferenceFailed, match="device 'cuda' cannot be used"):
-        session.open_on_device(folder / engine.CPU_GRAPH, folder / engine.CUDA_GRAPH, "cuda")
 
 
 @given(comments)

@@ -1,0 +1,1 @@
+"""What `comity gpu-check` measures."""
