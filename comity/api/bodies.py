@@ -6,20 +6,32 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from comity.api.limits import MAX_JSON_VALUES, check_values
 from comity.api.validation import field_name
 from comity.errors import BadInput, ComityError
 
 _MAX_SEARCHED_VALUES = 50_000
+_SCANNED_BYTES = 64 * 1024
 
 
-def parse_json(body: bytes) -> Any:
-    """The value in a body. `BadInput` says what keeps it from being sound JSON in UTF-8."""
+def parse_json(body: bytes, max_values: int = MAX_JSON_VALUES) -> Any:
+    """The value in a body. `BadInput` says what keeps it from being sound JSON in UTF-8.
+
+    Its values are counted first, since parsed they can take thirty times the body's size.
+    """
+    if len(body) > max_values and most_values(body) > max_values:
+        check_values(_values_outside_strings(body), max_values)
     try:
         return from_json(
             body.removeprefix(codecs.BOM_UTF8), allow_inf_nan=False, cache_strings="keys"
         )
     except ValueError as error:
         raise BadInput(_diagnose(body, str(error))) from None
+
+
+def most_values(json_part: bytes) -> int:
+    """A quick upper bound on the values in some JSON: each but the first follows one of these."""
+    return json_part.count(b",") + json_part.count(b"[") + json_part.count(b"{")
 
 
 def write_json(content: Any) -> bytes:
@@ -30,6 +42,16 @@ def write_json(content: Any) -> bytes:
 def error_body(error: ComityError) -> bytes:
     """The body of every refusal."""
     return write_json({"error": {"code": error.code, "message": error.message}})
+
+
+def _values_outside_strings(body: bytes) -> int:
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    count = quotes = 0
+    for start in range(0, len(unescaped), _SCANNED_BYTES):
+        between_quotes = unescaped[start : start + _SCANNED_BYTES].split(b'"')
+        count += most_values(b"".join(between_quotes[quotes % 2 :: 2]))
+        quotes += len(between_quotes) - 1
+    return count
 
 
 def _diagnose(body: bytes, reason: str) -> str:

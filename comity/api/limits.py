@@ -8,6 +8,9 @@ MAX_ITEMS = 1000
 MAX_TEXT_BYTES = 262_144
 MAX_REQUEST_TEXT_BYTES = 512 * 1024
 MAX_BODY_BYTES = 8 * 1024 * 1024
+# These two are above what a body of real events can hold, and stop one made of empty objects.
+MAX_EVENTS = 125_000
+MAX_JSON_VALUES = 750_000
 
 
 def check_count(field: str, items: Sized) -> None:
@@ -21,6 +24,20 @@ def check_messages(threads: Iterable[Sized]) -> None:
     """Refuse more than `MAX_ITEMS` messages. `threads` gives each thread's messages."""
     if (count := sum(map(len, threads))) > MAX_ITEMS:
         message = f"threads has {count:,} messages in all; the limit is {MAX_ITEMS:,}"
+        raise TooLarge(message, code="too_many_items")
+
+
+def check_events(accounts: Iterable[Sized]) -> None:
+    """Refuse more than `MAX_EVENTS` events. `accounts` gives each account's events."""
+    if (count := sum(map(len, accounts))) > MAX_EVENTS:
+        message = f"accounts has {count:,} events in all; the limit is {MAX_EVENTS:,}"
+        raise TooLarge(message, code="too_many_items")
+
+
+def check_values(count: int, limit: int = MAX_JSON_VALUES) -> None:
+    """Refuse too many objects, lists, strings and other values in all."""
+    if count > limit:
+        message = f"the body has over {limit:,} JSON values. Send them in several requests"
         raise TooLarge(message, code="too_many_items")
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from comity.api.limits import MAX_ITEMS, check_count, check_messages
+from comity.api.limits import MAX_ITEMS, check_count, check_events, check_messages
 from comity.errors import BadInput
 
 Request = TypeVar("Request", bound=BaseModel)
@@ -27,6 +27,9 @@ def validate(kind: type[Request], content: Any) -> Request:
         check_count("threads", threads)
         found = (thread.get("messages") for thread in threads if isinstance(thread, dict))
         check_messages(messages for messages in found if isinstance(messages, list))
+    if isinstance(accounts := content.get("accounts"), list):
+        found = (account.get("events") for account in accounts if isinstance(account, dict))
+        check_events(events for events in found if isinstance(events, list))
     _check_breadth(content, ())
     try:
         return kind.model_validate(content)
@@ -60,6 +63,6 @@ def _check_breadth(value: dict[str, Any] | list[Any], path: tuple[str | int, ...
         check_count(field_name(path), value)
     if len(path) < _CHECKED_LEVELS:
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            # Only the size of the body limits an account's events.
+            # Events have a limit of their own.
             if isinstance(inner, dict | list) and key != "events":
                 _check_breadth(inner, (*path, key))

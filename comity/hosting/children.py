@@ -2,7 +2,7 @@
 
 A child listens on a Unix socket that only this user can reach. It writes one line to its standard
 output, `READY` or why it cannot start, and stops when its standard input ends, so it never
-outlives the gateway, however that dies.
+outlives the gateway, however that dies. One that stops answering `/livez` is killed and replaced.
 """
 
 import asyncio
@@ -11,16 +11,23 @@ import os
 import sys
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import aiohttp
 
 from comity.errors import BadInput, ComityError
 from comity.hosting.loading import IMPORT_ROOT
 
 READY = "ready"
 _RESTART_WAITS_S = (0, 1, 2, 5, 10)
+_START_WAIT_S = 600
 _STOP_WAIT_S = 10
+_PROBE_EVERY_S = 1
+_PROBE_TIMEOUT_S = 5
+# More than one, so that a runner is not killed for a moment in which the whole host stalled.
+_FAILED_PROBES_TO_REPLACE = 4
 _GATEWAY_ONLY = ("COMITY_API_KEYS", "COMITY_TLS_CERT", "COMITY_TLS_KEY", "COMITY_DRAIN_DELAY_S")
 
 _log = logging.getLogger(__name__)
@@ -28,7 +35,7 @@ _log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def child_runners(names: Sequence[str]) -> AsyncIterator[dict[str, str]]:
-    """Start the runners, restart any that dies, and give the URL of each one's socket."""
+    """Start the runners, replace any that dies or freezes, and give their sockets' URLs."""
     if sys.platform == "win32":
         raise BadInput("COMITY_PROCESSES needs Unix sockets; give each runner a URL instead")
     with TemporaryDirectory(prefix="comity-") as folder:
@@ -67,7 +74,12 @@ class _Child:
             start_new_session=True,
         )
         assert self._process.stdout is not None
-        line = (await self._process.stdout.readline()).decode(errors="replace").strip()
+        try:
+            async with asyncio.timeout(_START_WAIT_S):
+                line = (await self._process.stdout.readline()).decode(errors="replace").strip()
+        except TimeoutError:
+            _kill(self._process)
+            line = f"the {self.name} runner was not ready within {_START_WAIT_S} s"
         if line != READY:
             status = await self._process.wait()
             raise ComityError(line or f"the {self.name} runner ended with status {status}")
@@ -75,7 +87,11 @@ class _Child:
 
     async def keep_alive(self) -> None:
         while self._process is not None:
-            status = await self._process.wait()
+            watching = asyncio.create_task(self._kill_when_frozen(self._process))
+            try:
+                status = await self._process.wait()
+            finally:
+                watching.cancel()
             _log.error("the %s runner ended with status %s; restarting it", self.name, status)
             waits = iter(_RESTART_WAITS_S)
             while True:
@@ -95,6 +111,25 @@ class _Child:
         try:
             await asyncio.wait_for(process.wait(), _STOP_WAIT_S if self._ready else 0)
         except TimeoutError:
-            if process.returncode is None:
-                process.kill()
+            _kill(process)
             await process.wait()
+
+    async def _kill_when_frozen(self, process: Process) -> None:
+        connector = aiohttp.UnixConnector(self.socket, force_close=True)
+        timeout = aiohttp.ClientTimeout(total=_PROBE_TIMEOUT_S)
+        async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
+            failures = 0
+            while failures < _FAILED_PROBES_TO_REPLACE:
+                await asyncio.sleep(_PROBE_EVERY_S)
+                try:
+                    async with session.get("http://runner/livez", raise_for_status=True):
+                        failures = 0
+                except (aiohttp.ClientError, OSError):
+                    failures += 1
+        _log.error("the %s runner fails its liveness check; killing it", self.name)
+        _kill(process)
+
+
+def _kill(process: Process) -> None:
+    with suppress(ProcessLookupError):
+        process.kill()

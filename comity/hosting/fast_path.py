@@ -50,10 +50,10 @@ class FastPathApp:
     def _endpoints(self) -> Endpoints:
         return bentoml.get_current_service().endpoints
 
-    @cached_property
-    def shedders(self) -> dict[bytes, LoadShedder]:
-        """By path. A runner has none."""
-        return getattr(self._endpoints.app, "shedders", {})
+    def shedder_for(self, url: bytes, headers: list[tuple[bytes, bytes]]) -> LoadShedder | None:
+        """As the gateway's application says. A runner sheds nothing unread."""
+        app = self._endpoints.app
+        return app.shedder_for(url, headers) if isinstance(app, GatewayApp) else None
 
     def lifespan(self) -> AbstractAsyncContextManager[Any]:
         """Start and stop the service, for a server that wants to see why it cannot start."""

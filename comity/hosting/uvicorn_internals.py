@@ -16,8 +16,6 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from comity.api.bodies import error_body
 from comity.errors import BadInput, ComityError, TooLarge
-from comity.http.shedding import LoadShedder
-from comity.serving.budget import SMALL_BODY_BYTES
 from comity.serving.logs import choose_request_id
 from comity.serving.settings import load_settings
 
@@ -84,17 +82,15 @@ class Connection(HttpToolsProtocol):
             super().on_message_complete()
 
     def _shed(self) -> bytes | None:
-        """The 429 for a small request, if its route is shedding and nothing else is being sent."""
-        shedder: LoadShedder | None = getattr(self.config.app, "shedders", {}).get(self.url)
-        if shedder is None or not shedder.shedding or self._answering or self.flow.write_paused:
+        """The 429 for a request of a kind that is being shed, if nothing else is being sent."""
+        shedder_for = getattr(self.config.app, "shedder_for", None)
+        shedder = shedder_for and shedder_for(self.url, self.headers)
+        if not shedder or self._answering or self.flow.write_paused:
             return None
-        headers = dict(self.headers)
-        small = 0 < int(headers.get(b"content-length", 0)) <= SMALL_BODY_BYTES
-        if not small or self.expect_100_continue or not self.parser.should_keep_alive():
+        if self.expect_100_continue or not self.parser.should_keep_alive():
             return None
-        return shedder.refusal(
-            choose_request_id(headers.get(b"x-request-id", b"").decode("latin-1"))
-        )
+        given_id = dict(self.headers).get(b"x-request-id", b"").decode("latin-1")
+        return shedder.refusal(choose_request_id(given_id))
 
     def _feed(self, data: bytes) -> None:
         while data:

@@ -7,7 +7,6 @@ much as scoring a short comment. FastAPI serves everything else.
 import time
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +20,10 @@ from comity.api.bodies import error_body, parse_json, write_json
 from comity.api.validation import field_name
 from comity.errors import BadInput, ComityError
 from comity.http import health, openapi
+from comity.http.body import declared_size
 from comity.http.exchange import Exchange, Traffic
-from comity.http.shedding import LoadShedder
+from comity.http.shedding import LoadShedder, LoadShedders
+from comity.serving.callers import current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
 from comity.serving.operations import Operation
@@ -41,16 +42,24 @@ class GatewayApp:
         self._gateway = gateway
         self._monitoring = gateway.monitoring
         self._operations = {operation.path: operation for operation in operations}
-        self.shedders = {
-            path.encode(): LoadShedder(partial(self._monitoring.record, path, "http", 429, 0.0))
-            for path in self._operations
-        }
+        self._shedders = LoadShedders(
+            lambda path, caller: self._monitoring.record(path, "http", 429, 0.0, caller)
+        )
         for path in self._operations:
             self._monitoring.requests.expect(path, "http")
 
     def lifespan(self) -> AbstractAsyncContextManager[Any]:
         """Start and stop whatever the mounted routes need."""
         return self.api.router.lifespan_context(self.api)
+
+    def shedder_for(self, url: bytes, headers: list[tuple[bytes, bytes]]) -> LoadShedder | None:
+        """The shedder that refuses a request with this head unread, if there is one."""
+        if not self._shedders.any_shedding(path := url.decode("latin-1")):
+            return None
+        by_name = dict(headers)
+        key = bearer_token(by_name.get(b"authorization", b"").decode("latin-1"))
+        size = declared_size(by_name.get(b"content-length", b"0")) or 0
+        return self._shedders.shedding(path, self._gateway.caller_with(key), size)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -63,12 +72,7 @@ class GatewayApp:
             return
         with self._monitoring.tracing.serving(exchange.headers):
             if operation := self._operations.get(path):
-                shedder = self.shedders[path.encode()]
-                shedder.enter()
-                try:
-                    await exchange.run(self._operate(operation, scope["method"], exchange))
-                finally:
-                    shedder.leave(exchange.status)
+                await exchange.run(self._operate(operation, scope["method"], exchange))
             else:
                 # A webhook's sender gives up after seconds, and its verdict is still wanted.
                 handler = self.api(scope, exchange.receive, exchange.send)
@@ -83,8 +87,10 @@ class GatewayApp:
             await exchange.reply(405, error_body(error), headers=[allow])
             return
         self._gateway.authenticate(bearer_token(exchange.headers.get("authorization")))
-        content = parse_json(await exchange.body()) if method == "POST" else {}
-        await exchange.reply(200, write_json(await operation.run(content)))
+        size = declared_size(exchange.headers.get("content-length", "0")) or 0
+        with self._shedders.of(operation.path, current_caller.get(), size).watching():
+            content = parse_json(await exchange.body()) if method == "POST" else {}
+            await exchange.reply(200, write_json(await operation.run(content)))
 
 
 def create_app(
@@ -104,7 +110,7 @@ def create_app(
             (HTTPException, RequestValidationError, Exception), _refusal
         ),
     )
-    traffic = Traffic()
+    traffic = Traffic(bodies=gateway.bodies)
     health.mount(api, gateway, traffic)
     integrations.mount(api, gateway)
     playground.mount(api)

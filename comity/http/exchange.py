@@ -10,7 +10,8 @@ from comity.api.bodies import error_body
 from comity.api.limits import MAX_BODY_BYTES
 from comity.errors import Unavailable
 from comity.http.body import RequestBody
-from comity.serving.budget import BodyBudget
+from comity.serving.admission import Budget, body_budget
+from comity.serving.callers import UNAUTHENTICATED, current_caller
 from comity.serving.logs import choose_request_id, for_caller, request_id
 from comity.serving.metrics import CALLER_LEFT
 
@@ -28,8 +29,13 @@ class Traffic:
     """What the exchanges of one server share."""
 
     max_body_bytes: int = MAX_BODY_BYTES
-    budget: BodyBudget = field(default_factory=BodyBudget)
+    bodies: Budget = field(default_factory=body_budget)
+    unauthenticated_bodies: Budget = field(default_factory=lambda: body_budget(authenticated=False))
     draining: bool = False
+
+    def budget_of(self, caller: str) -> Budget:
+        """What that caller's body counts against."""
+        return self.unauthenticated_bodies if caller == UNAUTHENTICATED else self.bodies
 
 
 class Exchange:
@@ -43,11 +49,13 @@ class Exchange:
         self._receive, self._send, self._traffic = receive, send, traffic
         self._id = choose_request_id(self.headers.get("x-request-id"))
         self._loop = asyncio.get_running_loop()
-        self._body = RequestBody(self.headers, receive, traffic.max_body_bytes, traffic.budget)
+        self._body = RequestBody(self.headers, receive, traffic.max_body_bytes, traffic.budget_of)
         self._left = False
         self._handling: asyncio.Task[object] | None = None
         self._watch: asyncio.Handle | asyncio.Task[None] | None = None
         request_id.set(self._id)
+        # A task can inherit its context from the connection's previous request.
+        current_caller.set(UNAUTHENTICATED)
 
     async def run(self, handler: Awaitable[None], *, outlive_caller: bool = False) -> None:
         """Await the handler and answer its errors. It is cancelled if the caller leaves."""

@@ -15,6 +15,7 @@ from comity.http.exchange import Exchange, Traffic
 from comity.inference.gpu_health import gpu_has_failed
 from comity.inference.model import ModelInfo
 from comity.serving import protocol
+from comity.serving.callers import current_caller
 from comity.serving.logs import choose_request_id, for_caller, log_request, request_id
 from comity.serving.metrics import CALLER_LEFT, CONTENT_TYPE, Metrics
 from comity.serving.operations import Operation
@@ -53,6 +54,7 @@ class RunnerApp:
         if scope["type"] == "http":
             self.last_request_at = time.monotonic()
             exchange = Exchange(scope, receive, send, self.traffic)
+            current_caller.set(protocol.caller_in(exchange.headers))
             await exchange.run(self._route(scope["method"], scope["path"], exchange))
 
     async def _route(self, method: str, path: str, exchange: Exchange) -> None:
@@ -61,9 +63,8 @@ class RunnerApp:
             error = ComityError("a runner reads only JSON", code="unsupported_media_type")
             await exchange.reply(415, error_body(error))
         elif method == "POST" and path == protocol.CALLS_PATH:
-            await self._stream_results(
-                validate(_Calls, parse_json(await exchange.body())).calls, exchange
-            )
+            content = parse_json(await exchange.body(), protocol.MAX_REQUEST_VALUES)
+            await self._stream_results(validate(_Calls, content).calls, exchange)
         elif method == "POST" and path == self._score.path:
             result = await self._score.run(parse_json(await exchange.body()))
             await exchange.reply(200, write_json(result))
@@ -111,6 +112,7 @@ class RunnerApp:
         started, status = time.perf_counter(), CALLER_LEFT
         headers = call.get("headers", {})
         request_id.set(choose_request_id(headers.get("x-request-id")))
+        current_caller.set(caller := protocol.caller_in(headers))
         with self._tracing.serving(headers):
             try:
                 answer = await self._score.run(call)
@@ -122,4 +124,5 @@ class RunnerApp:
                 return {"error": protocol.to_failure(error)}
             finally:
                 self._tracing.describe(protocol.CALLS_PATH, "http", status)
-                log_request(protocol.CALLS_PATH, "http", status, time.perf_counter() - started)
+                seconds = time.perf_counter() - started
+                log_request(protocol.CALLS_PATH, "http", status, seconds, caller)

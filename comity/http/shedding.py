@@ -1,16 +1,21 @@
-"""Repeating a full queue's 429 cheaply during a flood.
+"""Repeating a 429 cheaply during a flood.
 
-The queues alone decide that the service is overloaded. But a request that a queue refuses has been
+Nothing is decided here: `serving.admission` refuses work. But a request that it refuses has been
 parsed, validated and given a task first, and at thousands a second that takes the cores from the
-models. So for a moment after such a refusal, the route's small requests get the same answer unread.
+models. So for a moment after such a refusal, requests of the same kind get it unread.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from time import monotonic
 
 from comity.api.bodies import error_body
 from comity.errors import Overloaded
+from comity.serving.admission import SMALL_BODY_BYTES
 
+# About the size of a small call, for which a queue that is full of large ones still has room.
+_SMALL_CALL_BYTES = 2048
 _WINDOW_S = 0.1
 _REFUSALS_IN_A_FLOOD = 50
 _SHED_FOR_S = 0.3
@@ -22,7 +27,7 @@ _HEAD = (
 
 
 class LoadShedder:
-    """Sheds one route's requests from when a queue refuses one during a flood.
+    """Sheds one kind of request from when one of them is refused during a flood.
 
     It stops once half of the requests in progress are answered, so the runners never go idle.
     """
@@ -37,18 +42,21 @@ class LoadShedder:
         """Whether to refuse requests unread."""
         return self._clock() < self._shed_until
 
-    def enter(self) -> None:
-        """Note a request that came in the ordinary way."""
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Surround the handling of a request that came in the ordinary way."""
         self._in_progress += 1
-
-    def leave(self, status: int) -> None:
-        """Note the end of such a request."""
-        self._in_progress -= 1
-        if status == 429 and self._count() >= _REFUSALS_IN_A_FLOOD:
-            self._shed_until = self._clock() + _SHED_FOR_S
-            self._in_progress_at_start = self._in_progress
-        if 2 * self._in_progress <= self._in_progress_at_start:
-            self._shed_until = 0.0
+        try:
+            yield
+        except Overloaded:
+            if self._count() >= _REFUSALS_IN_A_FLOOD:
+                self._shed_until = self._clock() + _SHED_FOR_S
+                self._in_progress_at_start = self._in_progress - 1
+            raise
+        finally:
+            self._in_progress -= 1
+            if 2 * self._in_progress <= self._in_progress_at_start:
+                self._shed_until = 0.0
 
     def refusal(self, request_id: str) -> bytes:
         """Count a request that was shed, and give its whole HTTP response."""
@@ -63,3 +71,32 @@ class LoadShedder:
             self._window_ends = now + _WINDOW_S
         self._refusals += 1
         return self._refusals
+
+
+class LoadShedders:
+    """One for each route, caller and size of request, so that a flood sheds only its own kind."""
+
+    def __init__(self, record: Callable[[str, str], None]) -> None:
+        self._record = record
+        self._by_path: dict[str, dict[tuple[str, bool], LoadShedder]] = {}
+
+    def of(self, path: str, caller: str, body_bytes: int) -> LoadShedder:
+        """The shedder of such requests. `record` gets the path and caller of each that it sheds."""
+        shedders, kind = self._by_path.setdefault(path, {}), _kind(caller, body_bytes)
+        if kind not in shedders:
+            shedders[kind] = LoadShedder(partial(self._record, path, caller))
+        return shedders[kind]
+
+    def any_shedding(self, path: str) -> bool:
+        """Whether it is worth finding out whose a request to that path is."""
+        return any(shedder.shedding for shedder in self._by_path.get(path, {}).values())
+
+    def shedding(self, path: str, caller: str, body_bytes: int) -> LoadShedder | None:
+        """The shedder that refuses such a request now. A large body is never skipped unread."""
+        shedder = self._by_path.get(path, {}).get(_kind(caller, body_bytes))
+        skippable = 0 < body_bytes <= SMALL_BODY_BYTES
+        return shedder if shedder and shedder.shedding and skippable else None
+
+
+def _kind(caller: str, body_bytes: int) -> tuple[str, bool]:
+    return caller, 0 < body_bytes <= _SMALL_CALL_BYTES

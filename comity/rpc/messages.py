@@ -1,14 +1,16 @@
 """From protobuf messages to the JSON values that the operations validate."""
 
 import math
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.struct_pb2 import ListValue, Struct, Value
 
-from comity.api.limits import check_count, check_messages
+from comity.api.limits import check_count, check_events, check_messages, check_values
 from comity.errors import BadInput
-from comity.rpc.comity_pb2 import ThreadsRequest
+from comity.rpc.comity_pb2 import BotsRequest, ThreadsRequest
 
 
 def parse_request(kind: type[Message], data: bytes) -> dict[str, Any]:
@@ -24,36 +26,40 @@ def parse_request(kind: type[Message], data: bytes) -> dict[str, Any]:
             check_count(field.name, value)
     if isinstance(request, ThreadsRequest):
         check_messages(thread.messages for thread in request.threads)
-    content = _fields(request)
+    if isinstance(request, BotsRequest):
+        check_events(account.events.values for account in request.accounts)
+    content = _fields(request, count(1))
     # Protobuf cannot tell an empty list from none.
     if not content.get("detectors"):
         content.pop("detectors", None)
     return content
 
 
-def _fields(message: Message) -> dict[str, Any]:
+def _fields(message: Message, counter: Iterator[int]) -> dict[str, Any]:
+    """`counter` numbers the request's free-form values, which have a limit."""
     content: dict[str, Any] = {}
     for field in message.DESCRIPTOR.fields:
         if field.has_presence and not message.HasField(field.name):
             continue
         value = getattr(message, field.name)
         if isinstance(value, ListValue | Struct):
-            value = _json(value)
+            value = _json(value, counter)
         elif field.message_type and field.message_type.GetOptions().map_entry:
             value = dict(value)
         elif field.is_repeated:
-            value = [_fields(item) for item in value] if field.message_type else list(value)
+            value = [_fields(v, counter) for v in value] if field.message_type else list(value)
         content[field.name] = value
     return content
 
 
-def _json(container: ListValue | Struct) -> Any:
+def _json(container: ListValue | Struct, counter: Iterator[int]) -> Any:
     if isinstance(container, ListValue):
-        return [_value(value) for value in container.values]
-    return {name: _value(value) for name, value in container.fields.items()}
+        return [_value(value, counter) for value in container.values]
+    return {name: _value(value, counter) for name, value in container.fields.items()}
 
 
-def _value(value: Value) -> Any:
+def _value(value: Value, counter: Iterator[int]) -> Any:
+    check_values(next(counter))
     kind = value.WhichOneof("kind")
     if kind is None or kind == "null_value":
         return None
@@ -63,4 +69,4 @@ def _value(value: Value) -> Any:
             raise BadInput("events and features may hold only finite numbers; use null for none")
         # Every number arrives as a double, and GitHub's ids are whole numbers.
         return int(content) if content.is_integer() and abs(content) < 2**53 else content
-    return _json(content) if kind in ("list_value", "struct_value") else content
+    return _json(content, counter) if kind in ("list_value", "struct_value") else content

@@ -16,7 +16,8 @@ from comity.api.limits import MAX_BODY_BYTES
 from comity.errors import BadInput, DeadlineExceeded
 from comity.rpc import comity_pb2
 from comity.rpc.messages import parse_request
-from comity.serving.budget import SMALL_BODY_BYTES, BodyBudget
+from comity.serving.admission import SMALL_BODY_BYTES, Claim, body_memory
+from comity.serving.callers import UNAUTHENTICATED, current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
 from comity.serving.logs import choose_request_id, for_caller, request_id
@@ -36,6 +37,8 @@ _CODES = {
 _HEALTH_EVERY_S = 0.2
 # A caller's clock starts first, so its deadline arrives here as a slightly early cancellation.
 _DEADLINE_SLACK_S = 0.02
+# A message's values cannot be counted without unpacking it, so they are guessed from its size.
+_BYTES_PER_VALUE = 16
 
 _Context: TypeAlias = grpc.aio.ServicerContext
 
@@ -48,7 +51,6 @@ class GrpcServer:
         self._gateway = gateway
         self._draining = False
         self._executor = ThreadPoolExecutor(1, "large-messages")
-        self._budget = BodyBudget()
         self._server = grpc.aio.server(
             options=[
                 # Otherwise a second service would silently share the port with the first.
@@ -115,15 +117,17 @@ class GrpcServer:
                 reported = ready
             await asyncio.sleep(_HEALTH_EVERY_S)
 
-    async def _parse(self, kind: type[Message], data: bytes) -> dict[str, Any]:
-        """Unpacking megabytes of events takes seconds, for which other callers must not wait."""
+    async def _run(self, operation: Operation, kind: type[Message], data: bytes) -> Any:
         if len(data) <= SMALL_BODY_BYTES:
-            return parse_request(kind, data)
-        self._budget.take(len(data))
+            return await operation.run(parse_request(kind, data))
+        claim = Claim(self._gateway.bodies, current_caller.get())
+        claim.resize(body_memory(len(data), len(data) // _BYTES_PER_VALUE))
         try:
-            return await asyncio.wrap_future(self._executor.submit(parse_request, kind, data))
+            # Unpacking megabytes of events takes seconds, for which other callers must not wait.
+            parsing = self._executor.submit(parse_request, kind, data)
+            return await operation.run(await asyncio.wrap_future(parsing))
         finally:
-            self._budget.release(len(data))
+            claim.release()
 
     def _handler(self, operation: Operation) -> Callable[[bytes, _Context], Awaitable[bytes]]:
         gateway, route = self._gateway, operation.path
@@ -138,12 +142,12 @@ class GrpcServer:
             metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
             own_id = choose_request_id(metadata.get("x-request-id"))
             request_id.set(own_id)
+            current_caller.set(UNAUTHENTICATED)
             trailers = [("x-request-id", own_id)]
             with gateway.monitoring.tracing.serving(metadata):
                 try:
                     gateway.authenticate(bearer_token(metadata.get("authorization")))
-                    content = await self._parse(request_kind, data)
-                    response = response_kind(**await operation.run(content))
+                    response = response_kind(**await self._run(operation, request_kind, data))
                     context.set_trailing_metadata(tuple(trailers))
                     status = 200
                     return response.SerializeToString()

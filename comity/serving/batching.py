@@ -1,61 +1,30 @@
-"""A queue bounded by tokens, which batches the work of many calls and is fair between them."""
+"""A queue bounded by tokens, which batches the work of many calls and is fair to callers."""
 
 import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from comity.errors import ComityError, InferenceFailed, Overloaded
 from comity.inference.model import ModelInfo
+from comity.serving.admission import Budget, Claim
+from comity.serving.callers import WEBHOOKS, current_caller
 from comity.serving.context import RunnerContext
+from comity.serving.fair_queue import FairQueue, QueuedCall, Unit
 from comity.serving.logs import request_id
 from comity.serving.runner import RunnerResult
 from comity.serving.workers import Batch
 
-# However large a call is, it counts for at most this share of the queue. So any call is accepted
-# by an idle runner, and two huge ones still leave room for small ones.
+# However large a call is, it counts for at most this share of the queue, so two huge ones fit.
 _LARGEST_SHARE = 0.4
-# A call that has filled this many batches goes to the back. Ordinary calls need fewer, and so are
-# served in order of arrival, which keeps the slowest answers close to the median.
-_BATCHES_IN_A_ROW = 4
+# About 2 KB of text. Somebody is likely to be waiting for such a call.
+_SMALL_CALL_TOKENS = 512
 _MIN_BATCH_TOKENS = 64
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(eq=False, slots=True)
-class QueuedCall:
-    """One request's items on their way through a runner."""
-
-    future: asyncio.Future[RunnerResult]
-    vector: bool
-    results: list[Any]
-    unanswered: int
-    request_id: str | None
-    queued_at: float | None
-    units: deque["Unit"] = field(default_factory=deque)
-    waiting_tokens: int = 0
-    tokens_in_a_row: int = 0
-    failed: bool = False
-
-    @property
-    def wanted(self) -> bool:
-        """Whether anybody still waits for its results."""
-        return not (self.failed or self.future.done())
-
-
-class Unit(NamedTuple):
-    """The smallest part of a call that can be scheduled: item `item`, or a part of it."""
-
-    call: QueuedCall
-    item: int
-    tokens: int
-    content: Any
 
 
 class BatchingRunner(ABC):
@@ -66,14 +35,14 @@ class BatchingRunner(ABC):
         self.info = info
         self._pool = context.pool
         self._max_batch_tokens = batch_tokens
-        self._limit = context.queue_limit(info["device"])
-        self._accepted_tokens = 0
-        self._calls: deque[QueuedCall] = deque()
-        self._waiting_tokens = 0
+        limit = context.queue_limit(info["device"])
+        refusal = f"the {name} runner's queue is full; try again shortly"
+        self._budget = Budget(limit, _LARGEST_SHARE, refusal)
+        self._queue = FairQueue(batch_tokens)
 
         metrics = context.metrics
-        metrics.tokens.labels(name).set_function(lambda: self._accepted_tokens)
-        metrics.limit.labels(name).set(self._limit)
+        metrics.tokens.labels(name).set_function(lambda: self._budget.used)
+        metrics.limit.labels(name).set(limit)
         metrics.model.labels(name, info["version"], info["device"]).set(1)
         self._wait = metrics.wait.labels(name)
         self._batch_size = metrics.batch_size.labels(name)
@@ -98,18 +67,22 @@ class BatchingRunner(ABC):
     def score(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[RunnerResult]:
         """Queue a call, or raise `Overloaded`."""
         costs = [self.estimate_tokens(item) for item in items]
-        charge = min(sum(costs), int(self._limit * _LARGEST_SHARE) + 1)
-        if self._accepted_tokens + charge > self._limit:
+        caller, small = current_caller.get(), sum(costs) <= _SMALL_CALL_TOKENS
+        claim = Claim(self._budget, caller, priority=small or caller == WEBHOOKS)
+        try:
+            claim.resize(sum(costs))
+        except Overloaded:
             self._shed.inc()
-            raise Overloaded(f"the {self.name} runner's queue is full; try again shortly")
+            raise
         future: asyncio.Future[RunnerResult] = asyncio.get_running_loop().create_future()
         if not items:
             future.set_result(RunnerResult([], self.info))
             return future
         count = len(items)
-        call = QueuedCall(future, vector, [None] * count, count, request_id.get(), time.monotonic())
-        self._accepted_tokens += charge
-        future.add_done_callback(partial(self._release, call, charge))
+        call = QueuedCall(
+            future, caller, small, vector, [None] * count, count, request_id.get(), time.monotonic()
+        )
+        future.add_done_callback(partial(self._release, call, claim))
         # In order of length, so that the texts of one batch need little padding.
         order = sorted(range(count), key=costs.__getitem__, reverse=True)
         self.schedule(call, (Unit(call, index, costs[index], items[index]) for index in order))
@@ -118,39 +91,15 @@ class BatchingRunner(ABC):
     def schedule(self, call: QueuedCall, units: Iterable[Unit]) -> None:
         """Add to a call's work, from any thread."""
         units = list(units)
-        tokens = sum(unit.tokens for unit in units)
         with self._pool.lock:
-            if not call.wanted:
-                return
-            if not call.units:
-                self._calls.append(call)
-            call.units.extend(units)
-            call.waiting_tokens += tokens
-            self._waiting_tokens += tokens
-            self._pool.wake()
+            if call.wanted:
+                self._queue.add(call, units)
+                self._pool.wake()
 
     def take_batch(self, free_workers: int) -> Batch | None:
         """Fill a batch from the front of the queue. The caller holds the pool's lock."""
-        share = max(-(-self._waiting_tokens // free_workers), _MIN_BATCH_TOKENS)
-        room = min(self._max_batch_tokens, share)
-        batch: list[Unit] = []
-        while self._calls and room > 0:
-            call = self._calls[0]
-            if not call.wanted:
-                self._drop(call)
-                continue
-            while call.units and room > 0:
-                unit = call.units.popleft()
-                batch.append(unit)
-                room -= unit.tokens
-                call.tokens_in_a_row += unit.tokens
-                call.waiting_tokens -= unit.tokens
-                self._waiting_tokens -= unit.tokens
-            if not call.units:
-                self._calls.popleft()
-            elif call.tokens_in_a_row >= _BATCHES_IN_A_ROW * self._max_batch_tokens:
-                call.tokens_in_a_row = 0
-                self._calls.rotate(-1)
+        share = max(-(-self._queue.waiting_tokens // free_workers), _MIN_BATCH_TOKENS)
+        batch = self._queue.take(min(self._max_batch_tokens, share))
         return partial(self._run_batch, batch) if batch else None
 
     def deliver(self, results: Iterable[tuple[Unit, Any]]) -> None:
@@ -205,19 +154,15 @@ class BatchingRunner(ABC):
             if not call.future.done():
                 call.future.set_result(RunnerResult(call.results, self.info))
 
-    def _release(self, call: QueuedCall, charge: int, future: asyncio.Future[RunnerResult]) -> None:
-        self._accepted_tokens -= charge
+    def _release(
+        self, call: QueuedCall, claim: Claim, future: asyncio.Future[RunnerResult]
+    ) -> None:
+        claim.release()
         if future.cancelled():
             self._abandoned.inc()
         if call.unanswered:
             with self._pool.lock:
-                self._drop(call)
-
-    def _drop(self, call: QueuedCall) -> None:
-        if call.units:
-            self._calls.remove(call)
-            self._waiting_tokens -= call.waiting_tokens
-            call.units.clear()
+                self._queue.drop(call)
 
 
 def _refuse(future: asyncio.Future[RunnerResult], error: ComityError) -> None:

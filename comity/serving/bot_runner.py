@@ -10,8 +10,11 @@ from comity.bots.model import THRESHOLD
 from comity.errors import Overloaded
 from comity.github import GitHubClient
 from comity.inference.model import ModelInfo
-from comity.serving.batching import BatchingRunner, Unit
+from comity.serving.admission import Budget, Claim
+from comity.serving.batching import BatchingRunner
+from comity.serving.callers import current_caller
 from comity.serving.context import RunnerContext
+from comity.serving.fair_queue import Unit
 from comity.serving.runner import RunnerResult
 
 # An event costs a small part of what a text model's token does.
@@ -32,7 +35,8 @@ class BotRunner(BatchingRunner):
         self._classifier = classifier
         self._github = github
         self._lookup_s = context.settings.timeout_s * _LOOKUP_SHARE_OF_DEADLINE
-        self._lookups: set[asyncio.Task[RunnerResult]] = set()
+        refusal = "too many requests are waiting for GitHub; try again shortly"
+        self._lookups = Budget(_MAX_CALLS_WAITING_FOR_GITHUB, 1, refusal)
         info: ModelInfo = {
             "name": "bots",
             "version": classifier.versions[DEFAULT_MODEL],
@@ -55,12 +59,14 @@ class BotRunner(BatchingRunner):
         """Queue a call; accounts with neither events nor features are then looked up."""
         if not any(_needs_lookup(account) for request in items for account in request.accounts):
             return super().score(items)
-        if len(self._lookups) >= _MAX_CALLS_WAITING_FOR_GITHUB:
+        claim = Claim(self._lookups, current_caller.get())
+        try:
+            claim.resize(1)
+        except Overloaded:
             self._shed.inc()
-            raise Overloaded("too many requests are waiting for GitHub; try again shortly")
+            raise
         task = asyncio.create_task(self._with_lookups(items))
-        self._lookups.add(task)
-        task.add_done_callback(self._lookups.discard)
+        task.add_done_callback(lambda _: claim.release())
         return task
 
     async def _with_lookups(self, requests: Sequence[BotsRequest]) -> RunnerResult:

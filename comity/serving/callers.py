@@ -3,6 +3,7 @@
 A caller is the name of an API key, or one of the three names below.
 """
 
+import re
 from contextvars import ContextVar
 
 UNAUTHENTICATED = "unauthenticated"
@@ -10,6 +11,8 @@ UNAUTHENTICATED = "unauthenticated"
 ANONYMOUS = "anonymous"
 """Every caller of a service that has no keys."""
 WEBHOOKS = "webhooks"
+RESERVED_NAMES = (UNAUTHENTICATED, ANONYMOUS, WEBHOOKS)
+VALID_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 current_caller: ContextVar[str] = ContextVar("current_caller", default=UNAUTHENTICATED)
 

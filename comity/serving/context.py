@@ -1,10 +1,10 @@
 """What the runners of one process share."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 
 from comity.inference.model import EngineOptions
 from comity.serving.cores import usable_cores
+from comity.serving.long_texts import LongTextThreads
 from comity.serving.metrics import Metrics, QueueMetrics
 from comity.serving.settings import Settings
 from comity.serving.workers import WorkerPool
@@ -22,8 +22,8 @@ class RunnerContext(AsyncExitStack):
         self.settings = settings
         self.engine_options = EngineOptions(settings.device, 1, settings.max_batch_tokens)
         self.metrics = QueueMetrics(metrics)
-        self.long_texts = ThreadPoolExecutor(1, "long-texts")
-        self.callback(self.long_texts.shutdown, cancel_futures=True)
+        self.long_texts = LongTextThreads()
+        self.callback(self.long_texts.close)
         self.pool = WorkerPool(settings.threads or usable_cores())
         self.callback(self.pool.close)
 

@@ -13,7 +13,9 @@ from comity.detectors.plan import Plan
 from comity.detectors.verdicts import thresholds_in_use
 from comity.errors import DeadlineExceeded, Overloaded, Unavailable
 from comity.inference.model import ModelInfo, ModelOutput
-from comity.serving.keys import KeyRing
+from comity.serving.admission import body_budget
+from comity.serving.callers import UNAUTHENTICATED, current_caller
+from comity.serving.keys import KeyRing, RateLimits
 from comity.serving.monitoring import Monitoring
 from comity.serving.runner import Runner, RunnerResult
 from comity.serving.settings import Settings
@@ -31,12 +33,25 @@ class Gateway:
         self.settings = settings
         self.runners = runners
         self.monitoring = monitoring
-        self._keys = KeyRing(settings.api_keys)
+        self.bodies = body_budget()
+        self._keys = KeyRing(settings.api_keys, settings.api_key_names)
+        for name in self._keys.names:
+            monitoring.requests.expect_key(name)
+        self._rate_limits = RateLimits(settings.rate_limits)
         self._assessor = ThreadAssessor(settings.models, thresholds=settings.thresholds)
 
     def authenticate(self, key: str | None) -> None:
-        """Raise `Unauthenticated` if the service has keys and this is none of them."""
-        self._keys.check(key)
+        """Count the rest of this task as one request of that key's.
+
+        Raises `Unauthenticated` for a wrong key, and `Overloaded` for one over its rate limit.
+        """
+        name = self._keys.check(key)
+        current_caller.set(name)
+        self._rate_limits.count(name)
+
+    def caller_with(self, key: str | None) -> str:
+        """Who would be calling with that key. Nothing is refused or counted."""
+        return self._keys.find(key) or UNAUTHENTICATED
 
     async def analyze(
         self,

@@ -1,29 +1,62 @@
-"""API keys."""
+"""API keys, their names and their rate limits."""
 
 import hashlib
 import hmac
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from time import monotonic
 
 from pydantic import SecretStr
 
-from comity.errors import Unauthenticated
+from comity.errors import Overloaded, Unauthenticated
+from comity.serving.callers import ANONYMOUS
 
 
 class KeyRing:
     """The keys that open the service. With none, it is open to all."""
 
-    def __init__(self, keys: Iterable[SecretStr]) -> None:
+    def __init__(self, keys: Iterable[SecretStr], names: Sequence[str] = ()) -> None:
         self._digests = [_digest(key.get_secret_value()) for key in keys]
+        self.names = names or default_names(len(self._digests))
 
-    def check(self, key: str | None) -> None:
-        """Raise `Unauthenticated` for a wrong key, in a time that tells nothing of the keys."""
+    def find(self, key: str | None) -> str | None:
+        """A key's name, or None for a wrong one, in a time that tells nothing of the keys."""
         if not self._digests:
-            return
+            return ANONYMOUS
+        given = _digest(key or "")
+        matches = [hmac.compare_digest(given, digest) for digest in self._digests]
+        return self.names[matches.index(True)] if any(matches) else None
+
+    def check(self, key: str | None) -> str:
+        """A key's name. Raises `Unauthenticated` for a wrong one."""
+        if name := self.find(key):
+            return name
         if not key:
             raise Unauthenticated("an API key is required: send 'Authorization: Bearer KEY'")
-        given = _digest(key)
-        if not sum(hmac.compare_digest(given, digest) for digest in self._digests):
-            raise Unauthenticated("the API key is not valid")
+        raise Unauthenticated("the API key is not valid")
+
+
+class RateLimits:
+    """A token bucket for each limited name, which holds one second's requests and at least one."""
+
+    def __init__(self, per_s: Mapping[str, float], clock: Callable[[], float] = monotonic) -> None:
+        self._per_s, self._clock = per_s, clock
+        self._buckets = {name: (max(rate, 1), clock()) for name, rate in per_s.items()}
+
+    def count(self, name: str) -> None:
+        """Count one request, or raise `Overloaded`."""
+        if (rate := self._per_s.get(name)) is None:
+            return
+        (left, counted_at), now = self._buckets[name], self._clock()
+        left = min(left + (now - counted_at) * rate, max(rate, 1))
+        if left < 1:
+            message = f"this key is limited to {rate:g} requests a second; try again shortly"
+            raise Overloaded(message, code="rate_limited")
+        self._buckets[name] = (left - 1, now)
+
+
+def default_names(count: int) -> tuple[str, ...]:
+    """By position. Metrics need no key to be read, so a name must not be made from its key."""
+    return tuple(f"key-{number}" for number in range(1, count + 1))
 
 
 def bearer_token(authorization: str | None) -> str | None:

@@ -42,10 +42,10 @@ def configure_logging(settings: Settings) -> None:
     _access.setLevel(logging.INFO if settings.access_log else logging.WARNING)
 
 
-def log_request(route: str, protocol: str, status: int, seconds: float) -> None:
+def log_request(route: str, protocol: str, status: int, seconds: float, caller: str) -> None:
     """One line of the access log, if that is on. `route` is a template, never the caller's URL."""
     if _access.isEnabledFor(logging.INFO):
-        fields = {"route": route, "protocol": protocol, "status": status}
+        fields = {"route": route, "protocol": protocol, "status": status, "key": caller}
         _access.info("request", extra={**fields, "duration_ms": round(seconds * 1000, 2)})
 
 

@@ -83,9 +83,11 @@ class RequestMetrics:
         durations = metrics.histogram(
             "request_duration_seconds", "Time to answer a request.", "route", "protocol"
         )
+        by_key = metrics.counter("key_requests", "Requests, by the key's name.", "key", "status")
         labels = metrics.counter("labels", "Labels given.", "detector", "label")
         # Looking a series up by its labels costs more than updating it.
         self._requests = cache(requests.labels)
+        self._by_key = cache(by_key.labels)
         self._durations = cache(durations.labels)
         self._labels = cache(labels.labels)
         self.hop_retries = metrics.counter(
@@ -105,6 +107,15 @@ class RequestMetrics:
         """Record one answer."""
         self._requests(route, protocol, status).inc()
         self._durations(route, protocol).observe(seconds)
+
+    def expect_key(self, name: str) -> None:
+        """Start a key's series at zero."""
+        for status in _ALERTED_STATUSES:
+            self._by_key(name, status)
+
+    def count_key(self, name: str, status: int) -> None:
+        """Record whose an answer was."""
+        self._by_key(name, status).inc()
 
     def count_labels(self, detector: str, labels: list[str]) -> None:
         """Record one detector's decisions."""

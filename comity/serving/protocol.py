@@ -5,14 +5,16 @@ runner's `ModelInfo`, then a `CallResult` for each call as soon as it is known, 
 a heartbeat. Two releases meet during a rollout, so fields may only be added.
 """
 
+from collections.abc import Mapping
 from typing import Any, NotRequired
 
 from pydantic import BaseModel, field_validator
 from typing_extensions import TypedDict
 
 from comity.api.accounts import BotsRequest
-from comity.api.limits import MAX_BODY_BYTES, check_texts
+from comity.api.limits import MAX_BODY_BYTES, MAX_JSON_VALUES, check_texts
 from comity.errors import BY_STATUS, ComityError
+from comity.serving.callers import ANONYMOUS, VALID_NAME
 
 CALLS_PATH = "/v1/calls"
 SCORE_PATH = "/v1/score"
@@ -21,6 +23,9 @@ INFO_PATH = "/v1/info"
 HEARTBEAT_S = 1.0
 MAX_REQUEST_BYTES = 4 * MAX_BODY_BYTES
 """A caller's request can grow when the gateway serializes it again."""
+MAX_REQUEST_VALUES = 2 * MAX_JSON_VALUES
+CALLER_HEADER = "x-comity-caller"
+"""Whose a call is. It is also an HTTP header of a request that carries one call alone."""
 
 
 class TextItems(BaseModel):
@@ -43,7 +48,7 @@ class AccountItems(BaseModel):
 
 
 class RunnerCall(TypedDict):
-    """`headers` carries the request's id and its trace."""
+    """`headers` carries the request's id, its trace and its caller."""
 
     items: list[Any]
     vector: NotRequired[bool]
@@ -64,6 +69,12 @@ class CallResult(TypedDict):
     call: int
     results: NotRequired[list[Any]]
     error: NotRequired[Failure]
+
+
+def caller_in(headers: Mapping[str, str]) -> str:
+    """The caller that a gateway named. One of an earlier release names none."""
+    name = headers.get(CALLER_HEADER, "")
+    return name if VALID_NAME.fullmatch(name) else ANONYMOUS
 
 
 def to_failure(error: ComityError) -> Failure:

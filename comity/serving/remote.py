@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, Self
 
 from pydantic_core import to_json
 
-from comity.errors import Unavailable
+from comity.errors import Overloaded, Unavailable
 from comity.inference.model import ModelInfo
 from comity.serving import protocol, transport
+from comity.serving.callers import current_caller
 from comity.serving.logs import request_id
 from comity.serving.monitoring import Monitoring
 from comity.serving.runner import RunnerResult
@@ -27,6 +28,7 @@ _log = logging.getLogger(__name__)
 
 class _PendingCall(NamedTuple):
     future: asyncio.Future[RunnerResult]
+    caller: str
     json: bytes
 
 
@@ -77,9 +79,10 @@ class RemoteRunner:
         if not self.up:
             raise self._unavailable()
         headers = {**self._tracing.headers(), "x-request-id": request_id.get() or ""}
+        headers[protocol.CALLER_HEADER] = caller = current_caller.get()
         loop = asyncio.get_running_loop()
         content = {"items": items, "vector": vector, "headers": headers}
-        call = _PendingCall(loop.create_future(), to_json(content, inf_nan_mode="null"))
+        call = _PendingCall(loop.create_future(), caller, to_json(content, inf_nan_mode="null"))
         if not items:
             call.future.set_result(RunnerResult([], self.info))
         elif len(call.json) > _MAX_MERGED_CALL_BYTES or not (self._in_flight or self._waiting):
@@ -94,6 +97,9 @@ class RemoteRunner:
 
     def _unavailable(self) -> Unavailable:
         return Unavailable(f"the {self.name} runner is down; try again shortly")
+
+    def _overloaded(self) -> Overloaded:
+        return Overloaded(f"the {self.name} runner has too many large requests; try again shortly")
 
     def _send_waiting(self) -> None:
         if self._merge_timer is not None:
@@ -133,12 +139,16 @@ class RemoteRunner:
                 self._retries.inc(len(calls))
                 await asyncio.sleep(transport.RETRY_WAIT_S)
             accepted = False
+            bodies, caller = [c.json for c in calls], calls[0].caller if len(calls) == 1 else None
             try:
-                async with self.transport.post([c.json for c in calls], attempt > 0) as response:
+                async with self.transport.post(bodies, caller, attempt > 0) as response:
                     accepted = True
                     async for info, result in self.transport.results(response):
                         _settle(calls[result["call"]].future, result, info)
             except transport.FAILURES as error:
+                if transport.is_refusal(error):
+                    for call in _unanswered(calls):
+                        call.future.set_exception(self._overloaded())
                 accepted |= isinstance(error, TimeoutError)
                 _log.debug("the %s runner failed: %s", self.name, transport.describe(error))
             reached += accepted

@@ -18,6 +18,8 @@ from comity.api.detectors import DEFAULT_SENSITIVITY, THRESHOLD_NAMES, Sensitivi
 from comity.configuration import load, parse_thresholds
 from comity.inference.model import Device
 from comity.model_store import models_folder
+from comity.serving.callers import RESERVED_NAMES, VALID_NAME
+from comity.serving.keys import default_names
 from comity.threads import THREAD_SCORES
 
 RunnerName = Literal["tone", "incivility", "toxicity", "bots"]
@@ -26,6 +28,7 @@ RUNNERS: tuple[RunnerName, ...] = get_args(RunnerName)
 _Port = Annotated[int, Field(ge=0, le=65535)]
 _Count = Annotated[int, Field(gt=0)]
 _Seconds = Annotated[float, Field(ge=0, le=1_000_000)]
+_Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 _Folder = Annotated[Path, AfterValidator(models_folder)]
 _File = Annotated[FilePath, AfterValidator(lambda path: path.absolute())]
 
@@ -62,6 +65,9 @@ class Settings(BaseSettings):
     bots_url: HttpUrl | None = None
 
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    # A variable of their own, since a key may hold any character that could set a name apart.
+    api_key_names: Annotated[tuple[str, ...], NoDecode] = ()
+    rate_limits: Annotated[dict[str, _Rate], NoDecode] = {}
     tls_cert: _File | None = None
     tls_key: _File | None = None
 
@@ -98,6 +104,28 @@ class Settings(BaseSettings):
             raise ValueError("keys must be printable ASCII, separated by commas")
         return keys
 
+    @field_validator("api_key_names", mode="before")
+    @classmethod
+    def _split_names(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        names = [name.strip() for name in value.split(",") if name.strip()]
+        if not all(map(VALID_NAME.fullmatch, names)):
+            raise ValueError("a name has up to 64 letters, digits and _.-; separate them by commas")
+        if set(names) & set(RESERVED_NAMES):
+            raise ValueError(f"these names are taken: {', '.join(RESERVED_NAMES)}")
+        return names
+
+    @field_validator("rate_limits", mode="before")
+    @classmethod
+    def _split_rates(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        pairs = [pair.split("=") for pair in value.split(",") if pair.strip()]
+        if any(len(pair) != 2 for pair in pairs):
+            raise ValueError("write each key's name and its requests a second, as in ci=20,web=100")
+        return {name.strip(): rate.strip() for name, rate in pairs}
+
     @field_validator("thresholds", mode="before")
     @classmethod
     def _split_thresholds(cls, value: Any) -> Any:
@@ -111,6 +139,21 @@ class Settings(BaseSettings):
             raise ValueError("COMITY_TLS_CERT and COMITY_TLS_KEY must be set together")
         if self.runner is None and self.port == self.grpc_port != 0:
             raise ValueError(f"COMITY_PORT and COMITY_GRPC_PORT are both {self.port}")
+        return self
+
+    @model_validator(mode="after")
+    def _names_fit_the_keys(self) -> Self:
+        if self.runner is not None:  # It may share the gateway's settings, but not its keys.
+            return self
+        names = self.api_key_names or default_names(len(self.api_keys))
+        if len(names) != len(self.api_keys):
+            raise ValueError(
+                f"COMITY_API_KEY_NAMES must name each of the {len(self.api_keys)} keys "
+                f"of COMITY_API_KEYS, in order, but has {len(names)}"
+            )
+        if not self.rate_limits.keys() <= set(names):
+            known = ", ".join(dict.fromkeys(names)) or "none, as COMITY_API_KEYS is not set"
+            raise ValueError(f"COMITY_RATE_LIMITS has an unknown name; the names are {known}")
         return self
 
 

@@ -60,10 +60,12 @@ class Transport:
             return ""
 
     def post(
-        self, calls: Sequence[bytes], new_connection: bool
+        self, calls: Sequence[bytes], caller: str | None, new_connection: bool
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
-        """Send serialized calls."""
+        """Send serialized calls. `caller` tells the runner whose share the body counts against."""
         headers = {"content-type": "application/json"}
+        if caller:
+            headers[protocol.CALLER_HEADER] = caller
         if time.monotonic() - self._retired_at > _RETIRE_A_CONNECTION_EVERY_S:
             self._retired_at = time.monotonic()
             headers["connection"] = "close"
@@ -116,6 +118,11 @@ class Transport:
         return aiohttp.ClientSession(
             connector=connector, cookie_jar=aiohttp.DummyCookieJar(), raise_for_status=True
         )
+
+
+def is_refusal(error: Exception) -> bool:
+    """Whether one of `FAILURES` is the answer of a healthy runner with no room for the body."""
+    return isinstance(error, aiohttp.ClientResponseError) and error.status == 429
 
 
 def describe(error: Exception) -> str:

@@ -3,8 +3,10 @@
 import asyncio
 import threading
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 from comity.inference.model import Job, Piece, TextModel
+from comity.serving.callers import current_caller
 from comity.serving.context import RunnerContext
 from comity.serving.metrics import Metrics
 from comity.serving.settings import Settings
@@ -23,8 +25,10 @@ class GatedModel(TextModel):
         self.gate.set()
         self.batches = []
 
-    def begin(self, text):
-        return Job(None, [Piece(len(line) // 4 + 4, line) for line in text.splitlines()])
+    def preprocess(self, text):
+        lines = text.splitlines()
+        prose = SimpleNamespace(sentences=lines)
+        return Job(prose, [Piece(len(line) // 4 + 4, line) for line in lines])
 
     def forward(self, pieces):
         lines = [piece.content for piece in pieces]
@@ -34,7 +38,7 @@ class GatedModel(TextModel):
             raise ValueError(f"cannot read {lines}")
         return lines
 
-    def finish(self, job, outputs, *, vector=False):
+    def postprocess(self, job, outputs, *, vector=False):
         return list(outputs)
 
     @property
@@ -48,6 +52,14 @@ class GatedModel(TextModel):
         future = runner.score(["held"])
         await until(lambda: len(self.batches) > before)
         return future
+
+
+def score_as(caller, runner, texts):
+    token = current_caller.set(caller)
+    try:
+        return runner.score(texts)
+    finally:
+        current_caller.reset(token)
 
 
 async def until(condition):
@@ -65,4 +77,4 @@ def runners_of(*models, workers=1, max_queue_tokens=100_000):
             if isinstance(model, GatedModel):
                 model.gate.set()
         context.pool.close()
-        context.long_texts.shutdown()
+        context.long_texts.close()

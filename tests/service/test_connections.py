@@ -80,8 +80,9 @@ async def test_an_offer_of_http_2_is_declined_and_its_body_is_read(packets):
         ([b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"], 400, "invalid_request"),
         ([b"CONNECT test:80 HTTP/1.1\r\n\r\n"], 400, "invalid_request"),
         ([POST + b"Content-Length: -1\r\n\r\n"], 400, "invalid_request"),
+        ([POST + b"Content-Length: %b1\r\n\r\na" % (b"0" * 5000)], 400, "invalid_request"),
     ],
-    ids=["endless url", "endless headers", "binary", "grpc", "tunnel", "negative length"],
+    ids=["endless url", "endless headers", "binary", "grpc", "tunnel", "negative length", "zeros"],
 )
 async def test_what_is_no_request_gets_the_usual_error_body(packets, status, code):
     head, _, body = (await answer_to(*packets)).partition(b"\r\n\r\n")

@@ -6,14 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import grpc
+import httpx
 import psutil
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from comity.hosting import children as supervision
 from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc
-from tests.servers import running_service, wait_until
+from tests.servers import PATIENCE_S, running_service, wait_until
+from tests.service.gated import until
 from tests.service.holding import Brake
 from tests.service.samples import PLAIN, RUDE, TEXTS, THREAD, account, client_of, only
 
@@ -144,6 +147,26 @@ def assert_only_toxicity_is_down(service, client, channel):
     assert raised.value.code() == grpc.StatusCode.UNAVAILABLE
     check = health_pb2_grpc.HealthStub(channel).Check
     wait_until(lambda: check(health_pb2.HealthCheckRequest()).status == 2)
+
+
+@pytest.mark.anyio
+async def test_a_frozen_runner_is_replaced(monkeypatch):
+    def answers(url):
+        transport = httpx.HTTPTransport(uds=url.removeprefix("file://"))
+        with httpx.Client(transport=transport, timeout=PATIENCE_S) as client:
+            try:
+                return client.get("http://runner/livez").is_success
+            except httpx.TransportError:
+                return False
+
+    monkeypatch.setattr(supervision, "_PROBE_TIMEOUT_S", 0.5)
+    monkeypatch.setattr(supervision, "_PROBE_EVERY_S", 0.1)
+    others = set(psutil.Process().children())
+    async with supervision.child_runners(["bots"]) as urls:
+        (frozen,) = set(psutil.Process().children()) - others
+        frozen.suspend()
+        await until(lambda: not frozen.is_running())
+        await until(lambda: answers(urls["bots"]))
 
 
 def test_no_runner_outlives_a_killed_gateway(tmp_path_factory):

@@ -100,7 +100,7 @@ async def test_one_call_uses_every_free_worker(model):
         await future
 
 
-async def test_busy_runners_take_batchs(model):
+async def test_busy_runners_take_turns(model):
     other = GatedModel("tone")
     other.batches = model.batches
     with runners_of(model, other) as (runner, other_runner, _):

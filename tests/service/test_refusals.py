@@ -3,15 +3,20 @@ import pickle
 import select
 import socket
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
+from google.protobuf.json_format import ParseDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from comity.api.bodies import parse_json
-from comity.api.limits import MAX_BODY_BYTES, MAX_TEXT_BYTES
-from comity.errors import BadInput
+from comity.api import limits
+from comity.api.bodies import most_values, parse_json
+from comity.api.limits import MAX_BODY_BYTES, MAX_EVENTS, MAX_JSON_VALUES, MAX_TEXT_BYTES
+from comity.errors import BadInput, TooLarge
+from comity.rpc import messages
+from comity.rpc.comity_pb2 import BotsRequest
 from tests.servers import PATIENCE_S
 from tests.service.samples import account
 
@@ -38,7 +43,7 @@ def refusal(response):
         ("bots", {"accounts": ["a"]}, "accounts[0]: input should be an object"),
         ("bots", {"accounts": [account(), {}]}, "accounts[1].login"),
         ("bots", {"accounts": [{"login": "a", "events": [{}]}]}, "accounts[0].events[0].type"),
-        ("bots", {"accounts": [{"login": "a", "events": [1] * 500_000}]}, "events[0]"),
+        ("bots", {"accounts": [{"login": "a", "events": [1] * 100_000}]}, "events[0]"),
         ("threads", {"threads": [{"messages": [{}]}]}, "threads[0].messages[0].text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -61,7 +66,7 @@ def test_an_invalid_request_is_told_its_field(client, route, body, said):
         (b'{"texts": ["a", "cut \\ud83d"]}', "texts[1] has a lone surrogate"),
         (b'{"texts": ["\\ude00 cut"]}', "texts[0] has a lone surrogate"),
         (b'{"\\ud83d": "\\ud83d"}', "lone surrogate"),
-        (b"[" * 1_000_000, "nested too deeply"),
+        (b"[" * 500_000, "nested too deeply"),
         (b'{"texts":' * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -86,6 +91,18 @@ def test_a_byte_order_mark_and_a_careless_content_type_are_forgiven(client):
         ("tone", {"texts": ["", "é" * HALF + "a"]}, "text_too_long", "texts[1] has 262,145"),
         ("toxicity", {"texts": ["a" * HALF] * 4 + ["a"]}, "request_too_large", "524,289"),
         ("bots", {"accounts": [{"login": "a"}] * 1001}, "too_many_items", "accounts"),
+        (
+            "bots",
+            {"accounts": [{"login": "a", "events": [{}] * 62_501}] * 2},
+            "too_many_items",
+            "125,002 events",
+        ),
+        (
+            "bots",
+            {"accounts": [{"login": "a", "events": [{"payload": [{}] * 1_000_000}]}]},
+            "too_many_items",
+            "750,000 JSON values",
+        ),
         ("threads", {"threads": [MESSAGES] * 2}, "too_many_items", "1,200"),
         (
             "threads",
@@ -101,6 +118,26 @@ def test_a_request_over_a_limit_is_told_which(client, route, body, code, said):
     status, given_code, message = refusal(client.post(f"/v1/{route}", json=body))
     assert (status, given_code) == (413, code)
     assert said in message
+
+
+def test_a_body_of_the_smallest_real_events_is_within_the_other_limits():
+    event = b'{"type":"PushEvent","created_at":"2026-01-31T12:00:00Z","repo":{"name":"a/b"}},'
+    count = MAX_BODY_BYTES // len(event)
+    assert count <= MAX_EVENTS
+    assert count * most_values(event) <= MAX_JSON_VALUES
+
+
+@pytest.mark.parametrize(
+    ("events", "said"),
+    [([None] * 1001, "1,001 events"), ([{"payload": [None] * 2001}], "2,000 JSON values")],
+    ids=["events", "values"],
+)
+def test_grpc_counts_events_and_values_too(monkeypatch, events, said):
+    monkeypatch.setattr(limits, "MAX_EVENTS", 1000)
+    monkeypatch.setattr(messages, "check_values", partial(limits.check_values, limit=2000))
+    request = ParseDict({"accounts": [{"login": "a", "events": events}]}, BotsRequest())
+    with pytest.raises(TooLarge, match=said):
+        messages.parse_request(BotsRequest, request.SerializeToString())
 
 
 def test_a_body_at_the_limit_is_read(client):

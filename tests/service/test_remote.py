@@ -17,7 +17,7 @@ from comity.serving.monitoring import Monitoring
 from comity.serving.operations import Operation
 from comity.serving.tracing import Tracing
 from tests.servers import PATIENCE_S
-from tests.service.gated import GatedModel, runners_of, until
+from tests.service.gated import GatedModel, runners_of, score_as, until
 
 pytestmark = pytest.mark.anyio
 PATIENT = aiohttp.ClientTimeout(total=PATIENCE_S)
@@ -101,6 +101,39 @@ async def test_a_failure_or_refusal_in_a_request_is_only_that_calls():
     assert isinstance(poisoned, ComityError)
     assert (poisoned.status, poisoned.code) == (500, "inference_failed")
     assert fine.results == [["fine"]]
+
+
+async def test_a_runner_shares_its_queue_between_the_callers_that_the_gateway_names():
+    async with connected(max_queue_tokens=100) as (client, replica):
+        await replica.model.hold(client)
+        flood = [score_as("first", client, ["text"]) for _ in range(50)]
+        with pytest.raises(Overloaded):
+            await flood[-1]
+        late = score_as("second", client, ["late"])
+        await until(lambda: late.done() or replica.runner._budget.used > 100)
+        replica.model.gate.set()
+        await asyncio.gather(*flood, return_exceptions=True)
+        assert (await late).results == [["late"]]
+    assert "late" in replica.model.batches[2] + replica.model.batches[1]
+
+
+async def test_a_runner_takes_calls_from_gateways_of_other_releases():
+    earlier = {"items": ["a"], "vector": False, "headers": {"x-request-id": "1"}}
+    later = {"items": ["b"], "headers": {"x-new": "1", protocol.CALLER_HEADER: "?"}, "new": 1}
+    async with connected() as (_, replica), httpx.AsyncClient(base_url=replica.url) as http:
+        response = await http.post(protocol.CALLS_PATH, json={"calls": [earlier, later]})
+    assert '"results":[["a"]]' in response.text
+    assert '"results":[["b"]]' in response.text
+
+
+async def test_a_runner_with_no_room_for_a_body_is_overloaded_and_not_down():
+    async with connected() as (client, replica):
+        bodies = replica.app.traffic.bodies
+        bodies.change("first", bodies.limit, priority=False)
+        with pytest.raises(Overloaded):
+            await score_as("first", client, ["text " * 40_000] * 2 + ["\0" * 100_000])
+        assert (await score_as("second", client, ["text " * 40_000])).results
+    assert len(replica.requests) == 2
 
 
 async def test_a_cancelled_call_is_dropped_by_the_runner():

@@ -8,6 +8,7 @@ from comity.errors import BadInput
 from comity.hosting import preflight
 from comity.serving import logs
 from comity.serving.cores import usable_cores
+from comity.serving.keys import KeyRing
 from comity.serving.settings import Settings, load_settings
 from tests.service.bento import CHECKOUT
 
@@ -40,6 +41,17 @@ def test_settings_are_read_as_people_write_them(load):
     assert load(THRESHOLDS='{"tone": 0.2}').thresholds == {"tone": 0.2}
 
 
+def test_keys_keep_every_character_and_are_named_in_order(load):
+    keys = ["a=b", "name:key", '{"a": "b c"}']
+    settings = load(API_KEYS=",".join(keys), RATE_LIMITS="key-2 = 0.5")
+    assert list(map(KeyRing(settings.api_keys).check, keys)) == ["key-1", "key-2", "key-3"]
+    assert settings.rate_limits == {"key-2": 0.5}
+    settings = load(API_KEY_NAMES="ci, web,ci", RATE_LIMITS="ci=20")
+    ring = KeyRing(settings.api_keys, settings.api_key_names)
+    assert list(map(ring.find, [*keys, "b", "key", ""])) == ["ci", "web", "ci", None, None, None]
+    assert load(API_KEYS="", RUNNER="tone").runner == "tone"
+
+
 def test_empty_keys_open_a_service_only_on_loopback(load, monkeypatch):
     settings = load(API_KEYS="", GRPC_PORT="0")
     preflight.check_listening(settings)
@@ -61,6 +73,12 @@ def test_empty_keys_open_a_service_only_on_loopback(load, monkeypatch):
         ("THRESHOLDS", "{oops"),
         ("API_KEYS", " , "),
         ("API_KEYS", "sécret"),
+        ("API_KEY_NAMES", "sécret"),
+        ("API_KEY_NAMES", "webhooks"),
+        ("API_KEY_NAMES", "one-too-many"),
+        ("RATE_LIMITS", "20"),
+        ("RATE_LIMITS", "key-1=0"),
+        ("RATE_LIMITS", "nobody=20"),
         ("TONE_URL", "tone:3000"),
         ("TLS_CERT", "/no/such/file"),
         ("TLS_KEY", __file__),

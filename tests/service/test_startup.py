@@ -1,12 +1,31 @@
 import ctypes.util
+import os
 import shutil
 import socket
+import sys
 
 import pytest
 
 from comity.artifacts import bundled_models
-from tests.servers import PATIENCE_S, started_service
+from tests.servers import PATIENCE_S, SERVE, started_service
+from tests.service.bento import BENTOML, CHECKOUT
 from tests.service.samples import only
+
+# To the program it is PID 1, where SIGTERM without a handler does nothing. It stops at an import.
+AS_PID_1 = """
+import os, signal, sys, time
+
+class Stall:
+    def find_spec(self, name, *_):
+        if name == "comity":
+            os.getpid = lambda: 1
+        if name == os.environ["STALL_AT"]:
+            print("stalled", flush=True)
+            time.sleep(1000)
+
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+sys.meta_path.insert(0, Stall())
+"""
 
 
 def failure(args=(), env=None, **options):
@@ -38,6 +57,24 @@ def test_a_port_in_use_is_named(flag):
         line = failure([flag, port])
     assert f":{port}: " in line
     assert f"another {flag}" in line
+
+
+@pytest.mark.parametrize(
+    ("command", "module"),
+    [
+        (SERVE, "typer"),
+        ((sys.executable, "-c", "from comity.cli import main; main()", "serve"), "uvicorn"),
+        ((*BENTOML, "serve"), "comity.hosting.services"),
+    ],
+    ids=["module", "script", "bentoml"],
+)
+def test_sigterm_ends_a_start_up_as_pid_1(tmp_path, command, module):
+    (tmp_path / "sitecustomize.py").write_text(AS_PID_1)
+    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(CHECKOUT)]), "STALL_AT": module}
+    with started_service(env, command=command, cwd=CHECKOUT) as service:
+        service.wait_for_log("stalled")
+        service.process.terminate()
+        assert service.process.wait(PATIENCE_S) == 143
 
 
 def test_a_bad_setting_is_named():

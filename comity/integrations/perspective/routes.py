@@ -15,6 +15,7 @@ from comity.integrations.perspective.errors import MissingKey, NotFound, WrongKe
 from comity.integrations.perspective.lenient_json import parse_leniently
 from comity.integrations.perspective.messages import Message
 from comity.integrations.perspective.scoring import analyze_comment, suggest_score
+from comity.serving.callers import current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
 
@@ -45,6 +46,8 @@ def perspective_routes(gateway: Gateway, public_url: str | None) -> APIRouter:
 
     @router.post(_BATCH_PATH)
     async def batch(request: Request) -> Response:
+        # With a key of its own, the body counts against that key's share.
+        current_caller.set(gateway.caller_with(_key(request.query_params, request.headers)))
         try:
             content_type = request.headers.get("content-type", "")
             parts = await asyncio.to_thread(
@@ -87,13 +90,16 @@ async def _answer_parts(
     """Each part succeeds or fails alone, and all of them share one deadline."""
     turns = asyncio.Semaphore(_PARTS_AT_ONCE)
     deadline = asyncio.get_running_loop().time() + gateway.settings.timeout_s
+    caller = current_caller.get()
 
     async def answer(part: Part) -> tuple[int, Any]:
+        nonlocal caller
         error: ComityError
         try:
             async with asyncio.timeout_at(deadline), turns:
                 call = part.call()
                 _authenticate(gateway, _key(call.query, call.headers) or outer_key)
+                caller = current_caller.get()
                 return 200, await _call(gateway, call.path, call.body)
         except TimeoutError:
             error = DeadlineExceeded("The batch ran out of time; send fewer comments in each")
@@ -101,7 +107,9 @@ async def _answer_parts(
             error = failure
         return error.status, error_body(error)
 
-    return await asyncio.gather(*map(answer, parts))
+    answers = await asyncio.gather(*map(answer, parts))
+    current_caller.set(caller)  # For the metrics, when only the parts have a key.
+    return answers
 
 
 def _key(query: Mapping[str, str], headers: Mapping[str, str]) -> str | None:
