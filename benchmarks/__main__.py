@@ -27,6 +27,7 @@ _IRRELEVANT = {
     Part.text: {"Accounts"},
     Part.bots: {"Texts"},
     Part.overload: {"Accounts", "Turns"},
+    Part.sharing: {"Accounts", "Turns"},
     Part.length: {"Accounts", "Turns"},
     Part.soak: {"Turns"},
     Part.compare: {"Accounts", "Models"},

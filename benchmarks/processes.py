@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,18 +70,26 @@ def _peak_bytes(process: psutil.Process) -> int:
 class Server(NamedTuple):
     child: Child
     port: int
+    api_key: str | None = None
 
     @property
     def target(self) -> Target:
-        return Target(f"http://{HOST}:{self.port}", timeout_s=_REQUEST_TIMEOUT_S)
+        return Target(f"http://{HOST}:{self.port}", self.api_key, timeout_s=_REQUEST_TIMEOUT_S)
 
 
 @contextmanager
 def started(
-    bench: Bench, name: str, command: Sequence[object], *, pipes: bool = False, cwd: Path = ROOT
+    bench: Bench,
+    name: str,
+    command: Sequence[object],
+    *,
+    pipes: bool = False,
+    cwd: Path = ROOT,
+    settings: Mapping[str, str] | None = None,
 ) -> Iterator[Child]:
     """Run `command` for the length of the block; it imports its modules from `cwd`."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_IGNORED_VARIABLES)}
+    inherited |= settings or {}
     log = bench.logs / f"{name}.log"
     with log.open("a") as output:
         process = subprocess.Popen(
@@ -107,15 +115,18 @@ def started(
 
 @contextmanager
 def comity_service(
-    bench: Bench, checkout: Path | None = None, models: Path | None = None
+    bench: Bench,
+    checkout: Path | None = None,
+    models: Path | None = None,
+    settings: Mapping[str, str] | None = None,
 ) -> Iterator[Server]:
-    """`comity serve` on the CPU with its default settings, from this checkout or another."""
+    """`comity serve` on the CPU with default settings but these, from this checkout or another."""
     port = free_port()
     command = [sys.executable, "-m", "comity", "serve", "--host", HOST, "--port", port]
     command += ["--grpc-port", 0, "--device", "cpu"]
     command += ["--models", models or (checkout / "models" if checkout else bench.models)]
     name = "baseline" if checkout else "service"
-    with started(bench, name, command, cwd=checkout or ROOT) as child:
+    with started(bench, name, command, cwd=checkout or ROOT, settings=settings) as child:
         yield when_ready(child, port, "/readyz")
 
 

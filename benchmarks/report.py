@@ -124,6 +124,34 @@ def _overload(figures: Figures) -> Iterator[str]:
     yield _table(headings, rows)
 
 
+def _sharing(figures: Figures) -> Iterator[str]:
+    def quiet(caller: Figures) -> str:
+        return (
+            f"{_outcomes(caller)}; p50 {caller['p50_ms']:,.0f} ms, p99 {caller['p99_ms']:,.0f} ms"
+        )
+
+    floods = {
+        size: f"{figures[size]['sent_times_peak']:g} times its peak, {label}"
+        for size, label in _SIZES.items()
+    }
+    costly = {
+        "long_texts": "512 KiB of one-word sentences, in two texts",
+        "short_texts": "The same, in texts of 4 KB",
+    }
+    yield _table(
+        ("One key sends", "Its successes, of peak", "Another key's comments", "Webhooks"),
+        (
+            (
+                label,
+                f"{figures[case]['share_of_peak']:.1%}" if case in floods else "",
+                quiet(figures[case]["other_key"]),
+                quiet(figures[case]["webhooks"]),
+            )
+            for case, label in (floods | costly).items()
+        ),
+    )
+
+
 def _steepest(times: Sequence[float]) -> float:
     """The largest multiple between a time and the next."""
     return max(longer / shorter for shorter, longer in pairwise(times))
@@ -156,6 +184,7 @@ _SECTIONS = {
     "text": ("Comments", _text),
     "bots": ("Accounts", _bots),
     "overload": ("Overload", _overload),
+    "sharing": ("Sharing", _sharing),
     "length": ("Long texts", _length),
     "soak": ("Soak", _soak),
     "compare": ("Beside another checkout", _compare),

@@ -20,6 +20,7 @@ class Part(StrEnum):
     text = "text"
     bots = "bots"
     overload = "overload"
+    sharing = "sharing"
     length = "length"
     soak = "soak"
     compare = "compare"

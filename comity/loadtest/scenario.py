@@ -86,6 +86,8 @@ class Request(NamedTuple):
     body: bytes
     response_field: str = "results"
     """The field of the JSON that makes an HTTP response a success."""
+    header_lines: str = ""
+    """Further HTTP headers, each ending in CRLF."""
 
 
 class Sample(NamedTuple):

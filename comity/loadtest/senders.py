@@ -101,7 +101,7 @@ class HttpSender:
 
     async def send(self, request: Request) -> Response:
         head = f"POST {self._prefix}{request.path} HTTP/1.1\r\n{self._headers}"
-        head += f"Content-Length: {len(request.body)}\r\n\r\n"
+        head += f"{request.header_lines}Content-Length: {len(request.body)}\r\n\r\n"
         try:
             async with asyncio.timeout(self._timeout_s):
                 status, content = await self._exchange(head.encode() + request.body)
