@@ -11,6 +11,7 @@ from comity.inference.classical import ClassicalModel
 from comity.inference.cuda import CudaUnusable, trying_cuda
 from comity.inference.encoder import EncoderModel
 from comity.inference.gpu_health import WatchedModel
+from comity.inference.imported import ImportedModel
 from comity.inference.model import EngineOptions, TextModel
 from comity.text import PREPARATION_VERSION
 
@@ -18,6 +19,7 @@ TEXT_MODELS = tuple(MAIN_HEAD)
 _KINDS: dict[str, Callable[[Path, Manifest, EngineOptions], TextModel]] = {
     "encoder": EncoderModel,
     "classical": ClassicalModel,
+    "imported": ImportedModel,
 }
 _WARM_UP = ("Looks good.", "Ceci n'est pas de l'anglais, merci beaucoup. " * 20)
 _log = logging.getLogger(__name__)

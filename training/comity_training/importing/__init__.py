@@ -1,0 +1,1 @@
+"""Turning a transformers sequence classifier into a model folder."""
