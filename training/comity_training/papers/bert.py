@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import optuna
@@ -15,7 +16,7 @@ from comity.errors import BadInput
 from comity_training.encoder.fit import best_device, save_atomically
 from comity_training.metrics import nmcc
 from comity_training.papers import descent
-from comity_training.papers.corpus import Sample
+from comity_training.papers.corpus import Sample, label_names
 from comity_training.papers.descent import Encoded
 from comity_training.papers.eda import eda_settings
 from comity_training.papers.recipe import Bert, BertSearch
@@ -69,6 +70,8 @@ def margins(task: Task, settings: Settings, test: Sequence[Sample]) -> NDArray[A
     logits = _fine_tune(model, task, settings, test)
     if carried:
         save_atomically(model.state_dict(), task.journal.path(task.number, ".pt"))
+    if task.keep_in is not None:
+        _save(model, task, task.keep_in)
     return logits
 
 
@@ -162,6 +165,24 @@ def _fine_tune(
     read = _reader(bert.base_model, bert.max_tokens, bert.frozen_layers)
     descent.fit(model, read, task, settings, bert)
     return descent.predict(model, read(held_out))
+
+
+def _save(tuned: _Classifier, task: Task, folder: Path) -> None:
+    """Write a transformers folder. This puts the frozen layers back, so `tuned` is used up."""
+    bert, model = task.condition.experiment.bert, tuned.model.cpu()
+    if bert.frozen_layers:
+        frozen, base = _pretrained(transformers.AutoModel, bert.base_model), model.base_model
+        base.embeddings = frozen.embeddings
+        base.encoder.layer = frozen.encoder.layer[: bert.frozen_layers] + base.encoder.layer
+    names = label_names(task.condition.set)
+    model.config.id2label = dict(enumerate(names))
+    model.config.label2id = {name: number for number, name in enumerate(names)}
+    model.config.problem_type = "single_label_classification"
+    model.save_pretrained(folder)
+    tokenizer = _pretrained(
+        transformers.AutoTokenizer, bert.base_model, model_max_length=bert.max_tokens
+    )
+    tokenizer.save_pretrained(folder)
 
 
 def _validate(task: Task, settings: Settings, validation: Sequence[Sample]) -> float:

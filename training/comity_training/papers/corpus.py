@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
+from comity.api.detectors import DETECTORS
 from comity.errors import BadInput
 from comity_training.data.further import UNLABELLED
 from comity_training.data.public import SETS, load_set
@@ -19,6 +20,13 @@ OTHER_PLATFORM = {
     "github_tone": "kernel_tone",
     "kernel_sentences": "github_sentences",
     "github_sentences": "kernel_sentences",
+}
+_DETECTOR_OF = {
+    **dict.fromkeys(("kernel_tone", "github_tone"), "tone"),
+    **dict.fromkeys(("kernel_sentences", "github_sentences", "sentences", "ehsani"), "incivility"),
+    **dict.fromkeys(("toxicr", "toxispan", "gitter"), "toxicity"),
+    "sgid": "discrimination",
+    "usefulness": "usefulness",
 }
 _FERREIRA = "ferreira/data/classical_ml_models"
 # Table 2 of the incivility paper, under the published files' names.
@@ -68,6 +76,12 @@ def load_samples(name: str, data_dir: Path) -> list[Sample]:
         raise BadInput(f"unknown data set {name!r}; choose from {names}")
     rows = load_set(name, data_dir)
     return [Sample(row.text, row.label, row.thread or row.key) for row in rows if row.text.strip()]
+
+
+def label_names(name: str) -> tuple[str, str]:
+    """What a set's labels 0 and 1 are called."""
+    detector = DETECTORS.get(_DETECTOR_OF.get(name, ""))
+    return (detector.negative, detector.positive) if detector else ("negative", "positive")
 
 
 def without_twins(samples: Sequence[Sample]) -> list[Sample]:

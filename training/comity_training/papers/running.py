@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from tqdm import tqdm
@@ -22,6 +22,7 @@ from comity_training.papers.wordnet import installed_wordnet
 
 _WITH_PREVIOUS = ("kernel_tone", "kernel_sentences", "github_sentences")
 _MADE_HERE = ("", "word2vec", "glove", "fasttext")
+_KEPT_MARK = ".journal"
 
 
 class Fold(NamedTuple):
@@ -44,12 +45,24 @@ class Outcome:
     condition: Condition
     folds: list[Fold]
     source: "Outcome | None" = None
+    kept: Path | None = None
+    """The folder of the first fold's model."""
 
 
 class Runner:
-    """Runs a recipe's experiments in order. Whatever is in the journal is not done again."""
+    """Runs a recipe's experiments in order. Whatever is in the journal is not done again.
 
-    def __init__(self, experiments: Sequence[Experiment], data_dir: Path, journal: Path) -> None:
+    With `keep_under`, the BERT of each condition's first fold is saved below that folder.
+    """
+
+    def __init__(
+        self,
+        experiments: Sequence[Experiment],
+        data_dir: Path,
+        journal: Path,
+        keep_under: Path | None = None,
+    ) -> None:
+        self._keep_under = keep_under
         self._experiments = {experiment.name: experiment for experiment in experiments}
         self._journal = Journal(journal)
         self._load = cache(partial(load_samples, data_dir=data_dir))
@@ -107,19 +120,24 @@ class Runner:
             [condition.identity(), content, inherited, _stamp(condition.vectors)]
         )
 
-        folds = []
+        folds, kept = [], None
+        if self._keep_under is not None and can_be_kept(condition):
+            kept = self._keep_under / experiment.name / "models" / _folder_name(condition)
         rounds = [(samples, other)] if other else _cross_validation(condition, samples)
         for number, (train, test) in zip(range(experiment.rounds), rounds, strict=False):
             task = Task(condition, train, number, journal)
-            choice, margins = journal.remember(
-                ["fold", number], partial(_run_fold, task, test, samples, source)
-            )
+            if kept and number == 0 and not _was_kept(kept, journal):
+                choice, margins = _run_and_keep(task, test, samples, source, kept)
+            else:
+                choice, margins = journal.remember(
+                    ["fold", number], partial(_run_fold, task, test, samples, source)
+                )
             folds.append(Fold(test, margins, Choice(*choice)))
             progress.update()
         if len(folds) % experiment.folds == 0 or other:
             for carried_weights in journal.folder.glob("*.pt"):
                 carried_weights.unlink()
-        return Outcome(condition, folds, source)
+        return Outcome(condition, folds, source, kept)
 
     def _samples(self, name: str, condition: Condition) -> list[Sample]:
         experiment = condition.experiment
@@ -131,6 +149,31 @@ class Runner:
                 samples = without_twins(samples)
             self._prepared[key] = [_preprocess(sample, condition) for sample in samples]
         return self._prepared[key]
+
+
+def can_be_kept(condition: Condition) -> bool:
+    """Whether its model is a BERT that reads one text, as a served model does."""
+    return condition.model == "bert" and not condition.experiment.previous_message
+
+
+def _folder_name(condition: Condition) -> str:
+    return "-".join((condition.set, condition.protocol, *condition.method.split(", ")))
+
+
+def _was_kept(folder: Path, journal: Journal) -> bool:
+    """Whether the folder holds a whole model, and one of this journal's settings and rows."""
+    mark = folder / _KEPT_MARK
+    return mark.exists() and mark.read_text("utf-8") == journal.folder.name
+
+
+def _run_and_keep(
+    task: Task, test: list[Sample], everything: list[Sample], source: Outcome | None, folder: Path
+) -> Any:
+    """The journal holds no weights, so a fold that is in it is tuned again, without its search."""
+    (folder / _KEPT_MARK).unlink(missing_ok=True)
+    result = _run_fold(replace(task, keep_in=folder), test, everything, source)
+    (folder / _KEPT_MARK).write_text(task.journal.folder.name, "utf-8")
+    return task.journal.remember(["fold", task.number], lambda: result)
 
 
 def _stamp(vectors: str) -> tuple[int, int] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -32,6 +33,8 @@ class Task:
     number: int
     journal: Journal
     """Shared by the condition's folds."""
+    keep_in: Path | None = None
+    """Where BERT saves the model that it tests."""
 
     @property
     def seed(self) -> int:
