@@ -1,0 +1,1 @@
+"""Two text models side by side: what the new one changes."""
