@@ -2,33 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
-from scipy.special import expit
 
 from comity.artifacts import CARD, Manifest, verify_model
 from comity.errors import BadInput
-from comity.heads import HEADS, MAIN_HEAD, Pooling
+from comity.heads import MAIN_HEAD
 from comity_training.data.rows import Row
+from comity_training.encoder import retraining
 from comity_training.encoder.calibration import Decisions, calibrate
 from comity_training.encoder.card import model_card
 from comity_training.encoder.corpus import place_in, split_with_written
 from comity_training.encoder.distillation import distil
-from comity_training.encoder.examples import Example, Target
+from comity_training.encoder.examples import Example
 from comity_training.encoder.export import export, reopen
-from comity_training.encoder.fit import fit, predict
+from comity_training.encoder.fit import fit
 from comity_training.encoder.network import Network
-from comity_training.encoder.recipe import Recipe, Share, load_teacher
+from comity_training.encoder.recipe import Recipe, load_teacher
 from comity_training.encoder.supervision import examples_of
 from comity_training.encoder.teachers import Teacher, train_teacher
 from comity_training.encoder.vocabulary import add_emoji, prune_vocabulary
 from comity_training.folders import replacing
 
 _AGREEMENT_TEXTS = 300
-_MIN_OWN_STEPS = 60
 
 
 def train(
@@ -58,10 +56,14 @@ def train(
         public = distil([e for e in examples if e.source != "own"], teachers, recipe.teacher_weight)
         examples = [*public, *(example for example in examples if example.source == "own")]
         provenance["teachers"] = [teacher.recipe.model_dump() for teacher in teachers]
+    # Without the public sets, only the written comments remind a model of what it knew.
+    replaying = sets.keys() == {"own"} and retraining.can_replay(recipe, inherited)
+    if replaying:
+        recipe, examples = retraining.with_replay(network, recipe, examples, inherited)
+    elif "own" in sets:
+        recipe = retraining.with_own(recipe, examples)
     if "own" in sets:
-        recipe = _with_own(recipe, examples)
-        kept_heads = [name for name in inherited.thresholds if name in HEADS and name != head]
-        examples = _remembering(network, examples, kept_heads)
+        examples = retraining.keeping_other_heads(network, examples, recipe.detector, inherited)
 
     runs = (recipe, *recipe.further_runs(), *(teacher.recipe for teacher in teachers))
     named = {name for run in runs for name in run.sets}
@@ -82,7 +84,8 @@ def train(
         checkpoint = place_in(work, recipe.name, provenance, examples).with_suffix(".pt")
         _fit_and_average(network, examples, recipe, checkpoint)
         validation = examples_of(split.validation, head)
-        decisions = calibrate(network, recipe.detector, validation, inherited)
+        decide = retraining.adjust_thresholds if replaying else calibrate
+        decisions = decide(network, recipe.detector, validation, inherited)
         texts = _spread([*split.validation.values(), split.train.get("own", [])], _AGREEMENT_TEXTS)
         manifest = export(network, folder, recipe.detector, decisions, texts, provenance)
         (folder / CARD).write_text(model_card(manifest, recipe.known_faults), encoding="utf-8")
@@ -113,36 +116,6 @@ def _fit_and_average(
     with torch.no_grad():
         for same in zip(*(member.parameters() for member in networks), strict=True):
             same[0].copy_(torch.stack(same).mean(0))
-
-
-def _with_own(recipe: Recipe, examples: Sequence[Example]) -> Recipe:
-    """Add the user's rows to the recipe, often enough to count and not drowned by ours."""
-    labels = [example.label for example in examples if example.source == "own"]
-    if len(set(labels)) < 2:
-        raise BadInput(
-            f"after a third is held out, {len(labels)} of your rows are left for training, and "
-            "they do not include both labels; give more rows with prose in them"
-        )
-    repeats = max(1.0, _MIN_OWN_STEPS * recipe.batch_size / recipe.epochs / len(labels))
-    sets = {"own": Share(positive=repeats, negative=repeats), **recipe.sets}
-    if "written" in sets:
-        written = sum(example.source == "written" for example in examples)
-        share = min(sets["written"].negative, len(labels) * repeats / written / 4)
-        sets["written"] = Share(positive=share, negative=share)
-    return recipe.model_copy(update={"sets": sets, "averaged_with": []})
-
-
-def _remembering(network: Network, examples: list[Example], heads: Sequence[str]) -> list[Example]:
-    """Ask heads that the user's labels say nothing about to keep their present answers."""
-    heads = [h for h in heads if h in network.columns and HEADS[h] is Pooling.WORST_SENTENCE]
-    if not heads:
-        return examples
-    own = [example for example in examples if example.source == "own"]
-    for index, logits in enumerate(predict(network, own)):
-        worst = expit(logits[-1].max(0)).round(2)
-        kept = (Target(head, float(worst[network.columns[head].start]), 0.5) for head in heads)
-        own[index] = replace(own[index], targets=(*own[index].targets, *kept))
-    return [*(example for example in examples if example.source != "own"), *own]
 
 
 def _spread(parts: Sequence[Sequence[Row]], count: int) -> list[str]:

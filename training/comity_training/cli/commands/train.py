@@ -8,6 +8,7 @@ import typer
 from comity.artifacts import MANIFEST, bundled_models, find_model
 from comity.errors import BadInput
 from comity_training.cli import labelled
+from comity_training.cli.commands.compare import print_comparison
 
 
 def register(app: typer.Typer) -> None:
@@ -33,8 +34,10 @@ def train(
 ) -> None:
     """Fine-tune an encoder, calibrate it, and export it. Run it again to resume.
 
-    With --own alone, a bundled recipe adapts the bundled model to your labels.
+    With --own alone, a bundled recipe adapts the bundled model to your labels. With --own, it
+    ends by comparing the new model with the old one.
     """
+    from comity_training.comparing.retrained import Baseline
     from comity_training.encoder import pipeline
     from comity_training.encoder.recipe import load_recipe
 
@@ -54,7 +57,11 @@ def train(
         positive=positive,
         group_column=group_column,
     )
+    baseline = Baseline(settings.detector, sets["own"], start_from) if own else None
     manifest = pipeline.train(settings, sets, output, work, start_from)
     print(f"Exported {manifest.version} to {output / settings.detector}.")
     print(f"Measure it with `comity-train evaluate {settings.detector} --models {output} ...`")
     print(f"and serve it with `comity serve --models {output}`.")
+    if baseline is not None:
+        print("\nBeside the old model, on the rows that were held out:\n")
+        print_comparison(baseline.compare_with(output))
