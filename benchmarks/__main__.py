@@ -25,6 +25,7 @@ from comity.errors import BadInput, ComityError
 # The conditions that a part's figures do not depend on. `compare` lists each side's models itself.
 _IRRELEVANT = {
     Part.text: {"Accounts"},
+    Part.imported: {"Accounts", "Models"},
     Part.bots: {"Texts"},
     Part.overload: {"Accounts", "Turns"},
     Part.sharing: {"Accounts", "Turns"},

@@ -57,6 +57,12 @@ def _text(figures: Figures) -> Iterator[str]:
     yield f"The service held {figures['memory']['peak_mb']:.0f} MB at most."
 
 
+def _imported(figures: Figures) -> Iterator[str]:
+    yield f"`{figures['model']}` in its transformers pipeline, and served after its import."
+    yield _contenders(figures["contenders"], "Comments/s", "Times the pipeline")
+    yield f"The service held {figures['memory']['peak_mb']:.0f} MB at most."
+
+
 def _bots(figures: Figures) -> Iterator[str]:
     yield _contenders(figures["contenders"], "Accounts/s", "Times rabbit-ng")
 
@@ -182,6 +188,7 @@ def _soak(figures: Figures) -> Iterator[str]:
 
 _SECTIONS = {
     "text": ("Comments", _text),
+    "imported": ("An imported BERT-base", _imported),
     "bots": ("Accounts", _bots),
     "overload": ("Overload", _overload),
     "sharing": ("Sharing", _sharing),

@@ -18,6 +18,7 @@ PAGE = ROOT / "docs" / "performance.md"
 
 class Part(StrEnum):
     text = "text"
+    imported = "imported"
     bots = "bots"
     overload = "overload"
     sharing = "sharing"

@@ -1,10 +1,11 @@
 """The papers' stack: BERT-base in transformers pipelines, one text at a time.
 
 An order's settings are the number of pipelines that read each text, PyTorch's threads and the
-number type. The heads are untrained, which changes no arithmetic. A text is cut at 512 tokens,
-where Comity reads on.
+number type. An argument names the model; without one the heads are untrained, which changes no
+arithmetic. A text is cut at 512 tokens, where Comity reads on.
 """
 
+import sys
 from copy import deepcopy
 from functools import cache
 from typing import Any
@@ -17,9 +18,9 @@ from benchmarks.workers.loop import Work, serve
 BERT_BASE = "google-bert/bert-base-uncased"
 
 
-def main() -> None:
-    tokenizer = AutoTokenizer.from_pretrained(BERT_BASE)
-    model = AutoModelForSequenceClassification.from_pretrained(BERT_BASE)
+def main(name: str = BERT_BASE) -> None:
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    model = AutoModelForSequenceClassification.from_pretrained(name)
 
     @cache
     def classifier(number: int, dtype: str) -> Any:
@@ -39,4 +40,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
