@@ -102,5 +102,6 @@ class _TextLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         fields = (f"{name}={value}" for name, value in _fields(record).items())
         line = " ".join([_time(record), record.levelname.lower(), record.getMessage(), *fields])
-        line = line.replace("\r", "\\r").replace("\n", "\\n")
+        # A field may come from a webhook, and must not start a line or steer a terminal.
+        line = "".join(one if one.isprintable() else ascii(one)[1:-1] for one in line)
         return f"{line}\n{_failure(record)}" if record.exc_info else line
