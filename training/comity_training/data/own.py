@@ -55,6 +55,7 @@ def load_own(
     label_column: str | None = None,
     positive: str | None = None,
     group_column: str | None = None,
+    detector: str | None = None,
 ) -> list[Row]:
     """The file's rows as the set "own", in order, with each distinct text once.
 
@@ -62,8 +63,14 @@ def load_own(
     need `positive`: the label, or the labels separated by commas, that count as 1. Texts whose
     twins disagree are left out. What was left out is logged; what is unclear is a `BadInput`
     that names the row.
+
+    A file may have a column for each detector, as `comity flags export` writes. That of
+    `detector` is then read, and rows that are blank in it are left out.
     """
     with open_table(path, text_column, role=_TEXT) as table:
+        has_usual_column = any(_LABEL.rank(column) == 2 for column in table.columns)
+        if label_column is None and detector in table.columns and not has_usual_column:
+            label_column = detector
         entries = _read_entries(table, label_column, group_column)
         if positive is None:
             labels = _known_labels(table, entries)
@@ -92,21 +99,27 @@ def _read_entries(table: Table, label_column: str | None, group_column: str | No
     groups = table.find(_GROUP, group_column)
     if groups and group_column is None:
         table.source.note(f"rows that share their {groups!r} stay in one fold")
-    entries, empty = [], []
+    entries, empty, unlabelled = [], [], []
     for record in table:
         text = original_cell(table.text(record))
         label = original_cell(table.text(record, labels)).strip()
         if not text.strip():
             empty.append(record.place)
+        elif not label and labels in DETECTORS:
+            unlabelled.append(record.place)
         elif not label:
             raise table.source.error(record.place, f"its {labels!r} is empty; label or remove it")
         else:
             group = table.text(record, groups).strip() if groups else ""
             entries.append(_Entry(record.place, text, label, group))
+    if unlabelled and not entries:
+        raise BadInput(f"{table.name} has no label for {labels}: that column is blank")
     if not entries:
         raise table.source.error(empty[0], f"every {table.column!r} from here on is empty")
     if empty:
         table.source.note(f"rows without a text were left out: {_some(empty)}")
+    if unlabelled:
+        table.source.note(f"rows with no label for {labels} were left out: {_some(unlabelled)}")
     return entries
 
 

@@ -45,6 +45,7 @@ def classical(
         label_column=label_column,
         positive=positive,
         group_column=group_column,
+        detector=settings.detector,
     )
     manifest = train_and_export(settings, sets, output)
     print(f"Exported {manifest.version} to {output / settings.detector}.")

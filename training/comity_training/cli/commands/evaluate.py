@@ -57,6 +57,7 @@ def evaluate(
         "label_column": label_column,
         "positive": positive,
         "group_column": group_column,
+        "detector": names[0],
     }
     suite_alone = behaviour and data is None and own is None
     split = split_sets({} if suite_alone else labelled.read_sets(data, own, **columns))

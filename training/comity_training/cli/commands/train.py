@@ -56,6 +56,7 @@ def train(
         label_column=label_column,
         positive=positive,
         group_column=group_column,
+        detector=settings.detector,
     )
     baseline = Baseline(settings.detector, sets["own"], start_from) if own else None
     manifest = pipeline.train(settings, sets, output, work, start_from)
