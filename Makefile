@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 serve: .venv/.serving
 	$(BIN)/comity serve $(ARGS)
 
-# Tests that need a missing program (Chromium, npm, micromamba) skip and say so.
+# Tests that need a missing program (Chromium, npm, micromamba, PostgreSQL) skip and say so.
 test: .venv/.developing .tools/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" \
 	COMITY_WEBHOOK_EXAMPLES="$(CURDIR)/.tools/node_modules/@octokit/webhooks-examples" \
@@ -44,6 +44,8 @@ $(BIN)/python:
 	if command -v micromamba >/dev/null; then \
 	  micromamba create -q -y -p "$(CURDIR)/.tools/k8s" -c conda-forge \
 	    kubernetes-server kubernetes-client etcd kustomize bubblewrap; fi
+	if ! ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 && command -v micromamba >/dev/null; then \
+	  micromamba create -q -y -p "$(CURDIR)/.tools/postgresql" -c conda-forge postgresql; fi
 # Unpacked, not installed: installing Debian's package would start a system service.
 	if apt-cache show prometheus >/dev/null 2>&1; then \
 	  mkdir -p .tools/k8s && cd .tools && apt-get download -qq prometheus && \

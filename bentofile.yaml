@@ -26,6 +26,7 @@ python:
   # The dependencies of pyproject.toml, less matplotlib. A test fails on any other difference.
   packages:
     - aiohttp<4
+    - alembic<2
     - beautifulsoup4
     - bentoml>=1.4.40,<1.5
     - cachetools
@@ -48,6 +49,7 @@ python:
     - opentelemetry-sdk
     - prometheus-client
     - protobuf>=7.35.1
+    - psycopg[binary]>=3.2,<4
     - py3langid
     - pydantic>=2.12,<3
     - pydantic-settings
@@ -55,6 +57,7 @@ python:
     - python-dateutil
     - rich
     - sentencex>=1,<2
+    - sqlalchemy>=2.1,<3
     - standardwebhooks>=1.4.2,<2
     - starlette<2
     - tokenizers>=0.23,<1

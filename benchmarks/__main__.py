@@ -31,6 +31,7 @@ _IRRELEVANT = {
     Part.sharing: {"Accounts", "Turns"},
     Part.length: {"Accounts", "Turns"},
     Part.soak: {"Turns"},
+    Part.review: {"Accounts", "Turns"},
     Part.compare: {"Accounts", "Models"},
 }
 
@@ -64,6 +65,11 @@ def benchmark(
     soak_rate: Annotated[float, typer.Option(min=0.1, help="Requests a second.")] = 50,
     longest_bytes: Annotated[int, typer.Option(min=1000, max=MAX_TEXT_BYTES)] = MAX_TEXT_BYTES,
     longest_thread: Annotated[int, typer.Option(min=10, max=MAX_ITEMS)] = MAX_ITEMS,
+    review_seconds: Annotated[float, typer.Option(min=0.1, help="Of deliveries.")] = 60,
+    review_flags: Annotated[int, typer.Option(min=1, help="Flags in the queue.")] = 100_000,
+    postgresql: Annotated[
+        str | None, typer.Option(help="The URL of an empty database, for `review` to fill.")
+    ] = None,
     peers: Annotated[
         Path,
         typer.Option(resolve_path=True, help="Where infinity-emb and rabbit-ng are installed."),
@@ -97,6 +103,9 @@ def benchmark(
             soak_rate=soak_rate,
             longest_bytes=longest_bytes,
             longest_thread=longest_thread,
+            review_seconds=review_seconds,
+            review_flags=review_flags,
+            postgresql=postgresql,
         )
         # Read before the first part, so that a missing file does not end a long run halfway.
         texts = {part: _texts(part, data) for part in chosen}

@@ -41,6 +41,9 @@ class Bench:
     soak_rate: float
     longest_bytes: int
     longest_thread: int
+    review_seconds: float
+    review_flags: int
+    postgresql: str | None
 
     @property
     def cores(self) -> int:

@@ -186,6 +186,33 @@ def _soak(figures: Figures) -> Iterator[str]:
     )
 
 
+def _review(figures: Figures) -> Iterator[str]:
+    databases = figures["databases"].items()
+    yield f"{figures['deliveries_per_s']} deliveries a second for {figures['seconds']:g} s:"
+    yield _table(
+        ("Database", "Answers", "p50 ms", "p99 ms", "Called back", "Caught up after"),
+        (
+            (
+                name,
+                _outcomes(one),
+                *(f"{ms:,.1f}" for ms in one["acknowledged_ms"].values()),
+                f"{one['called_back']:,}",
+                f"{one['caught_up_s']:g} s",
+            )
+            for name, one in databases
+        ),
+    )
+    yield f"The first page of {figures['flags']:,} open flags:"
+    yield _table(
+        ("Database", "Filter", "Median ms", "Slowest ms"),
+        (
+            (name, chosen, f"{ms['median']:,.1f}", f"{ms['slowest']:,.1f}")
+            for name, one in databases
+            for chosen, ms in one["first_page_ms"].items()
+        ),
+    )
+
+
 _SECTIONS = {
     "text": ("Comments", _text),
     "imported": ("An imported BERT-base", _imported),
@@ -194,6 +221,7 @@ _SECTIONS = {
     "sharing": ("Sharing", _sharing),
     "length": ("Long texts", _length),
     "soak": ("Soak", _soak),
+    "review": ("The review queue", _review),
     "compare": ("Beside another checkout", _compare),
 }
 

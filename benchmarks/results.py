@@ -24,6 +24,7 @@ class Part(StrEnum):
     sharing = "sharing"
     length = "length"
     soak = "soak"
+    review = "review"
     compare = "compare"
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -24,6 +25,16 @@ def load(kind: type[_Settings], **overrides: Any) -> _Settings:
         first, prefix = error.errors()[0], kind.model_config["env_prefix"]
         names = [f"setting {prefix}{str(field).upper()}" for field in first["loc"][:1]]
         raise BadInput(": ".join([*names, reason(first)])) from None
+
+
+def database_location(value: str) -> str:
+    """A PostgreSQL URL as it is, or else the absolute path of a SQLite file."""
+    value = value.strip()
+    if value.startswith(("postgresql://", "postgres://")):
+        return value
+    if "://" in value or value in ("", ":memory:"):
+        raise ValueError("give the path of a file, or a postgresql:// URL")
+    return str(Path(value).expanduser().absolute())
 
 
 def parse_thresholds(source: str, value: str, names: Collection[str]) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """The settings of the integrations, each a `COMITY_*` environment variable."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import AnyUrl, Field, HttpUrl, SecretStr, field_validator, model_validator
@@ -17,6 +18,7 @@ class IntegrationSettings(BaseSettings):
 
     public_url: HttpUrl | None = None
     perspective_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    policy: Path | None = None
     github_webhook_secret: SecretStr | None = None
     github_label: str | None = Field(default=None, max_length=50)
     gitlab_webhook_secret: SecretStr | None = None

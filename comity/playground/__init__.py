@@ -24,25 +24,30 @@ _HEADERS = {
 
 
 def mount(app: FastAPI) -> None:
-    """Serve the page at `/playground`. Its links are relative, so it works under a path prefix."""
-    files = {
-        path.name: path.read_bytes() for path in _STATIC.iterdir() if path.suffix in _MEDIA_TYPES
-    }
-    index = files.pop("index.html")
-
-    @app.get("/playground", include_in_schema=False)
-    async def page() -> Response:
-        return Response(index, headers=_HEADERS, media_type=_MEDIA_TYPES[".html"])
+    """Serve the page at `/playground`, and lead there from `/`."""
+    mount_page(app, "playground", _STATIC)
 
     @app.get("/", include_in_schema=False)
     async def root() -> Response:
         return RedirectResponse("playground")
 
-    @app.get("/playground/", include_in_schema=False)
-    async def with_slash() -> Response:
-        return RedirectResponse("../playground")
 
-    @app.get("/playground/{name}", include_in_schema=False)
+def mount_page(app: FastAPI, route: str, folder: Path) -> None:
+    """Serve a folder's page at `/route`. Relative links make it work under a path prefix."""
+    files = {
+        path.name: path.read_bytes() for path in folder.iterdir() if path.suffix in _MEDIA_TYPES
+    }
+    index = files.pop("index.html")
+
+    @app.get(f"/{route}", include_in_schema=False)
+    async def page() -> Response:
+        return Response(index, headers=_HEADERS, media_type=_MEDIA_TYPES[".html"])
+
+    @app.get(f"/{route}/", include_in_schema=False)
+    async def with_slash() -> Response:
+        return RedirectResponse(f"../{route}")
+
+    @app.get(f"/{route}/{{name}}", include_in_schema=False)
     async def asset(name: str) -> Response:
         if name not in files:
             raise HTTPException(404)

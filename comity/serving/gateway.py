@@ -1,7 +1,7 @@
 """The gateway: what every protocol calls. Limits, deadlines and the two steps are applied here."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from comity.api import limits
@@ -33,6 +33,8 @@ class Gateway:
         self.settings = settings
         self.runners = runners
         self.monitoring = monitoring
+        # If set, it is given a text, and a caller's view of whether each detector applies to it.
+        self.on_feedback: Callable[[str, Mapping[str, bool]], Awaitable[None]] | None = None
         self.bodies = body_budget()
         self._keys = KeyRing(settings.api_keys, settings.api_key_names)
         for name in self._keys.names:

@@ -15,7 +15,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from comity.api.detectors import DEFAULT_SENSITIVITY, THRESHOLD_NAMES, Sensitivity
-from comity.configuration import load, parse_thresholds
+from comity.configuration import database_location, load, parse_thresholds
 from comity.inference.model import Device
 from comity.model_store import models_folder
 from comity.serving.callers import RESERVED_NAMES, VALID_NAME
@@ -70,6 +70,8 @@ class Settings(BaseSettings):
     rate_limits: Annotated[dict[str, _Rate], NoDecode] = {}
     tls_cert: _File | None = None
     tls_key: _File | None = None
+
+    database: Annotated[str, AfterValidator(database_location)] | None = Field(None, repr=False)
 
     log_format: Literal["text", "json"] = "text"
     log_level: Literal["debug", "info", "warning", "error"] = "info"

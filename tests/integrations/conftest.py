@@ -28,10 +28,13 @@ def receiver(_stand_ins):
 
 
 @pytest.fixture(scope="package")
-def guarded(_stand_ins):
+def guarded(_stand_ins, tmp_path_factory):
     """A service with API keys, both webhooks and both actions switched on."""
     github, receiver = _stand_ins
+    policy = tmp_path_factory.mktemp("policy") / "policy.toml"
+    policy.write_text('[repositories."quiet/*"]\naction = "queue"\ndetectors = ["toxicity"]\n')
     env = {
+        "COMITY_POLICY": policy,
         "COMITY_API_KEYS": f"another-key,{callers.KEY}",
         "COMITY_ACCESS_LOG": "true",
         "COMITY_GITHUB_API_URL": github.url,

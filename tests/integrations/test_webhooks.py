@@ -305,3 +305,46 @@ def test_the_editor_of_a_gitlab_note_is_not_named_as_its_author(guarded):
     source = deliver_note(guarded, note).json()["verdict"]["source"]
 
     assert (source["action"], source["author"], source["sender"]) == ("edited", None, "writer")
+
+
+def gitlab_thread(kind, action, **fields):
+    opening = {"id": 40, "iid": 4, "author_id": 5, "title": CALM, "description": ABUSIVE}
+    return {
+        "object_kind": kind,
+        "user": {"id": 5, "username": "writer"},
+        "project": {"path_with_namespace": "acme/rocket"},
+        "object_attributes": {**opening, "action": action},
+        **fields,
+    }
+
+
+@pytest.mark.parametrize("kind", ["issue", "merge_request"])
+def test_a_gitlab_title_and_description_are_scored_when_they_are_new(guarded, kind):
+    def send(action, *changed):
+        payload = gitlab_thread(kind, action, changes={name: {} for name in changed})
+        return deliver_note(guarded, payload).raise_for_status().json()
+
+    opened, edited = send("open")["verdict"], send("update", "description")["verdict"]
+
+    assert opened["flagged"] and list(opened["results"]) == ["title", "body"]
+    expected = {"event": kind, "thread": kind, "number": 4, "id": 40, "author": "writer"}
+    assert opened["source"].items() >= {**expected, "action": "created"}.items()
+    assert edited["source"]["action"] == "edited"
+    assert send("update", "labels")["reason"] == send("close")["reason"] == "ignored_action"
+
+
+def test_control_characters_in_a_field_are_escaped_in_the_log(guarded):
+    url = "https://gitlab.example/é\x1b[2J\0\r\n\x85\u2028\u202e"
+
+    deliver_note(guarded, gitlab_note(CALM, url=url)).raise_for_status()
+
+    assert r"url=https://gitlab.example/é\x1b[2J\x00\r\n\x85\u2028\u202e " in guarded.log()
+
+
+def test_the_policy_applies_without_a_database_too(guarded, github):
+    payload = issue_comment(ABUSIVE) | {"repository": {"full_name": "quiet/rocket"}}
+
+    response = deliver(guarded, "issue_comment", payload)
+
+    assert statuses(response) == (200, "delivered", "off") and not github.requests
+    assert response.json()["verdict"]["labels"] == ["toxic"]

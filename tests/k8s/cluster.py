@@ -106,7 +106,9 @@ def _write_kubeconfig(folder, port, token):
     return path
 
 
-def pod_from(name, template):
+def pod_from(name, template, claims=()):
     """The Pod that a controller would make from a template."""
     metadata = {**template["metadata"], "name": name, "namespace": "comity"}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
+    volumes = [{"name": claim, "persistentVolumeClaim": {"claimName": claim}} for claim in claims]
+    spec = {**template["spec"], "volumes": template["spec"].get("volumes", []) + volumes}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}

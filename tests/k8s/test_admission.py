@@ -14,8 +14,15 @@ DRY_RUN = ("--server-side", "--force-conflicts", "--dry-run=server", "--validate
 
 def pods_of(manifests):
     return [
-        pod_from(workload["metadata"]["name"], workload["spec"]["template"])
-        for workload in manifests.of_kind("Deployment", "Job")
+        pod_from(
+            workload["metadata"]["name"],
+            workload["spec"]["template"],
+            [
+                claim["metadata"]["name"]
+                for claim in workload["spec"].get("volumeClaimTemplates", [])
+            ],
+        )
+        for workload in manifests.of_kind("Deployment", "Job", "StatefulSet")
     ]
 
 

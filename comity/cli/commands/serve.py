@@ -33,6 +33,13 @@ def serve(
     runner: Annotated[
         str | None, Option(help="Serve only this runner: tone, incivility, toxicity or bots.")
     ] = None,
+    database: Annotated[
+        str | None, Option(help="A file or postgresql:// URL for webhooks and their flags.")
+    ] = None,
+    policy: Annotated[
+        Path | None,
+        Option(envvar="COMITY_POLICY", resolve_path=True, help="A file of rules by repository."),
+    ] = None,
     child_socket: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """Serve HTTP and gRPC until stopped. Every setting is also a COMITY_* variable."""
@@ -49,12 +56,14 @@ def serve(
         "threads": threads,
         "processes": processes,
         "runner": runner,
+        "database": database,
+        "policy": policy,
     }
     # The environment is how settings reach BentoML's services and child processes.
     _export(flags)
     settings = load_settings()
     # They have another working directory, so paths are passed on in absolute form.
-    _export(settings.model_dump(include={"models", "tls_cert", "tls_key"}))
+    _export(settings.model_dump(include={"models", "tls_cert", "tls_key", "database"}))
     if child_socket:
         foreground.serve_as_child(settings, child_socket)
     else:

@@ -100,7 +100,7 @@ class AnalyzeCommentResponse(Message):
 
 
 class SuggestCommentScoreRequest(CommentRequest):
-    """A correction. It is acknowledged and not stored."""
+    """A correction. It is stored only if the operator has switched feedback on."""
 
     attribute_scores: dict[str, AttributeScores] = {}
 

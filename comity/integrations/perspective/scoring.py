@@ -82,11 +82,19 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
 
 
 async def suggest_score(gateway: Gateway, body: object) -> SuggestCommentScoreResponse:
-    """`comments:suggestscore`. Any attribute is accepted, since nothing is kept."""
+    """`comments:suggestscore`. Any attribute is accepted, and only ours can become feedback."""
     request = validate(SuggestCommentScoreRequest, body)
     _check_comment(request)
     if not request.attribute_scores:
         raise BadInput("Missing attribute_scores")
+    if gateway.on_feedback:
+        said = {
+            detector: summary.value >= 0.5
+            for name, detector in (await _detectors_behind(gateway, ATTRIBUTES)).items()
+            if (summary := request.attribute_scores.get(name, AttributeScores()).summary_score)
+        }
+        if said:
+            await gateway.on_feedback(request.comment.text, said)
     return SuggestCommentScoreResponse(client_token=request.client_token)
 
 

@@ -1,18 +1,16 @@
-"""Acting on a verdict: the signed callback and the GitHub label."""
+"""Acting on a verdict while its delivery waits, as a service without a database does."""
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Literal, NotRequired
 from weakref import WeakValueDictionary
 
-import httpx
 from typing_extensions import TypedDict
 
-from comity.errors import BadInput, Unavailable
-from comity.github import GitHubClient, read_settings
+from comity.errors import Unavailable
 from comity.integrations.settings import IntegrationSettings
-from comity.integrations.webhooks.signatures import sign_standard
+from comity.integrations.webhooks.receivers import CallbackFailed, Receivers, can_label
 from comity.integrations.webhooks.verdicts import Verdict
 
 _RETRY_PAUSES_S = (0.25, 1.0)
@@ -31,50 +29,49 @@ class Actions:
 
     def __init__(self, settings: IntegrationSettings) -> None:
         self._settings = settings
-        self._github = _labelling_client() if settings.github_label else None
-        # The caller's deadline bounds each request as a whole.
-        self._http = httpx.AsyncClient(timeout=None) if settings.webhook_callback_url else None
+        self._receivers = Receivers(settings)
         self._delivered: dict[str, None] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def aclose(self) -> None:
         """Close the connections."""
-        for client in (self._github, self._http):
-            if client is not None:
-                await client.aclose()
+        await self._receivers.aclose()
 
-    async def take(self, verdict: Verdict, deadline: float) -> dict[str, Outcome]:
+    async def take(
+        self, verdict: Verdict, deadline: float, *, may_label: bool = True
+    ) -> dict[str, Outcome]:
         """Neither action waits for the other. `deadline` is on the event loop's clock."""
         callback, label = await asyncio.gather(
-            self._call_back(verdict, deadline), self._label(verdict, deadline)
+            self._call_back(verdict, deadline), self._label(verdict, deadline, may_label)
         )
         return {"callback": callback, "label": label}
 
     async def _call_back(self, verdict: Verdict, deadline: float) -> Outcome:
-        http, secret = self._http, self._settings.webhook_callback_secret
-        if http is None or secret is None:
+        if self._settings.webhook_callback_url is None:
             return {"status": "off"}
-        body = json.dumps(verdict).encode()
-        headers = {
-            "content-type": "application/json",
-            "user-agent": "comity",
-            **sign_standard(secret.get_secret_value(), verdict["id"], body),
-        }
-        url = str(self._settings.webhook_callback_url)
-        return await self._once(
-            f"callback {verdict['id']}", lambda: _post(http, url, headers, body), deadline
-        )
+        send = partial(self._call_back_with_retries, verdict)
+        return await self._once(f"callback {verdict['id']}", send, deadline)
 
-    async def _label(self, verdict: Verdict, deadline: float) -> Outcome:
-        github, source = self._github, verdict["source"]
-        if github is None:
+    async def _call_back_with_retries(self, verdict: Verdict) -> None:
+        for pause_s in _RETRY_PAUSES_S:
+            try:
+                return await self._receivers.call_back(verdict)
+            except CallbackFailed as failure:
+                if not failure.transient:
+                    raise
+            await asyncio.sleep(pause_s)
+        return await self._receivers.call_back(verdict)
+
+    async def _label(self, verdict: Verdict, deadline: float, may_label: bool) -> Outcome:
+        label, source = self._settings.github_label, verdict["source"]
+        if label is None or not may_label:
             return {"status": "off"}
-        can_label = source["platform"] == "github" and source["thread"] in ("issue", "pull_request")
-        if not (verdict["flagged"] and can_label):
+        if not (verdict["flagged"] and can_label(source) and source["number"]):
             return {"status": "not_applicable"}
-        path = f"/repos/{source['repository']}/issues/{source['number']}/labels"
-        body = {"labels": [self._settings.github_label]}
-        return await self._once(f"label {verdict['id']}", lambda: github.post(path, body), deadline)
+        send = partial(
+            self._receivers.set_label, source["repository"], source["number"], label, present=True
+        )
+        return await self._once(f"label {verdict['id']}", send, deadline)
 
     async def _once(
         self, key: str, send: Callable[[], Awaitable[object]], deadline: float
@@ -94,27 +91,3 @@ class Actions:
         if len(self._delivered) > _REMEMBERED:
             del self._delivered[next(iter(self._delivered))]
         return {"status": "delivered"}
-
-
-def _labelling_client() -> GitHubClient:
-    settings = read_settings()
-    if settings.token is None:
-        raise BadInput("COMITY_GITHUB_LABEL needs COMITY_GITHUB_TOKEN, which must allow labelling")
-    return GitHubClient(settings)
-
-
-async def _post(http: httpx.AsyncClient, url: str, headers: dict[str, str], body: bytes) -> None:
-    """Only a 2xx counts. The failure never quotes the URL, which may hold a token."""
-    for pause_s in (*_RETRY_PAUSES_S, None):
-        try:
-            async with http.stream("POST", url, headers=headers, content=body) as response:
-                status = response.status_code
-        except httpx.HTTPError as error:
-            failure, may_pass = f"the callback cannot be reached ({type(error).__name__})", True
-        else:
-            if response.is_success:
-                return
-            failure, may_pass = f"the callback answered {status}", status == 429 or status >= 500
-        if pause_s is None or not may_pass:
-            raise Unavailable(failure)
-        await asyncio.sleep(pause_s)

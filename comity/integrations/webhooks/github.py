@@ -1,13 +1,16 @@
 """Finding the post in a GitHub event."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from comity.api.validation import validate
 from comity.errors import BadInput
-from comity.integrations.webhooks.posts import Post, SkipReason, Source
+from comity.integrations.webhooks.posts import Action, Post, SkipReason, Source
 from comity.threads.conversation import KNOWN_BOTS
+
+REPOSITORY_NAME = r"\w[\w.-]*/[\w.-]*[\w-][\w.-]*"
+"""It becomes part of an API path when a label is set, so it cannot be `owner/..`."""
 
 # For each event: the payload's key for what was written, and for the thread that holds it.
 _EVENTS = {
@@ -20,11 +23,12 @@ _EVENTS = {
     "discussion_comment": ("comment", "discussion"),
     "commit_comment": ("comment", "commit"),
 }
-_ACTIONS: dict[str, Literal["created", "edited"]] = {
+_ACTIONS: dict[str, Action] = {
     "opened": "created",
     "created": "created",
     "submitted": "created",
     "edited": "edited",
+    "deleted": "deleted",
 }
 
 
@@ -46,8 +50,7 @@ class _Item(BaseModel):
 
 
 class _Repository(BaseModel):
-    # It becomes part of an API path when a label is added.
-    full_name: str = Field(pattern=r"^\w[\w.-]*/[\w.-]*[\w-][\w.-]*$")
+    full_name: str = Field(pattern=f"^{REPOSITORY_NAME}$")
 
 
 class _Action(BaseModel):

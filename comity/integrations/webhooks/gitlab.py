@@ -1,17 +1,27 @@
 """Finding the post in a GitLab event."""
 
 import re
+from typing import Any
 
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
 from comity.api.validation import validate
-from comity.integrations.webhooks.posts import Post, SkipReason, Source
+from comity.integrations.webhooks.posts import Action, Post, SkipReason, Source
 
 # The names that GitLab gives to the users behind access tokens and service accounts, and its own.
 _BOT_NAME = re.compile(
     r"(project|group)_\d+_bot(\d*|_\w+)|service_account_\w+|(support|alert)-bot", re.IGNORECASE
 )
+# The events of a thread's own title and description, and the kind of thread. A task is an issue.
+_THREAD_EVENTS = {"issue": "issue", "work_item": "issue", "merge_request": "merge_request"}
+# Test deliveries, and the notes of older GitLabs, have no action.
+_ACTIONS: dict[str | None, Action] = {
+    None: "created",
+    "create": "created",
+    "open": "created",
+    "update": "edited",
+}
 
 
 class _User(BaseModel):
@@ -19,15 +29,24 @@ class _User(BaseModel):
     username: str | None = None
 
 
-class _Note(BaseModel):
+class _Written(BaseModel):
     id: int
-    noteable_type: str
-    note: str | None = None
     action: str | None = None
     author_id: int | None = None
-    system: bool | None = None
     url: str | None = None
     updated_at: str | None = None
+
+
+class _Note(_Written):
+    noteable_type: str
+    note: str | None = None
+    system: bool | None = None
+
+
+class _Opening(_Written):
+    iid: int | None = None
+    title: str | None = None
+    description: str | None = None
 
 
 class _Project(BaseModel):
@@ -39,37 +58,79 @@ class _Thread(BaseModel):
 
 
 class _Event(BaseModel):
-    object_attributes: _Note
+    object_kind: str
+    object_attributes: _Written
     project: _Project
     user: _User | None = None
     event_type: str | None = None
+
+
+class _NoteEvent(_Event):
+    object_attributes: _Note
     issue: _Thread | None = None
     merge_request: _Thread | None = None
 
 
+class _ThreadEvent(_Event):
+    object_attributes: _Opening
+    changes: dict[str, Any] | None = None
+
+
+class _Kind(BaseModel):
+    object_kind: str | None = None
+
+
 def read_gitlab(payload: object) -> Post | SkipReason:
-    """Only notes, which are GitLab's comments, are read."""
-    if isinstance(payload, dict) and payload.get("object_kind") != "note":
-        return "ignored_event"
-    fields = validate(_Event, payload)
-    note, sender = fields.object_attributes, fields.user or _User()
-    if note.action not in (None, "create", "update"):
+    """Reads notes, which are GitLab's comments, and the texts of issues and merge requests."""
+    kind = validate(_Kind, payload).object_kind
+    if kind == "note":
+        return _read_note(validate(_NoteEvent, payload))
+    if kind in _THREAD_EVENTS:
+        return _read_thread(validate(_ThreadEvent, payload))
+    return "ignored_event"
+
+
+def _read_note(event: _NoteEvent) -> Post | SkipReason:
+    note, thread = event.object_attributes, event.merge_request or event.issue or _Thread()
+    kind = to_snake(note.noteable_type)
+    return _post(event, kind, thread.iid, {"body": note.note}, by_system=bool(note.system))
+
+
+def _read_thread(event: _ThreadEvent) -> Post | SkipReason:
+    opening, changes = event.object_attributes, event.changes
+    # A new label, assignee or commit is an update too.
+    same_text = changes is not None and changes.keys().isdisjoint({"title", "description"})
+    if opening.action == "update" and same_text:
         return "ignored_action"
-    # The payload names only the user who acted, who may be editing someone else's note.
-    by_another = None not in (sender.id, note.author_id) and sender.id != note.author_id
+    texts = {"title": opening.title, "body": opening.description}
+    return _post(event, _THREAD_EVENTS[event.object_kind], opening.iid, texts)
+
+
+def _post(
+    event: _Event,
+    thread: str,
+    number: int | None,
+    texts: dict[str, str | None],
+    *,
+    by_system: bool = False,
+) -> Post | SkipReason:
+    written, sender = event.object_attributes, event.user or _User()
+    if written.action not in _ACTIONS:
+        return "ignored_action"
+    # The payload names only the user who acted, who may be editing someone else's text.
+    by_another = None not in (sender.id, written.author_id) and sender.id != written.author_id
     author = None if by_another else sender.username
-    thread = fields.merge_request or fields.issue
     source: Source = {
         "platform": "gitlab",
-        "event": fields.event_type or "note",
-        "action": "edited" if note.action == "update" else "created",
-        "repository": fields.project.path_with_namespace,
-        "thread": to_snake(note.noteable_type),
-        "number": thread.iid if thread else None,
-        "id": note.id,
-        "url": note.url,
+        "event": event.event_type or event.object_kind,
+        "action": _ACTIONS[written.action],
+        "repository": event.project.path_with_namespace,
+        "thread": thread,
+        "number": number,
+        "id": written.id,
+        "url": written.url,
         "author": author,
         "sender": sender.username,
-        "updated_at": note.updated_at,
+        "updated_at": written.updated_at,
     }
-    return Post(source, {"body": note.note}, bool(note.system or _BOT_NAME.fullmatch(author or "")))
+    return Post(source, texts, by_system or bool(_BOT_NAME.fullmatch(author or "")))

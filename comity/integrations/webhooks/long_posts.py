@@ -56,14 +56,19 @@ def cut(post: str, max_characters: int) -> Iterator[Piece]:
     yield Piece(prose, sentences)
 
 
-async def analyze_post(gateway: Gateway, post: str, detectors: Sequence[str]) -> Analysis:
-    """One result for a text of any length. As in any long text, the worst part decides."""
+async def analyze_post(
+    gateway: Gateway, post: str, detectors: Sequence[str], **options: Any
+) -> Analysis:
+    """One result for a text of any length. As in any long text, the worst part decides.
+
+    `options` are those of `Gateway.analyze`.
+    """
     if len(post.encode()) <= MAX_TEXT_BYTES:
-        return await gateway.analyze([post], detectors)
+        return await gateway.analyze([post], detectors, **options)
     results = []
     # A character takes up to four bytes.
     for piece in await asyncio.to_thread(list, cut(post, MAX_TEXT_BYTES // 4)):
-        analysis = await gateway.analyze([piece.text], detectors)
+        analysis = await gateway.analyze([piece.text], detectors, **options)
         results.append(_moved(cast(dict[str, Any], analysis["results"][0]), piece))
     return {"results": [_merged(results, detectors)], "models": analysis["models"]}
 

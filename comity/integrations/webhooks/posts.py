@@ -6,6 +6,7 @@ from typing import Literal
 from typing_extensions import TypedDict
 
 SkipReason = Literal["ignored_event", "ignored_action", "bot", "ignored_author", "no_text"]
+Action = Literal["created", "edited", "deleted"]
 
 
 class Source(TypedDict):
@@ -16,7 +17,7 @@ class Source(TypedDict):
 
     platform: Literal["github", "gitlab"]
     event: str
-    action: Literal["created", "edited"]
+    action: Action
     repository: str
     thread: str
     number: int | None
@@ -29,7 +30,7 @@ class Source(TypedDict):
 
 @dataclass(frozen=True)
 class Post:
-    """Something that was just written or edited. `texts` has a `body`, and perhaps a `title`."""
+    """Something just written, edited or deleted. `texts` has a `body`, and perhaps a `title`."""
 
     source: Source
     texts: dict[str, str | None]

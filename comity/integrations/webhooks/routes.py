@@ -1,13 +1,13 @@
 """The routes that GitHub and GitLab deliver to.
 
-The answer waits for every action. The service has no queue that would outlive it, so the platform's
-own record of deliveries is what shows a failure and repeats it.
+With an inbox, a delivery is answered as soon as it is stored. Without one the answer waits for
+every action, and the platform's own record of deliveries is what shows a failure and repeats it.
 """
 
 import asyncio
 import hashlib
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 from urllib.parse import unquote_to_bytes
@@ -21,15 +21,19 @@ from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.actions import Actions, Outcome
 from comity.integrations.webhooks.github import read_github
 from comity.integrations.webhooks.gitlab import read_gitlab
+from comity.integrations.webhooks.policy import Policies
 from comity.integrations.webhooks.posts import Post, SkipReason
 from comity.integrations.webhooks.signatures import (
     check_github,
     check_gitlab_token,
     check_standard,
 )
-from comity.integrations.webhooks.verdicts import Verdict, judge, reason_to_skip
+from comity.integrations.webhooks.verdicts import Verdict, make_verdict, reason_to_skip, score_texts
 from comity.serving.callers import mark_as_webhook
 from comity.serving.gateway import Gateway
+
+Inbox = Callable[[str, Post], Awaitable[None]]
+"""Stores a post durably, with the id that its verdict will have."""
 
 _log = logging.getLogger("comity.webhooks")
 
@@ -39,9 +43,12 @@ class _NotConfigured(ComityError):
     status = 404
 
 
-def webhook_routes(gateway: Gateway, settings: IntegrationSettings) -> APIRouter:
+def webhook_routes(
+    gateway: Gateway, settings: IntegrationSettings, inbox: Inbox | None
+) -> APIRouter:
     """A platform's route refuses everything until its secret is set."""
     actions = Actions(settings)
+    policies = Policies(settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -80,19 +87,32 @@ def webhook_routes(gateway: Gateway, settings: IntegrationSettings) -> APIRouter
         mark_as_webhook()
         if isinstance(post, str):
             return JSONResponse({"status": "skipped", "reason": post})
-        if reason := reason_to_skip(post, settings):
-            return JSONResponse({"status": "skipped", "reason": reason})
         # GitHub's signature does not cover its delivery id, so the body identifies a delivery.
         verdict_id = f"verdict_{hashlib.sha256(body).hexdigest()[:32]}"
+        policy = policies.of(post.source["repository"])
+        reason = reason_to_skip(post, policy)
+        if inbox and (reason is None or _may_end_a_flag(post)):
+            await inbox(verdict_id, post)
+            return JSONResponse({"status": "queued", "id": verdict_id}, 202)
+        if reason:
+            return JSONResponse({"status": "skipped", "reason": reason})
         deadline = asyncio.get_running_loop().time() + settings.webhook_timeout_s
         try:
             async with asyncio.timeout_at(deadline):
-                verdict = await judge(gateway, settings, post, verdict_id)
+                scored = await score_texts(gateway, policy, post.written)
         except TimeoutError:
             raise DeadlineExceeded("not scored within COMITY_WEBHOOK_TIMEOUT_S") from None
-        return _report(verdict, await actions.take(verdict, deadline))
+        verdict = make_verdict(verdict_id, post.source, scored)
+        outcomes = await actions.take(verdict, deadline, may_label=policy.action == "label")
+        return _report(verdict, outcomes)
 
     return router
+
+
+def _may_end_a_flag(post: Post) -> bool:
+    """A post that is deleted or emptied has nothing to score, but may have been flagged."""
+    action = post.source["action"]
+    return action == "deleted" or (action == "edited" and not post.written)
 
 
 def _unwrap_form(body: bytes) -> bytes:

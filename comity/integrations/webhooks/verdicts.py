@@ -1,15 +1,15 @@
 """Scoring a post."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from typing_extensions import TypedDict
 
 from comity.api.detectors import FLAGGING_LABELS
 from comity.api.texts import TextResult
-from comity.integrations.settings import IntegrationSettings
 from comity.integrations.webhooks.long_posts import analyze_post
+from comity.integrations.webhooks.policy import Policy
 from comity.integrations.webhooks.posts import Post, SkipReason, Source
-from comity.serving.callers import mark_as_webhook
 from comity.serving.gateway import Gateway
 
 
@@ -27,34 +27,52 @@ class Verdict(TypedDict):
     models: dict[str, str]
 
 
-def reason_to_skip(post: Post, settings: IntegrationSettings) -> SkipReason | None:
+class Scored(NamedTuple):
+    """The results by field, and the version of the model behind each detector."""
+
+    results: dict[str, Any]
+    models: dict[str, str]
+
+    @property
+    def flagging(self) -> list[str]:
+        """The detectors that flag any field."""
+        return [
+            detector
+            for detector, label in FLAGGING_LABELS.items()
+            if any(one.get(detector, {}).get("label") == label for one in self.results.values())
+        ]
+
+
+def reason_to_skip(post: Post, policy: Policy) -> SkipReason | None:
     """Why a post is not scored, if it is not."""
+    if post.source["action"] == "deleted":
+        return "ignored_action"
     if post.by_bot:
         return "bot"
-    if (post.source["author"] or "").lower() in settings.webhook_ignored_authors:
+    if (post.source["author"] or "").lower() in policy.ignored_authors:
         return "ignored_author"
     return None if post.written else "no_text"
 
 
-async def judge(
-    gateway: Gateway, settings: IntegrationSettings, post: Post, verdict_id: str
-) -> Verdict:
-    """The title and the body are scored apart, and either can flag the post."""
-    mark_as_webhook()
-    results: dict[str, Any] = {}
-    for field, text in post.written.items():
-        analysis = await analyze_post(gateway, text, settings.webhook_detectors)
-        (results[field],) = analysis["results"]
-    labels = [
-        label
-        for detector, label in FLAGGING_LABELS.items()
-        if any(result.get(detector, {}).get("label") == label for result in results.values())
-    ]
+async def score_texts(gateway: Gateway, policy: Policy, texts: Mapping[str, str]) -> Scored:
+    """A title and a body are scored apart, and either can flag the post."""
+    scored = Scored({}, {})
+    options = {"sensitivity": policy.sensitivity, "thresholds": policy.thresholds}
+    for field, text in texts.items():
+        analysis = await analyze_post(gateway, text, policy.detectors, **options)
+        (scored.results[field],) = analysis["results"]
+        scored.models.update(analysis["models"])
+    return scored
+
+
+def make_verdict(verdict_id: str, source: Source, scored: Scored) -> Verdict:
+    """The message for the callback."""
+    labels = [FLAGGING_LABELS[detector] for detector in scored.flagging]
     return {
         "id": verdict_id,
         "flagged": bool(labels),
         "labels": labels,
-        "source": post.source,
-        "results": results,
-        "models": analysis["models"],
+        "source": source,
+        "results": scored.results,
+        "models": scored.models,
     }

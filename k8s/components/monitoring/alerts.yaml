@@ -67,6 +67,26 @@ spec:
           annotations:
             summary: The p95 latency of {{ $labels.route }} is {{ $value | humanizeDuration }}.
 
+    - name: comity-review
+      rules:
+        - alert: ComityJobsFailing
+          # `max`, because every gateway counts the same database.
+          expr: max by (namespace, kind) (comity_jobs_failing) > 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: "{{ $value }} {{ $labels.kind }} jobs keep failing."
+
+        - alert: ComityDatabaseDown
+          # A gateway looks for jobs every second, so this fires even with no traffic.
+          expr: sum by (namespace) (rate(comity_database_errors_total[2m])) > 0
+          for: 5m
+          labels:
+            severity: critical
+          annotations:
+            summary: The database is not available, so webhooks are refused.
+
     - name: comity-labels
       interval: 5m
       rules:

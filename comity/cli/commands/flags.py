@@ -1,0 +1,89 @@
+"""`comity flags`: the review database, from the command line."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from comity.api.detectors import FLAGGING_LABELS
+from comity.configuration import database_location
+from comity.errors import BadInput, Unavailable
+
+if TYPE_CHECKING:
+    from comity.review.store.database import Database
+
+_Location = Annotated[
+    str | None,
+    typer.Option(
+        "--database", envvar="COMITY_DATABASE", help="The service's file or postgresql:// URL."
+    ),
+]
+
+
+def export(
+    database: _Location = None,
+    output: Annotated[
+        Path | None, typer.Option(help="The CSV file to write.", show_default="standard output")
+    ] = None,
+    repository: Annotated[str | None, typer.Option(help="Only this one, as OWNER/NAME.")] = None,
+) -> None:
+    """Write the decided posts with their labels, for `comity-train --own`."""
+    from comity.offline.files import CsvWriter, open_output
+    from comity.review.store import listing
+
+    if output is not None and output.suffix.lower() in (".xlsx", ".json", ".jsonl"):
+        raise BadInput(f"the export is CSV; name it {output.with_suffix('.csv').name}")
+    count = 0
+    with (
+        _opened(database) as store,
+        store.reading() as connection,
+        open_output(output, inputs=[database or ""]) as stream,
+    ):
+        writer = CsvWriter(stream, ["text", "thread", *FLAGGING_LABELS])
+        for row in listing.labelled(connection, repository):
+            writer.write(row)
+            count += 1
+    print(f"Decided posts exported: {count:,}.", file=sys.stderr)
+
+
+def erase(
+    author: Annotated[str, typer.Option(help="The account's name, on any platform.")],
+    database: _Location = None,
+) -> None:
+    """Erase all that is kept of an author's posts."""
+    from comity.review.store import erasure
+
+    with _opened(database) as store:
+        with store.writing() as connection:
+            erased = erasure.erase_author(connection, author)
+        store.empty_log()
+    print(f"Flags erased: {erased['flags']:,}. Pending jobs erased: {erased['jobs']:,}.")
+
+
+@contextmanager
+def _opened(location: str | None) -> Iterator["Database"]:
+    from comity.review.store.database import Database, DatabaseUnavailable
+
+    if not location:
+        raise BadInput("name the database with --database or COMITY_DATABASE")
+    try:
+        location = database_location(location)
+    except ValueError as error:
+        raise BadInput(f"--database: {error}") from None
+    try:
+        with Database(location, create=False) as database:
+            yield database
+    except DatabaseUnavailable as error:
+        kind = BadInput if error.lasting else Unavailable
+        raise kind(f"cannot use the database: {error.detail}") from None
+
+
+def register(app: typer.Typer) -> None:
+    """Add the command."""
+    flags = typer.Typer(help="Export or erase what the review queue holds.", no_args_is_help=True)
+    flags.command()(export)
+    flags.command()(erase)
+    app.add_typer(flags, name="flags")

@@ -1,0 +1,182 @@
+"""The tables as they are now.
+
+Every released schema must open in every later release. So a change here needs a new file in
+`migrations/versions`, and the files already there never change. The same goes for the shapes of
+the JSON columns.
+"""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+_MAX_LINE_CHARACTERS = 500
+
+
+def now() -> datetime:
+    """The present, as the tables hold times."""
+    return datetime.now(UTC)
+
+
+class _Time(TypeDecorator[datetime]):
+    """Stored in UTC without a zone, which SQLite lacks."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class _Line(TypeDecorator[str]):
+    """A name or message from outside. PostgreSQL refuses NUL, and long values in an index."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value[:_MAX_LINE_CHARACTERS].replace("\0", "\ufffd")
+
+
+# SQLite numbers a row by itself only if its key is an INTEGER, which has 64 bits there.
+_Id = BigInteger().with_variant(Integer(), "sqlite")
+# Not JSONB, which cannot hold a NUL.
+_Json = JSON(none_as_null=True)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+# One row for each post that was ever flagged or reported.
+flags = Table(
+    "flags",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("post_key", _Line, nullable=False, unique=True),
+    Column("thread_key", _Line, nullable=False),
+    Column("opens_thread", Boolean, nullable=False),
+    # These two are in lower case, for look-ups. `source` has them as they were given.
+    Column("repository", _Line),
+    Column("author", _Line),
+    Column("source", _Json, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    # The decision on the stored text. It outlasts a clean edit or a deletion of the post.
+    Column("decision", Text),
+    # It grows whenever an edit replaces the stored text.
+    Column("revision", Integer, nullable=False),
+    Column("score", Double, nullable=False),
+    Column("results", _Json, nullable=False),
+    # The title and the body. Both columns are null once the text is erased.
+    Column("texts", _Json),
+    Column("text_stored_at", _Time),
+    # The GitHub label that the thread carries while this flag is open or confirmed.
+    Column("thread_label", _Line),
+    Column("created_at", _Time, nullable=False),
+    Index("ix_flags_queue", "status", "score", "id"),
+    Index("ix_flags_repository_queue", "repository", "status", "score", "id"),
+    Index("ix_flags_thread_key", "thread_key"),
+    Index("ix_flags_author", "author"),
+    Index("ix_flags_text_stored_at", "text_stored_at"),
+    Index("ix_flags_created_at", "created_at"),
+    sqlite_autoincrement=True,
+)
+
+# What each detector made of a flag's text, and what the decision says of that detector.
+scores = Table(
+    "scores",
+    metadata,
+    Column("flag_id", _Id, ForeignKey("flags.id", ondelete="CASCADE"), primary_key=True),
+    Column("detector", Text, primary_key=True),
+    # Both are null for a detector that a moderator named but that did not read the text.
+    Column("model", _Line),
+    Column("score", Double),
+    Column("flagged", Boolean, nullable=False),
+    Column("confirmed", Boolean),
+)
+
+# Every decision ever made on a flag, in order. None is changed afterwards.
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("flag_id", _Id, ForeignKey("flags.id", ondelete="CASCADE"), nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("decision", Text, nullable=False),
+    Column("detectors", _Json, nullable=False),
+    Column("moderator", _Line, nullable=False),
+    Column("decided_at", _Time, nullable=False),
+    Index("ix_decisions_flag_id", "flag_id"),
+    sqlite_autoincrement=True,
+)
+
+# The outbox: work that is still to do. A row is deleted when its work is done.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("kind", Text, nullable=False),
+    # Jobs of one kind and subject, which is a post or a thread, run in the order of their ids.
+    Column("subject", _Line, nullable=False),
+    Column("author", _Line),
+    Column("payload", _Json, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    # While a gateway holds the job, `lease` is its token and `due_at` is when the lease lapses.
+    Column("lease", Text),
+    Column("due_at", _Time, nullable=False),
+    Column("error", _Line),
+    Column("created_at", _Time, nullable=False),
+    Index("ix_jobs_due", "kind", "due_at"),
+    Index("ix_jobs_order", "subject", "kind", "id"),
+    sqlite_autoincrement=True,
+)
+
+# The ids of recent deliveries, by which a redelivery is known.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("seen_at", _Time, nullable=False),
+    Index("ix_deliveries_seen_at", "seen_at"),
+)
+
+# The latest version of each recent post, by which a delivery that comes late is known.
+posts = Table(
+    "posts",
+    metadata,
+    Column("post_key", _Line, primary_key=True),
+    Column("written_at", _Time),
+    Column("deleted", Boolean, nullable=False),
+    Column("seen_at", _Time, nullable=False),
+    Index("ix_posts_seen_at", "seen_at"),
+)
+
+post_counts = Table(
+    "post_counts",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("repository", _Line, primary_key=True),
+    Column("posts", BigInteger, nullable=False),
+)
