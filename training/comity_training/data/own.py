@@ -35,8 +35,9 @@ _KNOWN = {
     "0": (0, ""),
     "nontoxic": (0, "toxicity"),
     "nontechnical": (1, "tone"),
-    **{fold_name(detector.positive): (1, name) for name, detector in DETECTORS.items()},
-    **{fold_name(detector.negative): (0, name) for name, detector in DETECTORS.items()},
+    # Where two detectors share a label, it counts as the first one's.
+    **{fold_name(one.positive): (1, name) for name, one in reversed(DETECTORS.items())},
+    **{fold_name(one.negative): (0, name) for name, one in reversed(DETECTORS.items())},
 }
 _UNDECIDED = {"?", "??", "na", "nan", "null", "tbd", "todo", "unsure", "unknown", "maybe"}
 

@@ -66,6 +66,7 @@ def compare(
     if find_model(name, folder).parent != folder:
         raise BadInput(f"{models} holds no {name} model")
     columns = {"label_column": label_column, "positive": positive, "group_column": group_column}
+    columns["detector"] = detector
     texts = [] if own is None else _read_texts(own, text_column, columns, unlabelled)
     readers = [Reader(detector, side, sensitivity) for side in (against, folder)]
     old, new = (reader.read([one.text for one in texts]) for reader in readers)

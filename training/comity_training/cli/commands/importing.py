@@ -52,6 +52,7 @@ def import_classifier(
             label_column=label_column,
             positive=positive,
             group_column=group_column,
+            detector=detector,
         )["own"]
     manifest = import_model(model, detector, output, labels=label or (), maps=maps or (), own=rows)
     print(f"Imported {manifest.version} to {output / detector}.")
