@@ -26,6 +26,7 @@ from comity.errors import BadInput, ComityError
 _IRRELEVANT = {
     Part.text: {"Accounts"},
     Part.imported: {"Accounts", "Models"},
+    Part.languages: {"Accounts"},
     Part.bots: {"Texts"},
     Part.overload: {"Accounts", "Turns"},
     Part.sharing: {"Accounts", "Turns"},
@@ -128,7 +129,7 @@ def benchmark(
 
 def _texts(part: Part, data: Path | None) -> tuple[str, list[str]]:
     """The name of a part's comments, and the comments."""
-    if data and part == Part.compare:
+    if data and part in (Part.compare, Part.languages):
         return "calm_threads", corpus.load_calm_comments(data)
     return "ToxiCR" if data else "made-up", corpus.load_texts(data)
 

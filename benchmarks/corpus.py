@@ -39,6 +39,17 @@ def load_calm_comments(data: Path) -> list[str]:
     return interleaved(sorted(filter(str.strip, texts), key=len))
 
 
+def load_other_languages(languages: Sequence[str]) -> list[str]:
+    """The written test cases in those languages, which no model was trained on."""
+    from comity_training.data.behaviour import load_language_behaviour
+
+    cases = load_language_behaviour()
+    texts = [case.text for language in languages for case in cases.get(language, ())]
+    if not texts:
+        raise BadInput(f"there are no written cases in {', '.join(languages)}")
+    return interleaved(sorted(texts, key=len))
+
+
 def load_accounts(folder: Path | None) -> list[dict[str, Any]]:
     """The accounts in a folder of JSON files with `login` and `events`, or else made-up ones."""
     if folder is None:

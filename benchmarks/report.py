@@ -108,6 +108,37 @@ def _compare(figures: Figures) -> Iterator[str]:
     )
 
 
+def _languages(figures: Figures) -> Iterator[str]:
+    headings = ["Route", "English comments/s", "Without the model", "Ratio", "Range"]
+    yield _table(
+        [*headings, "Other languages, comments/s", "Errors"],
+        (
+            (
+                f"`{route}`",
+                *(f"{case[side]['items_per_s']:,.1f}" for side in ("this", "baseline")),
+                f"{case['ratio']:.3f}",
+                f"{min(case['round_ratios']):.3f} to {max(case['round_ratios']):.3f}",
+                f"{other['items_per_s']:,.1f}",
+                str(
+                    sum(
+                        sum(one["errors"].values())
+                        for one in (case["this"], case["baseline"], other)
+                    )
+                ),
+            )
+            for (route, case), other in zip(
+                figures["english"].items(), figures["others"].values(), strict=True
+            )
+        ),
+    )
+    memory = figures["memory"]
+    yield (
+        f"The service held {memory['this']['peak_mb']:.0f} MB at most with {figures['version']}, "
+        f"and {memory['baseline']['peak_mb']:.0f} MB without it. The other languages are "
+        f"{figures['other_texts']:,} short, model-written comments."
+    )
+
+
 def _overload(figures: Figures) -> Iterator[str]:
     headings = ["Comments", "Peak requests/s", "Sent/s", "Successes, of peak", "Outcomes"]
     headings += ["Median 429", "Normal again after", "Generator"]
@@ -216,6 +247,7 @@ def _review(figures: Figures) -> Iterator[str]:
 _SECTIONS = {
     "text": ("Comments", _text),
     "imported": ("An imported BERT-base", _imported),
+    "languages": ("Other languages", _languages),
     "bots": ("Accounts", _bots),
     "overload": ("Overload", _overload),
     "sharing": ("Sharing", _sharing),

@@ -19,6 +19,7 @@ PAGE = ROOT / "docs" / "performance.md"
 class Part(StrEnum):
     text = "text"
     imported = "imported"
+    languages = "languages"
     bots = "bots"
     overload = "overload"
     sharing = "sharing"

@@ -46,3 +46,6 @@ HEADS = {
 
 MAIN_HEAD = {"tone": "tone_bearing", "incivility": "uncivil", "toxicity": "toxic"}
 """The head that each text model must have. Its other heads are optional."""
+
+MULTILINGUAL = "multilingual"
+"""The model that stands in for all of those in other languages, and so has the heads of each."""

@@ -5,6 +5,7 @@ import bentoml
 from comity.hosting.bento import gpu_if_built_for_cuda, service_options
 from comity.hosting.services import RunnerService
 from comity.inference.loading import load_text_model
+from comity.inference.routing import RoutedModel
 from comity.serving.context import RunnerContext
 from comity.serving.protocol import SCORE_PATH, TextItems
 from comity.serving.runner import RunnerResult
@@ -23,9 +24,11 @@ class Civility(RunnerService):
 
     async def load(self, context: RunnerContext) -> TextRunner:
         model = load_text_model(self.runner, context.settings.models, context.engine_options)
-        return TextRunner(model, context)
+        return TextRunner(RoutedModel(model, context.multilingual), context)
 
     @bentoml.api(route=SCORE_PATH, input_spec=TextItems)
-    async def score(self, items: list[str], vector: bool = False) -> RunnerResult:
+    async def score(
+        self, items: list[str], vector: bool = False, language: str | None = None
+    ) -> RunnerResult:
         """The scores of each text and of its sentences, before any threshold."""
-        return await self.queue.score(items, vector=vector)
+        return await self.queue.score(items, vector=vector, language=language)

@@ -15,7 +15,7 @@ from benchmarks.bench import BULK, ROOT, SINGLE_CALLERS, Bench
 from benchmarks.contenders import WARM_UP_S, Callers, Turn, figures_of
 from benchmarks.processes import Server, comity_service
 
-_ROUTES = ("/v1/analyze", "/v1/toxicity")
+ROUTES = ("/v1/analyze", "/v1/toxicity")
 
 
 def measure(bench: Bench) -> dict[str, Any]:
@@ -27,16 +27,21 @@ def measure(bench: Bench) -> dict[str, Any]:
     ):
         servers = {"this": this, "baseline": baseline}
         cases = [
-            {"route": route, "batch": batch, **_compare(bench, servers, route, batch, loads[batch])}
-            for route, batch in product(_ROUTES, loads)
+            {
+                "route": route,
+                "batch": batch,
+                **compare_route(bench, servers, route, batch, loads[batch]),
+            }
+            for route, batch in product(ROUTES, loads)
         ]
         checkouts = {"this": _describe(ROOT, this), "baseline": _describe(bench.baseline, baseline)}
     return {"checkouts": checkouts, "cases": cases}
 
 
-def _compare(
+def compare_route(
     bench: Bench, servers: dict[str, Server], route: str, batch: int, callers: int
 ) -> dict[str, Any]:
+    """`servers` has the sides "this" and "baseline"."""
     sides = {
         name: Callers(server, route, "texts", bench.texts, batch, callers)
         for name, server in servers.items()

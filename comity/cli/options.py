@@ -63,6 +63,14 @@ Language = Annotated[
         rich_help_panel=SCORING,
     ),
 ]
+Multilingual = Annotated[
+    bool,
+    Option(
+        envvar="COMITY_MULTILINGUAL",
+        help="Load the model for other languages than English.",
+        rich_help_panel=SCORING,
+    ),
+]
 Url = Annotated[
     str | None,
     Option(

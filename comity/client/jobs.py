@@ -13,6 +13,7 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from comity.api import limits
 from comity.api.accounts import Account
+from comity.api.models import joined_versions
 from comity.api.threads import Thread
 from comity.api.validation import describe
 from comity.errors import BadInput, ComityError, TooLarge, Unavailable
@@ -95,20 +96,18 @@ class Answers:
 
     def __init__(self) -> None:
         self._results: list[Any] = []
-        self._versions: dict[str, dict[str, None]] = {}
+        self._models: dict[str, str] = {}
 
     def add(self, answer: Mapping[str, Any], part: Part) -> None:
         results = answer.get("results")
         if not isinstance(results, list) or len(results) != part.size:
             raise Unavailable("the answer does not hold one result for each item that was sent")
         self._results += results
-        for name, version in answer["models"].items():
-            self._versions.setdefault(name, {})[version] = None
+        self._models = joined_versions([self._models, answer["models"]])
 
     def joined(self) -> Any:
         """A model that was replaced during the job has all its versions, separated by commas."""
-        models = {name: ",".join(versions) for name, versions in self._versions.items()}
-        return {"results": self._results, "models": models}
+        return {"results": self._results, "models": self._models}
 
 
 def texts_job(

@@ -9,8 +9,16 @@ from comity.api.detectors import DEFAULT_DETECTORS, DEFAULT_SENSITIVITY, Sensiti
 from comity.api.texts import Analysis
 from comity.detectors.plan import Plan
 from comity.errors import BadInput
-from comity.inference.loading import load_text_model
-from comity.inference.model import Device, EngineOptions, ModelInfo, ModelOutput, TextModel
+from comity.inference.loading import load_multilingual, load_text_model
+from comity.inference.model import (
+    Device,
+    EngineOptions,
+    ModelInfo,
+    ModelOutput,
+    ProseModel,
+    TextModel,
+)
+from comity.inference.routing import RoutedModel
 from comity.model_store import models_folder
 
 
@@ -23,12 +31,14 @@ class Analyzer:
         *,
         device: Device = "auto",
         threads: int | None = None,
+        multilingual: bool = True,
     ) -> None:
         if device not in ("auto", "cpu", "cuda"):
             raise BadInput(f"device is {device!r}; choose 'auto', 'cpu' or 'cuda'")
         self._folder = models_folder(models)
         self._options = EngineOptions(device, threads or min(os.cpu_count() or 1, 4))
         self._models: dict[str, TextModel] = {}
+        self._multilingual: dict[str, ProseModel] | None = None if multilingual else {}
         self._loading = Lock()
 
     def analyze(
@@ -54,12 +64,16 @@ class Analyzer:
         infos: dict[str, ModelInfo] = {}
         while step := plan.next_step(texts, outputs, infos):
             for name, wanted in step.items():
-                outputs[name], infos[name] = self.model(name).read(wanted), self.model(name).info
+                model = self.model(name)
+                outputs[name], infos[name] = model.read(wanted, language=plan.language), model.info
         return plan.assemble(outputs, infos)
 
     def model(self, name: str) -> TextModel:
-        """The loaded tone, incivility or toxicity model."""
+        """The loaded tone, incivility or toxicity model, with the multilingual one behind it."""
         with self._loading:
             if name not in self._models:
-                self._models[name] = load_text_model(name, self._folder, self._options)
+                english = load_text_model(name, self._folder, self._options)
+                if self._multilingual is None:
+                    self._multilingual = load_multilingual(self._folder, self._options)
+                self._models[name] = RoutedModel(english, self._multilingual)
             return self._models[name]

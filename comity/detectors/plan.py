@@ -19,10 +19,11 @@ from comity.api.detectors import (
 from comity.api.languages import ENGLISH, language_code
 from comity.api.texts import Analysis, TextResult
 from comity.detectors.verdicts import (
+    Threshold,
     has_grave_kind,
-    in_stated_language,
+    parts_of,
     reaches,
-    thresholds_in_use,
+    runner_thresholds,
     verdict,
 )
 from comity.errors import BadInput
@@ -43,7 +44,7 @@ class Plan:
     tone_step: bool = True
     sensitivity: str = DEFAULT_SENSITIVITY
     language: str | None = None
-    """As the caller stated it, for every text."""
+    """As the caller stated it, for every text. The models are given it with each step."""
 
     def __post_init__(self) -> None:
         if not self.detectors:
@@ -101,12 +102,16 @@ class Plan:
     def second_step(self, tone: Sequence[ModelOutput], info: ModelInfo) -> list[int]:
         """The indexes of the texts that pass the tone step."""
         # A stopped text keeps its tone score as its incivility score, which must stay `civil`.
-        threshold = min(self._thresholds(info)[TONE_STEP], self.thresholds.get("incivility", 1.0))
-        return [i for i, read in enumerate(tone) if read["scores"]["tone_bearing"] >= threshold]
+        step, most = self._thresholds(info)[TONE_STEP], self.thresholds.get("incivility", 1.0)
+        return [
+            index
+            for index, output in enumerate(tone)
+            if any(p["scores"]["tone_bearing"] >= min(step.of(p), most) for p in parts_of(output))
+        ]
 
     def assemble(self, outputs: Outputs, infos: Infos) -> Analysis:
         """Apply the thresholds, once `next_step` names no more models."""
-        thresholds: dict[str, float] = {}
+        thresholds: dict[str, Threshold] = {}
         for info in infos.values():
             thresholds |= self._thresholds(info)
         for name in self.detectors:
@@ -115,10 +120,6 @@ class Plan:
                 message = f"model {version} was not trained for the detector {name!r}"
                 raise BadInput(message, code="detector_not_available")
 
-        if stated := self.language:
-            outputs = {
-                m: [in_stated_language(o, stated) for o in own] for m, own in outputs.items()
-            }
         first = outputs[self.first_models[0]]
         results: list[dict[str, Any]] = [{} for _ in first]
         for name in (name for name in DETECTORS if name in self.detectors):
@@ -134,11 +135,25 @@ class Plan:
         for result, output in zip(results, first, strict=True):
             result["language"] = output.get("language", ENGLISH)
             result["warnings"] = list(output["warnings"])
-        versions = {name: infos[DETECTORS[name].model]["version"] for name in self.detectors}
+        versions = {name: self._versions(name, outputs, infos) for name in self.detectors}
         return {"results": cast(list[TextResult], results), "models": versions}
 
-    def _thresholds(self, info: ModelInfo) -> dict[str, float]:
-        return thresholds_in_use(info, self.thresholds, self.sensitivity)
+    def _versions(self, detector: str, outputs: Outputs, infos: Infos) -> str:
+        """Those of the models that scored any text, with a comma between."""
+        model = DETECTORS[detector].model
+        # A text that the tone step stops has its incivility score from there.
+        sources = [model, "tone"] if detector == "incivility" and self._gated else [model]
+        parts = (part for name in sources for one in outputs[name] for part in parts_of(one))
+        by_multilingual = {bool(part.get("multilingual")) for part in parts}
+        used = [] if by_multilingual == {True} else [infos[model]]
+        if True in by_multilingual:
+            used.append(
+                next(infos[n]["multilingual"] for n in sources if "multilingual" in infos[n])
+            )
+        return ",".join(info["version"] for info in used)
+
+    def _thresholds(self, info: ModelInfo) -> dict[str, Threshold]:
+        return runner_thresholds(info, self.thresholds, self.sensitivity)
 
     def _judged(self, outputs: Outputs, infos: Infos) -> dict[int, ModelOutput]:
         """The incivility model's output of each text that the tone step lets through."""
@@ -159,7 +174,7 @@ class Plan:
         return [index for index, output in judged.items() if has_grave_kind(output, threshold)]
 
     def _incivility(
-        self, outputs: Outputs, infos: Infos, thresholds: Mapping[str, float]
+        self, outputs: Outputs, infos: Infos, thresholds: Mapping[str, Threshold]
     ) -> list[dict[str, Any]]:
         threshold, judged = thresholds["incivility"], self._judged(outputs, infos)
         toxicity = outputs.get("toxicity", ())
@@ -176,8 +191,10 @@ class Plan:
 
         def stopped(index: int) -> dict[str, Any]:
             # Only a text with a tone can be uncivil, so its tone score bounds its incivility.
-            tone = outputs["tone"][index]["scores"]["tone_bearing"]
-            return {"label": "civil", "score": min(tone, threshold / 2), "sentences": []}
+            tone = outputs["tone"][index]
+            lowest = min(map(threshold.of, parts_of(tone)))
+            score = min(tone["scores"]["tone_bearing"], lowest / 2)
+            return {"label": "civil", "score": score, "sentences": []}
 
         return [
             verdict("incivility", judged[index], threshold, confirmed.get(index, ()))

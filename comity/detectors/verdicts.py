@@ -1,14 +1,34 @@
-"""From one model's output for one text to a detector's verdict."""
+"""From one runner's output for one text to a detector's verdict.
 
-from bisect import bisect_right
-from collections.abc import Collection, Mapping
+A text in several languages comes in parts. Each is judged by the thresholds of the model that read
+it, and one that no model could read by none.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from comity.api.detectors import DETECTORS, FLAGGING_LABELS, TONE_STEP
-from comity.api.languages import ENGLISH, PARTLY_UNSUPPORTED, UNSUPPORTED
+from comity.api.languages import PARTLY_UNSUPPORTED, UNSUPPORTED
 from comity.heads import GRAVE_KINDS
 from comity.inference.model import ModelInfo, ModelOutput
+
+
+class Threshold(NamedTuple):
+    """One detector's cut-off in each of a runner's models."""
+
+    english: float
+    multilingual: float = math.inf
+
+    def of(self, part: ModelOutput) -> float:
+        """That of the model which scored this part."""
+        return self.multilingual if part.get("multilingual") else self.english
+
+    def to_flag(self, part: ModelOutput) -> float:
+        """The same, but out of reach where nothing was read."""
+        warnings = part["warnings"]
+        return math.inf if "no_prose" in warnings or UNSUPPORTED in warnings else self.of(part)
 
 
 def thresholds_in_use(
@@ -28,22 +48,26 @@ def thresholds_in_use(
     return {name: overrides.get(name, value) for name, value in own.items()}
 
 
-def in_stated_language(output: ModelOutput, language: str) -> ModelOutput:
-    """The output once the caller's word has replaced what was detected."""
-    stated = output.copy()
-    stated["language"] = language
-    stated.pop("unread", None)
-    stated.pop("read_scores", None)
-    if "no_prose" not in output["warnings"]:
-        stated["warnings"] = [] if language == ENGLISH else [UNSUPPORTED]
-    return stated
+def runner_thresholds(
+    info: ModelInfo, overrides: Mapping[str, float], sensitivity: str = ""
+) -> dict[str, Threshold]:
+    """The same for both of a runner's models. The English one decides which detectors there are."""
+    other = info.get("multilingual")
+    others = thresholds_in_use(other, overrides, sensitivity) if other else {}
+    return {
+        name: Threshold(value, others.get(name, math.inf))
+        for name, value in thresholds_in_use(info, overrides, sensitivity).items()
+    }
 
 
-def reaches(output: ModelOutput, head: str, threshold: float) -> bool:
-    """Whether the prose that the model could read reaches the threshold."""
-    if "no_prose" in output["warnings"] or UNSUPPORTED in output["warnings"]:
-        return False
-    return output.get("read_scores", output["scores"])[head] >= threshold
+def parts_of(output: ModelOutput) -> Sequence[ModelOutput]:
+    """One for each model that scored some of the text."""
+    return output.get("parts") or (output,)
+
+
+def reaches(output: ModelOutput, head: str, threshold: Threshold) -> bool:
+    """Whether any prose that a model could read reaches that model's threshold."""
+    return any(part["scores"].get(head, 0) >= threshold.to_flag(part) for part in parts_of(output))
 
 
 def is_unread(result: Mapping[str, Any]) -> bool:
@@ -57,26 +81,28 @@ def is_unread(result: Mapping[str, Any]) -> bool:
 
 
 def verdict(
-    name: str, output: ModelOutput, threshold: float, confirmed: Collection[str] = ()
+    name: str, output: ModelOutput, threshold: Threshold, confirmed: Collection[str] = ()
 ) -> dict[str, Any]:
     """`confirmed` holds those of `GRAVE_KINDS` whose own detector flags the text."""
     detector = DETECTORS[name]
-    score = output["scores"][detector.head]
-    found = reaches(output, detector.head, threshold)
+    flagged = [part for part in parts_of(output) if reaches(part, detector.head, threshold)]
     answer: dict[str, Any] = {
-        "label": detector.positive if found else detector.negative,
-        "score": score,
+        "label": detector.positive if flagged else detector.negative,
+        "score": output["scores"].get(detector.head, 0.0),
     }
     if name == "toxicity":
-        spans = output.get("spans", []) if found else []
-        answer["spans"] = [
-            {"start": start, "end": end} for start, end in spans if _was_read(output, start)
-        ]
+        spans = sorted(span for part in flagged for span in part.get("spans", ()))
+        answer["spans"] = [{"start": start, "end": end} for start, end in spans]
     elif name == "incivility":
-        answer["sentences"] = _sentences(output, threshold, confirmed)
+        sentences = [
+            sentence
+            for part in parts_of(output)
+            for sentence in _sentences(part, threshold.to_flag(part), confirmed)
+        ]
+        answer["sentences"] = sorted(sentences, key=itemgetter("start"))
         uncivil = (one for one in answer["sentences"] if one["label"] == "uncivil")
         worst: dict[str, Any] = max(uncivil, key=itemgetter("score"), default={})
-        if found and "kind" in worst:
+        if "kind" in worst:
             answer["kind"] = worst["kind"]
     return answer
 
@@ -86,17 +112,12 @@ def severity(name: str, verdict: Mapping[str, Any]) -> tuple[bool, float]:
     return verdict["label"] == DETECTORS[name].positive, verdict["score"]
 
 
-def has_grave_kind(output: ModelOutput, threshold: float) -> bool:
+def has_grave_kind(output: ModelOutput, threshold: Threshold) -> bool:
     """Whether an uncivil sentence's likeliest kind is one that another detector must confirm."""
-    sentences = output.get("sentences", [])
-    return any(score >= threshold and kind in GRAVE_KINDS for _, _, score, kind in sentences)
-
-
-def _was_read(output: ModelOutput, position: int) -> bool:
-    unread = output.get("unread", [])
-    before = bisect_right(unread, position, key=itemgetter(0))
-    return UNSUPPORTED not in output["warnings"] and not (
-        before and position < unread[before - 1][1]
+    return any(
+        kind in GRAVE_KINDS and score >= threshold.to_flag(part)
+        for part in parts_of(output)
+        for _, _, score, kind in part.get("sentences", ())
     )
 
 
@@ -110,7 +131,7 @@ def _sentences(
             # A runner of an earlier release sends no milder kind.
             substitute = next(milder, "insult")
             kind = kind if kind in confirmed else substitute
-        label = "uncivil" if score >= threshold and _was_read(output, start) else "civil"
+        label = "uncivil" if score >= threshold else "civil"
         sentence = {"start": start, "end": end, "label": label, "score": score}
         sentences.append({**sentence, "kind": kind} if label == "uncivil" and kind else sentence)
     return sentences

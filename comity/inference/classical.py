@@ -19,9 +19,8 @@ from numpy.typing import NDArray
 from comity.artifacts import Manifest, damaged
 from comity.errors import InferenceFailed
 from comity.heads import MAIN_HEAD
-from comity.inference.coverage import language_aware
-from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, TextModel
-from comity.text import prepare
+from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, ProseModel
+from comity.text import Prose
 
 TERMS = "terms.json"
 WEIGHTS = "weights.npz"
@@ -50,7 +49,7 @@ class SparseRow(NamedTuple):
     values: NDArray[np.float64]
 
 
-class ClassicalModel(TextModel):
+class ClassicalModel(ProseModel):
     """A model written by `comity-train classical`. It gives no spans, kinds or vectors."""
 
     def __init__(self, folder: Path, manifest: Manifest, options: EngineOptions) -> None:
@@ -72,7 +71,7 @@ class ClassicalModel(TextModel):
             raise damaged(folder, f"{TERMS} and {WEIGHTS} differ in their number of terms")
         self._columns = {term: column for column, term in enumerate(terms)}
         self._scorer = _SCORERS[config["scorer"]]
-        self._preparation: int = config["preparation_version"]
+        self.preparation_version = config["preparation_version"]
         self._ngrams: int = config["ngrams"]
         self._slope, self._shift = config["calibration"]
         self._head = MAIN_HEAD[manifest.name]
@@ -84,8 +83,7 @@ class ClassicalModel(TextModel):
             "thresholds": dict(manifest.thresholds),
         }
 
-    def preprocess(self, text: str) -> Job:
-        prose = prepare(text, self._preparation)
+    def cut(self, prose: Prose) -> Job:
         sentences = prose.sentence_texts()
         return Job(prose, [Piece(one.count(" ") + 1, self._row(one)) for one in sentences])
 
@@ -103,9 +101,7 @@ class ClassicalModel(TextModel):
     ) -> ModelOutput:
         if not outputs:
             return {"scores": {self._head: 0.0}, "warnings": ["no_prose"]}
-        reading = language_aware(
-            job.prose, lambda read: {self._head: max(outputs[i] for i in read)}
-        )
+        reading: ModelOutput = {"scores": {self._head: max(outputs)}, "warnings": []}
         if self.info["name"] == "incivility":
             reading["sentences"] = [
                 (*span, score, None)

@@ -2,30 +2,33 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from pydantic import TypeAdapter
 from tokenizers import Tokenizer
 
+from comity.api.detectors import DETECTORS
 from comity.artifacts import Manifest, Threshold, damaged
-from comity.heads import CATEGORIES, GRAVE_KINDS, HEADS, KINDS, Pooling
+from comity.heads import CATEGORIES, GRAVE_KINDS, HEADS, KINDS, MULTILINGUAL, Pooling
 from comity.inference.attribution import attribute_to_sentences
-from comity.inference.coverage import language_aware
 from comity.inference.engine import Engine, Floats, Output
-from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, TextModel
+from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, ProseModel
 from comity.inference.spans import word_spans
 from comity.inference.windows import WindowCutter
-from comity.text import prepare
+from comity.text import Prose
 from comity.text.offsets import Span
 
 TOKENIZER = "tokenizer.json"
 _SENSITIVITIES = TypeAdapter(dict[str, dict[str, Threshold]])
+_LANGUAGES = TypeAdapter(list[str])
 _SPANS_FROM_SCORE = 0.05
 """Below this toxicity score no threshold worth setting calls a text toxic."""
 
 
-class EncoderModel(TextModel):
+class EncoderModel(ProseModel):
     """A fine-tuned encoder with the heads that its manifest lists."""
 
     def __init__(self, folder: Path, manifest: Manifest, options: EngineOptions) -> None:
@@ -34,7 +37,7 @@ class EncoderModel(TextModel):
         except Exception as error:  # The library raises plain Exceptions.
             raise damaged(folder, f"{TOKENIZER} does not load: {error}") from error
         self._cutter = WindowCutter.of(tokenizer, manifest.config["max_tokens"])
-        self._preparation: int = manifest.config["preparation_version"]
+        self.preparation_version = manifest.config["preparation_version"]
         self._columns: dict[str, int] = manifest.config["columns"]
         self._scored = {
             head: column
@@ -51,9 +54,19 @@ class EncoderModel(TextModel):
         }
         if sensitivities := manifest.config.get("sensitivities"):
             self.info["sensitivities"] = _SENSITIVITIES.validate_python(sensitivities)
+        if manifest.name == MULTILINGUAL:
+            self.info["languages"] = _LANGUAGES.validate_python(manifest.config["languages"])
 
-    def preprocess(self, text: str) -> Job:
-        prose = prepare(text, self._preparation)
+    def serving(self, name: str) -> Self:
+        """The multilingual model in the place of text model `name`. The weights are shared."""
+        heads = {detector.head for detector in DETECTORS.values() if detector.model == name}
+        view = copy(self)
+        view.info = self.info.copy()
+        view.info["name"] = name
+        view._scored = {head: column for head, column in self._scored.items() if head in heads}
+        return view
+
+    def cut(self, prose: Prose) -> Job:
         windows = self._cutter.cut(prose.sentence_texts())
         return Job(prose, [Piece(len(window.ids), window) for window in windows])
 
@@ -78,12 +91,8 @@ class EncoderModel(TextModel):
 
         tokens = _tokens_by_sentence(job, outputs)
         means = {index: (rows.sum(0) / len(rows)).tolist() for index, rows in tokens.items()}
-
-        def scores_of(sentences: Sequence[int]) -> dict[str, float]:
-            return self._scores([(means[i], len(tokens[i])) for i in sentences if i in means])
-
-        reading = language_aware(job.prose, scores_of)
-        scores = reading["scores"]
+        scores = self._scores([(mean, len(tokens[index])) for index, mean in means.items()])
+        reading = {"scores": scores, "warnings": []}
         if self.info["name"] == "incivility":
             column = self._columns["uncivil"]
             reading["sentences"] = [
@@ -102,8 +111,6 @@ class EncoderModel(TextModel):
 
     def _scores(self, sentences: Sequence[tuple[list[float], int]]) -> dict[str, float]:
         """From each sentence's mean logits and its number of tokens."""
-        if not sentences:
-            return dict.fromkeys(self._scored, 0.0)
         scores = {}
         for head, column in self._scored.items():
             if HEADS[head] is Pooling.WORST_SENTENCE:

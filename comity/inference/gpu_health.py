@@ -12,7 +12,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from comity.errors import Unavailable
-from comity.inference.model import Job, ModelOutput, Piece, TextModel
+from comity.inference.model import Job, ModelOutput, Piece, ProseModel
+from comity.text import Prose
 
 _PROBE = "Looks good."
 # A batch takes milliseconds. This leaves room for a card that many programs share.
@@ -38,17 +39,18 @@ def exit_when_gpu_fails() -> None:
     os._exit(1)
 
 
-class WatchedModel(TextModel):
+class WatchedModel(ProseModel):
     """A model of any kind on the GPU. Once that has failed, `forward` raises `Unavailable`."""
 
-    def __init__(self, model: TextModel) -> None:
+    def __init__(self, model: ProseModel) -> None:
         self._model = model
         self._probe = model.preprocess(_PROBE).pieces
         self.info = model.info
+        self.preparation_version = model.preparation_version
         self.max_batch_tokens = model.max_batch_tokens
 
-    def preprocess(self, text: str) -> Job:
-        return self._model.preprocess(text)
+    def cut(self, prose: Prose) -> Job:
+        return self._model.cut(prose)
 
     def forward(self, pieces: Sequence[Piece]) -> list[Any]:
         if not _failed.is_set():

@@ -12,13 +12,12 @@ from tokenizers import Tokenizer
 
 from comity.artifacts import Manifest, damaged
 from comity.heads import HEADS, Pooling
-from comity.inference.coverage import language_aware
 from comity.inference.encoder import TOKENIZER
 from comity.inference.engine import Floats
-from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, TextModel
+from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, ProseModel
 from comity.inference.session import open_on_device
 from comity.inference.windows import WindowCutter
-from comity.text import prepare
+from comity.text import Prose
 
 GRAPH = "model.onnx"
 WEIGHTS = "weights.bin"
@@ -29,7 +28,7 @@ _BATCH_TOKENS = {"cpu": 512, "cuda": 16_384}
 _SPARE_TOKENS = {"cpu": 12, "cuda": 2048}
 
 
-class ImportedModel(TextModel):
+class ImportedModel(ProseModel):
     """A sequence classifier with a logit for each head. It gives no spans, kinds or vectors.
 
     It computes in float32, so a text's score does not depend on the rest of its batch.
@@ -42,7 +41,7 @@ class ImportedModel(TextModel):
             raise damaged(folder, f"{TOKENIZER} does not load: {error}") from error
         config = manifest.config
         self._cutter = WindowCutter.of(tokenizer, config["max_tokens"])
-        self._preparation: int = config["preparation_version"]
+        self.preparation_version = config["preparation_version"]
         self._padding_id: int = config["padding_id"]
         self._columns: dict[str, int] = config["columns"]
         self._calibration: dict[str, list[float]] = config["calibration"]
@@ -57,9 +56,8 @@ class ImportedModel(TextModel):
             "thresholds": dict(manifest.thresholds),
         }
 
-    def preprocess(self, text: str) -> Job:
+    def cut(self, prose: Prose) -> Job:
         """A piece's content is its sentence's index and its token ids."""
-        prose = prepare(text, self._preparation)
         pieces = [
             Piece(len(window.ids), (index, window.ids))
             for index, sentence in enumerate(prose.sentence_texts())
@@ -87,11 +85,8 @@ class ImportedModel(TextModel):
         parts: dict[int, list[tuple[Floats, int]]] = {}
         for piece, logits in zip(job.pieces, outputs, strict=True):
             parts.setdefault(piece.content[0], []).append((logits, piece.tokens))
-
-        def scores_of(sentences: Sequence[int]) -> dict[str, float]:
-            return self._scores([part for index in sentences for part in parts.get(index, ())])
-
-        reading = language_aware(job.prose, scores_of)
+        scores = self._scores([part for own in parts.values() for part in own])
+        reading: ModelOutput = {"scores": scores, "warnings": []}
         if self.info["name"] == "incivility":
             reading["sentences"] = [
                 (*job.prose.sentences[index], max(self._score("uncivil", p) for p, _ in own), None)

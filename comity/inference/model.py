@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict
 
-from comity.text import Prose
+from comity.api.languages import ENGLISH
+from comity.text import Prose, prepare
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -22,6 +23,10 @@ class ModelInfo(TypedDict):
     thresholds: dict[str, float]
     sensitivities: NotRequired[dict[str, dict[str, float]]]
     """For each sensitivity but the default, the thresholds that it changes."""
+    multilingual: NotRequired["ModelInfo"]
+    """The model that answers in this one's place for other languages."""
+    languages: NotRequired[list[str]]
+    """In that one, the languages that it covers."""
 
 
 class ModelOutput(TypedDict):
@@ -32,10 +37,11 @@ class ModelOutput(TypedDict):
     warnings: list[str]
     language: NotRequired[str]
     """That of most of the prose. Absent means English."""
-    unread: NotRequired[list[tuple[int, int]]]
-    """In a text that is only partly in a covered language, the other sentences."""
-    read_scores: NotRequired[dict[str, float]]
-    """In such a text, `scores` without those sentences. These decide the labels."""
+    multilingual: NotRequired[bool]
+    """Whether these scores are the multilingual model's, which has thresholds of its own."""
+    parts: NotRequired[list["ModelOutput"]]
+    """In a text of several languages, an output for each model's sentences and one for those that
+    none covers. They hold the sentences and spans, and `scores` has the highest of their scores."""
     sentences: NotRequired[list[tuple[int, int, float, str | None]]]
     """Incivility only: start, end, score, and the kind that it would be if uncivil."""
     milder_kinds: NotRequired[list[str]]
@@ -53,7 +59,8 @@ class Piece(NamedTuple):
     content: Any
 
 
-class Job(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Job:
     """A prepared text. One without prose has no pieces."""
 
     prose: Prose
@@ -79,8 +86,8 @@ class TextModel(ABC):
     max_batch_tokens: int
 
     @abstractmethod
-    def preprocess(self, text: str) -> Job:
-        """Prepare and tokenize a text."""
+    def preprocess(self, text: str, language: str | None = None) -> Job:
+        """Prepare and tokenize a text. `language` is an ISO 639-1 code, if a caller stated one."""
 
     @abstractmethod
     def forward(self, pieces: Sequence[Piece]) -> list[Any]:
@@ -93,11 +100,35 @@ class TextModel(ABC):
     def postprocess(self, job: Job, outputs: Sequence[Any], *, vector: bool = False) -> ModelOutput:
         """Combine the outputs of all of a job's pieces."""
 
-    def read(self, texts: Sequence[str], *, vector: bool = False) -> list[ModelOutput]:
+    def read(
+        self, texts: Sequence[str], *, vector: bool = False, language: str | None = None
+    ) -> list[ModelOutput]:
         """All three steps, for callers that have no queue."""
-        jobs = [self.preprocess(text) for text in texts]
+        jobs = [self.preprocess(text, language_for(language, vector)) for text in texts]
         outputs = iter(self.forward([piece for job in jobs for piece in job.pieces]))
         return [
             self.postprocess(job, list(islice(outputs, len(job.pieces))), vector=vector)
             for job in jobs
         ]
+
+
+class ProseModel(TextModel):
+    """The model of one folder. It reads whatever sentences it is given, in any language."""
+
+    preparation_version: int
+
+    def prepare(self, text: str) -> Prose:
+        """The text as this model was trained to read it."""
+        return prepare(text, self.preparation_version, multilingual="languages" in self.info)
+
+    @abstractmethod
+    def cut(self, prose: Prose) -> Job:
+        """Tokenize prepared text."""
+
+    def preprocess(self, text: str, language: str | None = None) -> Job:
+        return self.cut(self.prepare(text))
+
+
+def language_for(stated: str | None, vector: bool) -> str | None:
+    """Two encoders' vectors do not compare, so the English one gives them all."""
+    return ENGLISH if vector else stated

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from comity.text import Prose
+from comity.text.characters import UNSPACED
 from comity.text.offsets import Span
 
 
@@ -18,9 +19,11 @@ def word_spans(prose: Prose, tokens: Sequence[Span]) -> list[Span]:
         covered = spans[-1][1] if spans else 0
         if end <= covered:
             continue
-        while start > covered and text[start].isalnum() and text[start - 1].isalnum():
+        while start < end - 1 and text[start].isspace():
+            start += 1
+        while start > covered and _is_one_word(text[start - 1 : start + 1]):
             start -= 1
-        while end < len(text) and text[end - 1].isalnum() and text[end].isalnum():
+        while end < len(text) and _is_one_word(text[end - 1 : end + 1]):
             end += 1
         before = bisect_right(prose.respelled, (start, len(text)))
         if before and prose.respelled[before - 1][1] > start:
@@ -30,6 +33,11 @@ def word_spans(prose: Prose, tokens: Sequence[Span]) -> list[Span]:
             start = spans.pop()[0]
         spans.append((start, end))
     return _joined(prose.mapped.original(*span) for span in spans)
+
+
+def _is_one_word(pair: str) -> bool:
+    """Without spaces a whole clause would pass for a word, so tokens are not widened there."""
+    return pair.isalnum() and (pair.isascii() or not UNSPACED.search(pair))
 
 
 def _joined(spans: Iterable[Span]) -> list[Span]:

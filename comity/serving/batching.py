@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from comity.errors import ComityError, InferenceFailed, Overloaded
-from comity.inference.model import ModelInfo
+from comity.inference.model import ModelInfo, language_for
 from comity.serving.admission import Budget, Claim
 from comity.serving.callers import WEBHOOKS, current_caller
 from comity.serving.context import RunnerContext
@@ -64,7 +64,9 @@ class BatchingRunner(ABC):
         If it raises, each unit is tried again alone, so it must bear being repeated.
         """
 
-    def score(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[RunnerResult]:
+    def score(
+        self, items: Sequence[Any], *, vector: bool = False, language: str | None = None
+    ) -> asyncio.Future[RunnerResult]:
         """Queue a call, or raise `Overloaded`."""
         costs = [self.estimate_tokens(item) for item in items]
         caller, small = current_caller.get(), sum(costs) <= _SMALL_CALL_TOKENS
@@ -82,6 +84,7 @@ class BatchingRunner(ABC):
         call = QueuedCall(
             future, caller, small, vector, [None] * count, count, request_id.get(), time.monotonic()
         )
+        call.language = language_for(language, vector)
         future.add_done_callback(partial(self._release, call, claim))
         # In order of length, so that the texts of one batch need little padding.
         order = sorted(range(count), key=costs.__getitem__, reverse=True)

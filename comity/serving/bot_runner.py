@@ -55,7 +55,9 @@ class BotRunner(BatchingRunner):
         classify = self._classifier.classify_offline
         return [(unit, classify(unit.content.accounts, unit.content)) for unit in units]
 
-    def score(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[RunnerResult]:
+    def score(
+        self, items: Sequence[Any], *, vector: bool = False, language: str | None = None
+    ) -> asyncio.Future[RunnerResult]:
         """Queue a call; accounts with neither events nor features are then looked up."""
         if not any(_needs_lookup(account) for request in items for account in request.accounts):
             return super().score(items)

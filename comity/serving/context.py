@@ -1,8 +1,10 @@
 """What the runners of one process share."""
 
 from contextlib import AsyncExitStack
+from functools import cached_property
 
-from comity.inference.model import EngineOptions
+from comity.inference.loading import load_multilingual
+from comity.inference.model import EngineOptions, ProseModel
 from comity.serving.cores import usable_cores
 from comity.serving.long_texts import LongTextThreads
 from comity.serving.metrics import Metrics, QueueMetrics
@@ -26,6 +28,12 @@ class RunnerContext(AsyncExitStack):
         self.callback(self.long_texts.close)
         self.pool = WorkerPool(settings.threads or usable_cores())
         self.callback(self.pool.close)
+
+    @cached_property
+    def multilingual(self) -> dict[str, ProseModel]:
+        """Loaded once for all the text runners, unless it is switched off."""
+        wanted = self.settings.multilingual
+        return load_multilingual(self.settings.models, self.engine_options) if wanted else {}
 
     def queue_limit(self, device: str) -> int:
         """The tokens that a runner on that device accepts before it refuses calls."""

@@ -28,6 +28,7 @@ class QueuedCall:
     unanswered: int
     request_id: str | None
     queued_at: float | None
+    language: str | None = None
     units: deque["Unit"] = field(default_factory=deque)
     tokens_in_a_row: int = 0
     failed: bool = False

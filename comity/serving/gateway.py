@@ -7,11 +7,13 @@ from typing import TypeVar
 from comity.api import limits
 from comity.api.accounts import BotsRequest, BotsResponse
 from comity.api.detectors import DEFAULT_DETECTORS, DETECTORS, SENSITIVITIES, Sensitivity
+from comity.api.languages import ENGLISH
 from comity.api.models import ServedModel, ServedModels
 from comity.api.texts import Analysis
 from comity.detectors.plan import Plan
 from comity.detectors.verdicts import thresholds_in_use
 from comity.errors import DeadlineExceeded, Overloaded, Unavailable
+from comity.heads import MULTILINGUAL
 from comity.inference.model import ModelInfo, ModelOutput
 from comity.serving.admission import body_budget
 from comity.serving.callers import UNAUTHENTICATED, current_caller
@@ -96,6 +98,11 @@ class Gateway:
             if DETECTORS[name].head in (await self.info(DETECTORS[name].model))["thresholds"]
         ]
 
+    async def languages(self, model: str) -> list[str]:
+        """The ISO 639-1 codes of the languages that a text runner reads."""
+        other = (await self.info(model)).get("multilingual")
+        return [ENGLISH, *(other["languages"] if other else ())]
+
     async def bots(self, request: BotsRequest) -> BotsResponse:
         """The answer of `/v1/bots`."""
         limits.check_count("accounts", request.accounts)
@@ -121,11 +128,19 @@ class Gateway:
     def models(self) -> ServedModels:
         """The answer of `/v1/models`."""
         infos = [runner.info for runner in self.runners.values()] + self._assessor.infos
-        return {"models": {info["name"]: self._described(info) for info in infos}}
+        models = {info["name"]: self._described([info]) for info in infos}
+        if shared := [info["multilingual"] for info in infos if "multilingual" in info]:
+            models[MULTILINGUAL] = self._described(shared)
+            models[MULTILINGUAL]["languages"] = shared[0]["languages"]
+        return {"models": models}
 
-    def _described(self, info: ModelInfo) -> ServedModel:
+    def _described(self, infos: Sequence[ModelInfo]) -> ServedModel:
+        """One model, as each runner that holds it knows it."""
+        info = infos[0]
+
         def at(sensitivity: str) -> dict[str, float]:
-            return thresholds_in_use(info, self.settings.thresholds, sensitivity)
+            each = (thresholds_in_use(one, self.settings.thresholds, sensitivity) for one in infos)
+            return {name: value for own in each for name, value in own.items()}
 
         in_force = at(self.settings.sensitivity)
         model: ServedModel = {
@@ -142,7 +157,7 @@ class Gateway:
         infos: dict[str, ModelInfo] = {}
         while step := plan.next_step(texts, readings, infos):
             try:
-                answers = await self._run_together(step)
+                answers = await self._run_together(step, plan.language)
             except (Overloaded, Unavailable):
                 if plan.is_optional(step):
                     break
@@ -151,14 +166,18 @@ class Gateway:
                 readings[name], infos[name] = answer.results, answer.info
         return plan.assemble(readings, infos)
 
-    async def _run_together(self, step: Mapping[str, Sequence[str]]) -> list[RunnerResult]:
+    async def _run_together(
+        self, step: Mapping[str, Sequence[str]], language: str | None
+    ) -> list[RunnerResult]:
         """The first runner to fail ends the step, and the others' work is dropped."""
         if len(step) == 1:  # Awaited directly, which saves a task.
-            return [await self.runners[name].score(texts) for name, texts in step.items()]
+            ((name, texts),) = step.items()
+            return [await self.runners[name].score(texts, language=language)]
         futures = []
         try:
             for name, texts in step.items():
-                futures.append(asyncio.ensure_future(self.runners[name].score(texts)))
+                scoring = self.runners[name].score(texts, language=language)
+                futures.append(asyncio.ensure_future(scoring))
             return await asyncio.gather(*futures)
         finally:
             for future in futures:

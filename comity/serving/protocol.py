@@ -6,12 +6,13 @@ a heartbeat. Two releases meet during a rollout, so fields may only be added.
 """
 
 from collections.abc import Mapping
-from typing import Any, NotRequired
+from typing import Annotated, Any, NotRequired
 
-from pydantic import BaseModel, field_validator
+from pydantic import AfterValidator, BaseModel, field_validator
 from typing_extensions import TypedDict
 
 from comity.api.accounts import BotsRequest
+from comity.api.languages import language_code
 from comity.api.limits import MAX_BODY_BYTES, MAX_JSON_VALUES, check_texts
 from comity.errors import BY_STATUS, ComityError
 from comity.serving.callers import ANONYMOUS, VALID_NAME
@@ -33,6 +34,7 @@ class TextItems(BaseModel):
 
     items: list[str]
     vector: bool = False
+    language: Annotated[str, AfterValidator(language_code)] | None = None
 
     @field_validator("items")
     @classmethod
@@ -52,6 +54,7 @@ class RunnerCall(TypedDict):
 
     items: list[Any]
     vector: NotRequired[bool]
+    language: NotRequired[str | None]
     headers: NotRequired[dict[str, str]]
 
 

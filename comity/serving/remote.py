@@ -74,14 +74,16 @@ class RemoteRunner:
             raise self._unavailable()
         return self._info
 
-    def score(self, items: Sequence[Any], *, vector: bool = False) -> asyncio.Future[RunnerResult]:
+    def score(
+        self, items: Sequence[Any], *, vector: bool = False, language: str | None = None
+    ) -> asyncio.Future[RunnerResult]:
         """Send a call with the next request."""
         if not self.up:
             raise self._unavailable()
         headers = {**self._tracing.headers(), "x-request-id": request_id.get() or ""}
         headers[protocol.CALLER_HEADER] = caller = current_caller.get()
         loop = asyncio.get_running_loop()
-        content = {"items": items, "vector": vector, "headers": headers}
+        content = {"items": items, "vector": vector, "language": language, "headers": headers}
         call = _PendingCall(loop.create_future(), caller, to_json(content, inf_nan_mode="null"))
         if not items:
             call.future.set_result(RunnerResult([], self.info))

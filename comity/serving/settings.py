@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     grpc_max_connection_age_s: Annotated[_Seconds, Field(ge=1)] = 300
 
     models: _Folder | None = None
+    multilingual: bool = True
     device: Device = "auto"
     threads: Annotated[int, Field(gt=0, le=1024)] | None = None
     thresholds: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], NoDecode] = {}

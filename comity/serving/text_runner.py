@@ -57,7 +57,7 @@ class TextRunner(BatchingRunner):
         costly: list[tuple[Unit, Job]] = []
         for unit in texts:
             if unit.tokens <= _LONG_TEXT_TOKENS:
-                job = model.preprocess(unit.content)
+                job = model.preprocess(unit.content, unit.call.language)
                 (costly if _was_underestimated(unit, job) else jobs).append((unit, job))
         pieces = [piece for _, job in jobs for piece in job.pieces]
         pieces += [unit.content.text.job.pieces[unit.content.number] for unit in parts]
@@ -88,7 +88,7 @@ class TextRunner(BatchingRunner):
         if not unit.call.wanted:
             return
         try:
-            job = self._model.preprocess(unit.content)
+            job = self._model.preprocess(unit.content, unit.call.language)
         except BaseException as error:
             self.fail(unit, error)
         else:

@@ -8,6 +8,9 @@ import emoji
 
 from comity.text.offsets import MappedText
 
+UNSPACED = re.compile("[\u0e00-\u0eff\u3001-\u30ff\u3400-\u9fff\uac00-\ud7a3\uff01-\uff9f]+")
+"""Thai, Lao, Chinese, Japanese and Korean: no space need part them from the next word."""
+
 _PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "´": "'"}
 # Scripts without spaces put none after a full stop, and the sentence splitter needs one.
 _WIDE_STOPS = {"。": "。 ", "！": "! ", "？": "? "}

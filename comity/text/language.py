@@ -47,6 +47,10 @@ class Languages(NamedTuple):
     language: str
     sentences: list[SentenceLanguage]
 
+    def are_all(self, language: str) -> bool:
+        """Whether no sentence is in another."""
+        return all(sentence.language == language for sentence in self.sentences)
+
 
 _IN_ENGLISH = SentenceLanguage(ENGLISH, True)
 
@@ -74,11 +78,16 @@ def identify(sentences: Sequence[str]) -> Languages:
     return Languages(sizes.most_common(1)[0][0], found)
 
 
+def has_other_script(text: str) -> bool:
+    """Whether it holds a word that is not in Latin letters."""
+    return not text.isascii() and _OTHER_WORD.search(text) is not None
+
+
 def _clear_language(sentence: str) -> str | None:
     """None where the sentence alone does not tell."""
     words = _WORD.findall(sentence.lower())
     english = sum(word in ENGLISH_WORDS for word in words)
-    if not sentence.isascii() and _OTHER_WORD.search(sentence):
+    if has_other_script(sentence):
         # Beside English words, a name in another script does not count.
         own = _without_names(sentence) if english else sentence
         other = len(_BEYOND_LATIN.findall(own))
@@ -136,12 +145,13 @@ def _likeliest(sentence: str, hints: Sequence[str] = ()) -> str:
 
 def _scores(text: str) -> dict[str, float]:
     """The log-likelihood of each language that has an ISO 639-1 code."""
-    ranking = dict(_identifier().rank(text[:_SAMPLE_CHARACTERS].lower()))
+    ranking = dict(load_identifier().rank(text[:_SAMPLE_CHARACTERS].lower()))
     # "zxx" is the identifier's name for text in no language, such as code.
     ranking[ENGLISH] = max(ranking[ENGLISH], ranking["zxx"])
     return {code: score for code, score in ranking.items() if code in CODES}
 
 
 @cache
-def _identifier() -> LanguageIdentifier:
+def load_identifier() -> LanguageIdentifier:
+    """The first call takes a second, so a service makes it before it is ready."""
     return LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -1,7 +1,7 @@
 """Hiding parts of a text without moving the rest, so that offsets stay valid."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from comity.text.offsets import Span
 
@@ -23,3 +23,18 @@ def blank(text: str, spans: Iterable[Span]) -> str:
 def blank_matches(pattern: re.Pattern[str], text: str) -> str:
     """Blank every match of `pattern`."""
     return blank(text, [match.span() for match in pattern.finditer(text)])
+
+
+def sparing(pattern: re.Pattern[str], hide: Callable[[str], str]) -> Callable[[str], str]:
+    """Like `hide`, which takes the matches of `pattern` for spaces, and leaves them as they are."""
+
+    def hide_the_rest(text: str) -> str:
+        spared = [match.span() for match in pattern.finditer(text)]
+        hidden = hide(blank(text, spared))
+        pieces, done = [], 0
+        for start, end in spared:
+            pieces += hidden[done:start], text[start:end]
+            done = end
+        return "".join(pieces) + hidden[done:]
+
+    return hide_the_rest

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -72,6 +72,12 @@ class MappedText:
         for moves in reversed(self.rewrites):
             start, end = _source(moves, start)[0], _source(moves, end - 1)[1]
         return start, end
+
+
+def is_within(position: int, spans: Sequence[Span]) -> bool:
+    """Whether one of `spans`, which are in order and apart, holds the position."""
+    before = bisect_right(spans, position, key=lambda span: span[0])
+    return before > 0 and position < spans[before - 1][1]
 
 
 def _source(moves: list[_Move], position: int) -> Span:

@@ -5,9 +5,10 @@ tests/text/test_versions.py holds their recorded results.
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from comity.text.characters import plain_characters, render_shortcodes
+from comity.text.characters import UNSPACED, plain_characters, render_shortcodes
 from comity.text.forums import hide_forum_markup
 from comity.text.machine import (
     hide_bare_patches,
@@ -19,7 +20,7 @@ from comity.text.machine import (
 )
 from comity.text.mail import hide_attributions, hide_mail, hide_mail_version_1
 from comity.text.markdown import hide_markdown
-from comity.text.masking import blank_matches
+from comity.text.masking import blank_matches, sparing
 from comity.text.offsets import MappedText, Span
 from comity.text.rendering import render_markdown
 from comity.text.sentences import split_sentences
@@ -35,6 +36,7 @@ _DECORATION = re.compile(
     r"[|~^`=_]+|(?<![\w*])\*{1,3}(?!\*)|(?<=\w[\w.,!?:])\*{1,3}(?![\w*])"
     r"|(?<=[A-Za-z])[&+](?=[A-Za-z])"
 )
+_UNSPACED_LINE = re.compile(f"^{UNSPACED.pattern}.*", re.M)
 _LONG_PUNCTUATION = re.compile(r"([^\w\s])\1{3,}")
 
 
@@ -59,6 +61,15 @@ class Prose:
         """Each sentence as a model reads it, with single spaces."""
         return [" ".join(self.text[start:end].split()) for start, end in self.bounds]
 
+    def only(self, sentences: Sequence[int]) -> "Prose":
+        """The same prose with just those sentences, so that a model reads no other."""
+        bounds, spans = self.bounds, self.sentences
+        return replace(
+            self,
+            bounds=tuple(bounds[index] for index in sentences),
+            sentences=tuple(spans[index] for index in sentences),
+        )
+
     def positions(self, sentence: int) -> list[int]:
         """Where each character of one of `sentence_texts` stands in `text`."""
         text = self.text
@@ -69,12 +80,15 @@ class Prose:
         ]
 
 
-def prepare(text: str, version: int = PREPARATION_VERSION) -> Prose:
-    """Keep the prose of a Markdown comment or a mail. Takes time in proportion to its length."""
+def prepare(text: str, version: int = PREPARATION_VERSION, *, multilingual: bool = False) -> Prose:
+    """Keep the prose of a Markdown comment or a mail. Takes time in proportion to its length.
+
+    `multilingual`, from version 2 on, assumes neither English words nor spaces between words.
+    """
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
-    visible = MappedText(_blank_in_place(text)) if version == 1 else _render(text)
-    text, respelled = restore_spelling(visible.text)
+    visible = MappedText(_blank_in_place(text)) if version == 1 else _render(text, multilingual)
+    text, respelled = restore_spelling(visible.text, multilingual=multilingual)
     text = blank_matches(_DECORATION, hide_identifiers(text))
     text = _LONG_PUNCTUATION.sub(lambda run: run[0][:3].ljust(len(run[0])), text)
     mapped = MappedText(text, visible.rewrites)
@@ -90,13 +104,15 @@ def prepare(text: str, version: int = PREPARATION_VERSION) -> Prose:
     return Prose(mapped, tuple(bounds), tuple(sentences), tuple(sorted(respelled)))
 
 
-def _render(comment: str) -> MappedText:
+def _render(comment: str, multilingual: bool) -> MappedText:
     """Version 2 reads a comment as its page shows it."""
     text = MappedText(comment).substitute(_CARRIAGE_RETURN, lambda _: "\n")
     text = render_markdown(text.in_place(hide_bare_patches, hide_attributions))
-    text = hide_forum_markup(text).in_place(
-        hide_colour_codes, hide_mail, hide_machine_lines_but_remarks, hide_references
-    )
+    steps: list[Callable[[str], str]] = [hide_machine_lines_but_remarks, hide_references]
+    if multilingual:
+        # Or a line would be code for its brackets, and a mention would swallow the words after it.
+        steps = [sparing(_UNSPACED_LINE, steps[0]), sparing(UNSPACED, steps[1])]
+    text = hide_forum_markup(text).in_place(hide_colour_codes, hide_mail, *steps)
     return plain_characters(render_shortcodes(text))
 
 

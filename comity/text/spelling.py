@@ -30,6 +30,8 @@ _LOOKALIKES = str.maketrans(
     "аеорсухіјѕкԁԛԝһАВЕКМНОРСТХІЅοαιυνκρτΑΒΕΙΚΜΝΟΡΤΥΧ",
     "aeopcyxijskdqwhABEKMHOPCTXISoaiuvkptABEIKMNOPTYX",
 )
+_CYRILLIC_LOOKALIKES = str.maketrans("aeopcyxkABEKMHOPCTXY", "аеорсухкАВЕКМНОРСТХУ")
+_CYRILLIC = re.compile("[\u0400-\u04ff]+")
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 _PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "…": ".", "–": "-", "—": "-"}
 
@@ -70,8 +72,11 @@ def simplify_characters(text: str) -> str:
     return _CONTROL.sub(lambda match: _plain_character(match[0]), text)
 
 
-def restore_spelling(text: str) -> tuple[str, list[Span]]:
-    """Return the text with disguises undone, and where each changed word stood."""
+def restore_spelling(text: str, *, multilingual: bool = False) -> tuple[str, list[Span]]:
+    """Return the text with disguises undone, and where each changed word stood.
+
+    With `multilingual`, a word is made English only if it could hardly be anything else.
+    """
     changed: list[Span] = []
 
     def rewrite(pattern: re.Pattern[str], restore: Callable[[str], str], source: str) -> str:
@@ -86,10 +91,10 @@ def restore_spelling(text: str) -> tuple[str, list[Span]]:
     if not text.isascii():
         text = rewrite(_SPLIT_WORD, lambda word: re.sub(f"[{_INVISIBLE}]", "", word), text)
         text = re.sub(f"[{_INVISIBLE}]", " ", text)
-        text = rewrite(_FOREIGN_WORD, _latinise, text)
+        text = rewrite(_FOREIGN_WORD, _in_one_script if multilingual else _latinise, text)
     text = rewrite(_SPACED, _join_letters, text)
     if _SUSPECT.search(text):
-        text = rewrite(_CANDIDATE, _unmask, text)
+        text = rewrite(_CANDIDATE, _unmask_if_sure if multilingual else _unmask, text)
     return text, changed
 
 
@@ -115,6 +120,15 @@ def _latinise(word: str) -> str:
     return latin if latin.isascii() and any(letter.isascii() for letter in word) else word
 
 
+def _in_one_script(word: str) -> str:
+    """Russian is disguised with Latin look-alikes just as English is with Cyrillic ones."""
+    if (latin := _latinise(word)).lower() in DISGUISED_WORDS:
+        return latin
+    cyrillic = word.translate(_CYRILLIC_LOOKALIKES)
+    is_russian = _CYRILLIC.fullmatch(cyrillic) and 2 * sum(map(str.isascii, word)) <= len(word)
+    return cyrillic if is_russian else word
+
+
 def _join_letters(spaced: str) -> str:
     joined = spaced[::2]
     word = _LONGEST_FIRST.search(joined)
@@ -134,6 +148,11 @@ def _unmask(token: str) -> str:
         if (word := _read_disguise(candidate.lower())) and word != candidate.lower():
             return " " * len(emphasis) + word + core[len(candidate) :]
     return token
+
+
+def _unmask_if_sure(token: str) -> str:
+    """A masked ending fits any language: "m****" is as likely "merde" as "moron"."""
+    return token if token.rstrip("!")[-1] in _MASKS else _unmask(token)
 
 
 def _read_disguise(token: str) -> str | None:

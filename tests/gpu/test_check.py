@@ -27,7 +27,8 @@ def test_agreement_and_speed_are_reported_and_a_missing_baseline_is_explained(ch
     assert code == 0 and out.startswith("Tesla T4, compute capability 7.5")
     assert re.search(r"^toxicity: toxic +0\.0\d+ .* ok$", out, re.MULTILINE)
     timed = re.findall(r"^(\w+)-\w{10} +(\d+) ", out, re.MULTILINE)
-    assert timed == [(name, size) for name in ("tone", "incivility", "toxicity") for size in "13"]
+    english = [(name, size) for name in ("tone", "incivility", "toxicity") for size in "13"]
+    assert [row for row in timed if row[0] != "multilingual"] == english
     assert re.fullmatch("warning: BERT-base was not measured: PyTorch .* the GPU\n", err)
 
 

@@ -50,10 +50,10 @@ def test_each_sentence_is_scored_as_if_alone_and_code_is_not_read(model):
 
 
 def test_text_in_another_language_is_scored_and_not_flagged():
-    text = "Ceci n'est pas de l'anglais, et je vous remercie beaucoup pour votre aide."
+    text = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie."
     options = {"thresholds": {"incivility": 0}, "tone_step": False}
     (result,) = Analyzer(STORED).analyze([text], ["incivility"], **options)["results"]
-    assert (result["language"], result["warnings"]) == ("fr", ["unsupported_language"])
+    assert (result["language"], result["warnings"]) == ("pl", ["unsupported_language"])
     assert result["incivility"]["label"] == "civil"
     assert result["incivility"]["score"] > 0
 

@@ -11,7 +11,7 @@ from googleapiclient.errors import HttpError
 from tests.integrations.callers import ABUSIVE, CALM, KEY, analyze, post
 
 ANALYZE = "/v1alpha1/comments:analyze"
-GERMAN = "Diese Änderung funktioniert leider nicht, weil der Puffer viel zu früh freigegeben wird."
+POLISH = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie."
 
 
 def build(server, key=KEY):
@@ -148,14 +148,14 @@ def test_bad_requests_get_perspectives_errors(google, fields, error_type, messag
 @pytest.mark.parametrize(
     ("fields", "detail"),
     [
-        ({"languages": ["de"]}, {"requestedLanguages": ["de"]}),
-        ({"text": GERMAN}, {"detectedLanguages": ["de"]}),
+        ({"languages": ["pl"]}, {"requestedLanguages": ["pl"]}),
+        ({"text": POLISH}, {"detectedLanguages": ["pl"]}),
     ],
 )
 def test_other_languages_are_refused_or_dropped(google, fields, detail):
     error = refusal(google, **fields)
 
-    assert error["message"] == "Attribute TOXICITY does not support request languages: de"
+    assert error["message"] == "Attribute TOXICITY does not support request languages: pl"
     assert error["details"][0]["errorType"] == "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"
     assert error["details"][0]["languageNotSupportedByAttributeError"] == {
         "attribute": "TOXICITY",
@@ -165,10 +165,10 @@ def test_other_languages_are_refused_or_dropped(google, fields, detail):
 
 
 def test_naming_english_has_any_text_scored(google):
-    answer = scores(google, GERMAN, languages=["fr", "en-GB"])
+    answer = scores(google, POLISH, languages=["nl", "en-GB"])
 
     assert list(answer["attributeScores"]) == ["TOXICITY"]
-    assert (answer["languages"], answer["detectedLanguages"]) == (["en-GB"], ["de"])
+    assert (answer["languages"], answer["detectedLanguages"]) == (["en-GB"], ["pl"])
 
 
 def test_attributes_without_a_model_can_be_dropped_but_are_never_imitated(google):

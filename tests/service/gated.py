@@ -25,7 +25,7 @@ class GatedModel(TextModel):
         self.gate.set()
         self.batches = []
 
-    def preprocess(self, text):
+    def preprocess(self, text, language=None):
         lines = text.splitlines()
         prose = SimpleNamespace(sentences=lines)
         return Job(prose, [Piece(len(line) // 4 + 4, line) for line in lines])

@@ -62,7 +62,7 @@ async def test_a_long_text_does_not_wait_while_another_callers_are_prepared():
     started, released = threading.Event(), threading.Event()
 
     class Slow(GatedModel):
-        def preprocess(self, text):
+        def preprocess(self, text, language=None):
             if text.startswith("slow"):
                 started.set()
                 released.wait(PATIENCE_S)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +12,7 @@ from comity.cli import options
 from comity.errors import InferenceFailed
 
 if TYPE_CHECKING:
-    from comity.inference.model import TextModel
+    from comity.inference.model import Device, TextModel
     from comity.offline.gpu.speed import Speed
 
 _BERT_BASE = "google-bert/bert-base-uncased"
@@ -36,8 +37,6 @@ def gpu_check(
     import onnxruntime
 
     from comity.inference.cuda import find_card
-    from comity.inference.loading import TEXT_MODELS, load_text_model
-    from comity.inference.model import EngineOptions
     from comity.loadtest import samples
     from comity.model_store import models_folder
     from comity.offline.gpu.speed import measure, measure_bert
@@ -49,8 +48,7 @@ def gpu_check(
             f"driver for CUDA {'.'.join(map(str, card.cuda_version))}, "
             f"ONNX Runtime {onnxruntime.__version__}\n"
         )
-    on_gpu = [load_text_model(name, folder, EngineOptions("cuda")) for name in TEXT_MODELS]
-    on_cpu = [load_text_model(name, folder, EngineOptions("cpu")) for name in TEXT_MODELS]
+    on_gpu, on_cpu = _load(folder, "cuda"), _load(folder, "cpu")
     _check_agreement(on_cpu, on_gpu, texts)
 
     print()
@@ -65,6 +63,17 @@ def gpu_check(
             print(f"warning: {name} was not measured: {error.message}", file=sys.stderr)
 
 
+def _load(folder: Path | None, device: "Device") -> list["TextModel"]:
+    """The multilingual model has one graph for all its heads, so those of toxicity stand for it."""
+    from comity.inference.loading import TEXT_MODELS, load_multilingual, load_text_model
+    from comity.inference.model import EngineOptions
+
+    options = EngineOptions(device)
+    models: list[TextModel] = [load_text_model(name, folder, options) for name in TEXT_MODELS]
+    multilingual = load_multilingual(folder, options)
+    return [*models, multilingual["toxicity"]] if multilingual else models
+
+
 def _check_agreement(
     on_cpu: Sequence["TextModel"], on_gpu: Sequence["TextModel"], texts: Sequence[str]
 ) -> None:
@@ -75,7 +84,7 @@ def _check_agreement(
     differing = []
     for reference, model in zip(on_cpu, on_gpu, strict=True):
         for result in compare(reference, model, texts):
-            name = f"{model.info['name']}: {result.head}"
+            name = f"{model.info['version'].rpartition('-')[0]}: {result.head}"
             figures = (
                 f"{result.mean_difference:.4f}",
                 f"{result.largest_difference:.4f}",

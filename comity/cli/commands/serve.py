@@ -20,6 +20,9 @@ def serve(
     models: Annotated[
         Path | None, Option(help="A folder or store tag of models that replace the bundled ones.")
     ] = None,
+    multilingual: Annotated[
+        bool | None, Option(help="Read other languages than English.", show_default="on")
+    ] = None,
     device: Annotated[str | None, Option(help="auto, cpu or cuda.", show_default="auto")] = None,
     sensitivity: Annotated[
         str | None, Option(help="precise, balanced or sensitive.", show_default="balanced")
@@ -51,6 +54,7 @@ def serve(
         "port": port,
         "grpc_port": grpc_port,
         "models": models,
+        "multilingual": multilingual,
         "device": device,
         "sensitivity": sensitivity,
         "threads": threads,

@@ -78,6 +78,7 @@ def threads(
     sensitivity: options.Sensitivity = None,
     language: options.Language = None,
     models: options.Models = None,
+    multilingual: options.Multilingual = True,
     device: Annotated[
         Literal["auto", "cpu", "cuda"],
         Option(envvar="COMITY_DEVICE", rich_help_panel=options.SCORING),
@@ -104,6 +105,7 @@ def threads(
 
     from comity.api.detectors import THRESHOLD_NAMES
     from comity.api.languages import language_code
+    from comity.api.models import joined_versions
     from comity.cli.commands.analyze import choices
     from comity.offline.files import open_output
     from comity.offline.threads.attention import Assessed
@@ -137,13 +139,13 @@ def threads(
         if url:
             assess, analyze = _through_service(url, api_key, asked, stack)
         else:
-            assess, analyze = _in_process(models, device, cpu_threads, asked)
+            assess, analyze = _in_process(models, multilingual, device, cpu_threads, asked)
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("Assessing", total=sum(len(thread.messages) for thread in found))
             for batch, used in assess_in_batches(found, assess, failures.append):
                 assessed += batch
-                versions |= used
+                versions = joined_versions([versions, used])
                 bar.advance(task, sum(len(thread.messages) for thread, _ in batch))
         write_results(assessed, stream, form)
         if page:
@@ -180,14 +182,18 @@ def _through_service(
 
 
 def _in_process(
-    models: Path | None, device: "Device", cpu_threads: int | None, asked: dict[str, Any]
+    models: Path | None,
+    multilingual: bool,
+    device: "Device",
+    cpu_threads: int | None,
+    asked: dict[str, Any],
 ) -> tuple["Assess", "Analyze"]:
     from comity.detectors.analyzer import Analyzer
     from comity.threads import Thread, ThreadAssessor, ThreadsRequest, ThreadsResponse
 
     folder = models or os.environ.get("COMITY_MODELS") or None
     assessor = ThreadAssessor(folder)
-    analyzer = Analyzer(folder, device=device, threads=cpu_threads)
+    analyzer = Analyzer(folder, device=device, threads=cpu_threads, multilingual=multilingual)
 
     def assess(batch: Sequence[Thread]) -> ThreadsResponse:
         return assessor.assess_locally(ThreadsRequest(threads=list(batch), **asked), analyzer)

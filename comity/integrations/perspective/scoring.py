@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from comity.api.languages import ENGLISH
 from comity.api.limits import MAX_ITEMS
 from comity.api.validation import validate
 from comity.detectors.verdicts import is_unread
@@ -37,7 +38,6 @@ ATTRIBUTES = {
 """Each attribute comes from the first of its detectors that the served models were trained for."""
 
 _MAX_COMMENT_BYTES = 20_480
-_ENGLISH = re.compile(r"eng?([-_].*)?", re.IGNORECASE)
 _MAX_ECHO = 100
 
 _Scored = tuple[int, int, Mapping[str, Any]]
@@ -50,7 +50,8 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
     _check_comment(request)
     attributes = await _offered_attributes(gateway, request)
     text = request.comment.text
-    languages = list(filter(_ENGLISH.fullmatch, request.languages))
+    covered = await gateway.languages("toxicity")
+    languages = [tag for tag in request.languages if _code_of(tag) in covered]
     response = AnalyzeCommentResponse(
         attribute_scores={},
         languages=languages or request.languages,
@@ -64,15 +65,20 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
 
     detectors = list(attributes.values())
     (whole,) = (await gateway.analyze([text], detectors))["results"]
-    language = whole["language"]
-    is_foreign = language != "en" and is_unread(whole)
-    response.detected_languages = [language]
-    response.languages = languages or [language]
-    if is_foreign and not languages:
+    detected = whole["language"]
+    response.detected_languages = [detected]
+    response.languages = languages or [detected]
+    if detected not in covered and is_unread(whole) and not languages:
         return _without_scores(request, response, "detectedLanguages")
+    stated = None
+    if languages and detected not in map(_code_of, languages):
+        stated = _code_of(languages[0])
+        (whole,) = (await gateway.analyze([text], detectors, language=stated))["results"]
 
     summary: _Scored = (0, len(text.encode("utf-16-le")) // 2, whole)
-    sentences = await _score_sentences(gateway, text, detectors) if request.span_annotations else []
+    sentences = []
+    if request.span_annotations:
+        sentences = await _score_sentences(gateway, text, detectors, stated, whole["language"])
     for name, detector in attributes.items():
         parameters = request.requested_attributes[name]
         threshold = parameters.score_threshold if parameters else 0
@@ -152,13 +158,21 @@ def _without_scores(
     )
 
 
-async def _score_sentences(gateway: Gateway, text: str, detectors: Sequence[str]) -> list[_Scored]:
+def _code_of(tag: str) -> str:
+    code = re.split("[-_]", tag.lower(), maxsplit=1)[0]
+    return ENGLISH if code == "eng" else code
+
+
+async def _score_sentences(
+    gateway: Gateway, text: str, detectors: Sequence[str], stated: str | None, language: str
+) -> list[_Scored]:
     """Each sentence of the author's own prose, read on its own."""
-    prose = await asyncio.to_thread(prepare, text)
+    prose = await asyncio.to_thread(prepare, text, multilingual=language != ENGLISH)
     sentences = prose.sentence_texts()
     results = []
     for start in range(0, len(sentences), MAX_ITEMS):
-        analysis = await gateway.analyze(sentences[start : start + MAX_ITEMS], detectors)
+        some = sentences[start : start + MAX_ITEMS]
+        analysis = await gateway.analyze(some, detectors, language=stated)
         results += analysis["results"]
     units = utf16_offsets(text)
     return [

@@ -14,6 +14,7 @@ from typing import Any, cast
 
 from comity.api.languages import PARTLY_UNSUPPORTED
 from comity.api.limits import MAX_TEXT_BYTES
+from comity.api.models import joined_versions
 from comity.api.texts import Analysis, TextResult
 from comity.detectors.verdicts import severity
 from comity.serving.gateway import Gateway
@@ -65,12 +66,13 @@ async def analyze_post(
     """
     if len(post.encode()) <= MAX_TEXT_BYTES:
         return await gateway.analyze([post], detectors, **options)
-    results = []
+    results, models = [], []
     # A character takes up to four bytes.
     for piece in await asyncio.to_thread(list, cut(post, MAX_TEXT_BYTES // 4)):
         analysis = await gateway.analyze([piece.text], detectors, **options)
         results.append(_moved(cast(dict[str, Any], analysis["results"][0]), piece))
-    return {"results": [_merged(results, detectors)], "models": analysis["models"]}
+        models.append(analysis["models"])
+    return {"results": [_merged(results, detectors)], "models": joined_versions(models)}
 
 
 def _moved(result: dict[str, Any], piece: Piece) -> dict[str, Any]:

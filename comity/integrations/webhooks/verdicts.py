@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from typing_extensions import TypedDict
 
 from comity.api.detectors import FLAGGING_LABELS
+from comity.api.models import joined_versions
 from comity.api.texts import TextResult
 from comity.integrations.webhooks.long_posts import analyze_post
 from comity.integrations.webhooks.policy import Policy
@@ -61,7 +62,7 @@ async def score_texts(gateway: Gateway, policy: Policy, texts: Mapping[str, str]
     for field, text in texts.items():
         analysis = await analyze_post(gateway, text, policy.detectors, **options)
         (scored.results[field],) = analysis["results"]
-        scored.models.update(analysis["models"])
+        scored.models.update(joined_versions([scored.models, analysis["models"]]))
     return scored
 
 

@@ -10,6 +10,7 @@ const NOTES = {
   toxicity: "Insults, profanity and attacks",
   discrimination: "Sex, gender and orientation only",
 };
+const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
 const input = document.querySelector("#text");
 
 export const comment = {
@@ -34,8 +35,8 @@ export const comment = {
 
   async answer(text, signal) {
     // An operator's own models may not have every detector.
-    const offered = await thresholds(signal);
-    const detectors = [...Object.keys(NOTES), ...CATEGORIES].filter((name) => name in offered);
+    const offeredIn = await thresholds(signal);
+    const detectors = [...Object.keys(NOTES), ...CATEGORIES].filter((name) => name in offeredIn("en"));
     const response = await call("v1/analyze", { texts: [text], detectors }, signal).catch((error) => {
       throw new Error(error.message.replace("texts[0]", "The comment"));
     });
@@ -45,10 +46,11 @@ export const comment = {
     const cards = shown.map((name) => {
       const { kind } = analysis[name];
       const note = kind ? `Kind: ${words(kind)}` : (NOTES[name] ?? "A kind of toxicity");
-      return scoreCard(name, analysis[name], { note, threshold: offered[name] });
+      return scoreCard(name, analysis[name], { note, threshold: offeredIn(analysis.language)[name] });
     });
     return [
       ...warnings(analysis.warnings),
+      analysis.language !== "en" && element("p", { className: "note" }, `Language: ${LANGUAGES.of(analysis.language)}`),
       highlighted(text, analysis),
       legend(),
       !analysis.warnings.includes("no_prose") && element("div", { className: "cards" }, cards),

@@ -44,7 +44,7 @@ export const conversation = {
     const written = all.filter(({ text }) => text.trim());
     if (written.length === 0) throw new Error("Write at least one message first.");
     const messages = written.map(({ author, text }) => ({ author, text }));
-    const offered = await thresholds(signal);
+    const offered = (await thresholds(signal))("en");
     // The first row names the author even without a text, as in a pull request with no description.
     const request = { threads: [{ author: all[0].author, messages }] };
     const response = await call("v1/threads", request, signal).catch((error) => {

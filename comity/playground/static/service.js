@@ -24,8 +24,10 @@ export async function call(path, body, signal) {
   throw new Error(answer?.error?.message ?? `The service answered with status ${response.status}.`);
 }
 
-// The threshold of each detector that the served models offer.
+// A function from a language to the threshold of each detector that the served models offer.
 export async function thresholds(signal) {
-  const { models } = await call("v1/models", null, signal);
-  return Object.assign({}, ...Object.values(models).map((model) => model.thresholds));
+  const { multilingual, ...others } = (await call("v1/models", null, signal)).models;
+  const offered = Object.assign({}, ...Object.values(others).map((model) => model.thresholds));
+  return (language) =>
+    multilingual?.languages.includes(language) ? { ...offered, ...multilingual.thresholds } : offered;
 }

@@ -13,6 +13,13 @@ _OWN = "Your own labels"
 Data = Annotated[
     Path | None, typer.Option(help="The folder of public data that `comity-train fetch` filled.")
 ]
+Catalogues = Annotated[
+    Path | None,
+    typer.Option(
+        help="For the multilingual model: a folder of gettext catalogues.",
+        show_default="/usr/share/locale",
+    ),
+]
 Own = Annotated[
     Path | None,
     typer.Option(help="A labelled CSV, XLSX or JSON Lines file.", rich_help_panel=_OWN),

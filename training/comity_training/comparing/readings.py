@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from comity.api.detectors import DEFAULT_SENSITIVITY, DETECTORS
 from comity.detectors.analyzer import Analyzer
-from comity.detectors.verdicts import thresholds_in_use, verdict
+from comity.detectors.verdicts import runner_thresholds, verdict
 from comity.errors import BadInput
 from comity_training.data.behaviour import load_behaviour
 
@@ -56,7 +56,7 @@ class Reader:
         self._detector = detector
         self._model = Analyzer(models).model(DETECTORS[detector].model)
         self._version = self._model.info["version"]
-        thresholds = thresholds_in_use(self._model.info, {}, sensitivity)
+        thresholds = runner_thresholds(self._model.info, {}, sensitivity)
         if detector not in thresholds:
             raise BadInput(f"model {self._version} was not trained for the detector {detector!r}")
         self._threshold = thresholds[detector]
@@ -67,7 +67,7 @@ class Reader:
         _, suite_flags, suite_per_s = self._score(suite)
         scores, flags, per_s = self._score(texts)
         return Readings(
-            self._version, self._threshold, scores, flags, suite_flags, per_s or suite_per_s
+            self._version, self._threshold.english, scores, flags, suite_flags, per_s or suite_per_s
         )
 
     def _score(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.bool_], float]:

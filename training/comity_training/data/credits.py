@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from comity_training.data.catalogues import FOR_TRAINING
+
 _FERREIRA = ("Ferreira, Cheng and Adams", "ferreira-isa/incivility_detection", "GPL-3.0")
 _QIU = ("Qiu and colleagues", "sophieball/toxicity-detector", "MIT")
 _PUBLIC = {
@@ -78,12 +80,42 @@ _PUBLIC = {
         "amandacurry/convabuse",
         "CC-BY-4.0",
     ),
+    "cold": (
+        "Chinese comments on race, gender and region",
+        "Deng and colleagues",
+        "thu-coai/COLDataset",
+        "Apache-2.0",
+    ),
+    "germeval": (
+        "German tweets",
+        "Wiegand, Siegel and Ruppenhofer",
+        "uds-lsv/GermEval-2018-Data",
+        "CC-BY-4.0",
+    ),
+    "korean": (
+        "Korean comments on entertainment news",
+        "Moon, Cho and Lee",
+        "kocohub/korean-hate-speech",
+        "CC-BY-SA-4.0",
+    ),
+    "mlma": ("French tweets", "Ousidhoum and colleagues", "HKUST-KnowComp/MLMA_hate_speech", "MIT"),
+    "toldbr": (
+        "Tweets in Brazilian Portuguese",
+        "Leite, Silva, Bontcheva and Scarton",
+        "JAugusto97/ToLD-Br",
+        "CC-BY-SA-4.0",
+    ),
 }
 _OTHER = {
     "grades": "| grades | A grade for each sentence of some of these comments | Model-labelled, "
     "by Comity's rubric | Comity's training package | |",
     "written": "| written | Comments for the other sets' blind spots | Model-written and "
     "model-labelled | Comity's training package | |",
+    "comments": "| comments | Developers' comments in each language | Model-written and "
+    "model-labelled, or else the recipe's own | Comity's training package | |",
+    "mixed": "| mixed | Rows of written, each joined to one of comments | As those | | |",
+    "catalogues": "| catalogues | Programs' translated messages | Nobody: all count as harmless | "
+    f"The translators of {', '.join(FOR_TRAINING)} | Each program's: GPL, LGPL or BSD |",
     "own": "| own | A file given at training time | Whoever trained this model | | |",
 }
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from comity_training.data.published import read_records, without_twins
+from comity_training.data.published import read_records, text_row, without_twins
 from comity_training.data.rows import Row
 from comity_training.data.split import normalise
 
@@ -31,10 +31,6 @@ _FRIENDLY = {
     "remorse",
 }
 _HOSTILE = {"anger", "annoyance", "disgust"}
-
-
-def _text_row(name: str, text: str, label: object, kind: str = "", **categories: float) -> Row:
-    return Row(name, normalise(text), text, int(bool(label)), kind=kind, categories=categories)
 
 
 def _calm_threads(data_dir: Path) -> list[Row]:
@@ -80,7 +76,7 @@ def _civil_comments(data_dir: Path) -> list[Row]:
         if len(marking) > 1:
             votes = Counter(name for found in marking for name in found)
             shares = {name: votes[name] / len(marking) for name in _SPAN_TYPES.values()}
-            rows.append(_text_row("civil_comments", record["comment_text"], 1, "", **shares))
+            rows.append(text_row("civil_comments", record["comment_text"], 1, "", **shares))
     return without_twins(rows)
 
 
@@ -94,7 +90,7 @@ def _goemotions(data_dir: Path) -> list[Row]:
         felt = {names[int(number)] for number in record["emotions"].split(",")}
         groups = {"friendly": _FRIENDLY, "hostile": _HOSTILE, "neutral": {"neutral"}}
         kind = next((name for name, group in groups.items() if felt <= group), "other")
-        rows.append(_text_row("goemotions", record["text"], felt & _HOSTILE, kind))
+        rows.append(text_row("goemotions", record["text"], felt & _HOSTILE, kind))
     return without_twins(rows)
 
 
@@ -105,7 +101,7 @@ def _edos(data_dir: Path) -> list[Row]:
         sexist = record["label_sexist"] == "sexist"
         threat = float(record["label_category"].startswith("1."))
         categories = {"identity_attack": 1.0, "threat": threat} if sexist else {}
-        rows.append(_text_row("edos", record["text"], sexist, "", **categories))
+        rows.append(text_row("edos", record["text"], sexist, "", **categories))
     return without_twins(rows)
 
 
@@ -119,7 +115,7 @@ def _ethos(data_dir: Path) -> list[Row]:
     for record in read_records(data_dir, f"{files}_Binary.csv", sep=";"):
         text, hate = record["comment"], float(record["isHate"])
         threat = {"threat": violence[text]} if text in violence else {}
-        rows.append(_text_row("ethos", text, hate >= 0.5, "", identity_attack=hate, **threat))
+        rows.append(text_row("ethos", text, hate >= 0.5, "", identity_attack=hate, **threat))
     return without_twins(rows)
 
 
@@ -128,7 +124,7 @@ def _hatemoji(data_dir: Path) -> list[Row]:
     for record in read_records(data_dir, "hatemoji/HatemojiBuild/train.csv"):
         hate = float(record["label_gold"])
         threat = {"threat": float(record["type"] == "threateninglanguage")} if hate else {}
-        rows.append(_text_row("hatemoji", record["text"], hate, "", identity_attack=hate, **threat))
+        rows.append(text_row("hatemoji", record["text"], hate, "", identity_attack=hate, **threat))
     return without_twins(rows)
 
 
@@ -141,7 +137,7 @@ def _convabuse(data_dir: Path) -> list[Row]:
     for records in ratings.values():
         abusive = fmean(record["is_abuse.1"] == record["is_abuse.0"] == "0" for record in records)
         sexual = fmean(record["type.sex_harassment"] == "1" for record in records)
-        rows.append(_text_row("convabuse", records[0]["user"], abusive >= 0.5, "", sexual=sexual))
+        rows.append(text_row("convabuse", records[0]["user"], abusive >= 0.5, "", sexual=sexual))
     return without_twins(rows)
 
 

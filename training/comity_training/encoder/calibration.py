@@ -33,11 +33,11 @@ _CALIBRATED_BY = {
     "tone_bearing": _GRADED_SETS,
     **dict.fromkeys(CATEGORIES, ("written", "calm_threads", "ethos", "convabuse")),
 }
-_BOTH_CLASSES_MATTER = ("tone_bearing", "uncivil_given_tone", "useful")
+BOTH_CLASSES_MATTER = ("tone_bearing", "uncivil_given_tone", "useful")
 _ORDINARY_SETS = ("calm_threads", "usefulness")
 """The first that is there stands for ordinary traffic."""
 _EXIT_HEADS = ("uncivil", "toxic", "discriminatory", "tone_bearing")
-_SPAN_THRESHOLD = 0.4
+SPAN_THRESHOLD = 0.4
 
 
 @dataclass
@@ -79,23 +79,23 @@ def calibrate(
         wanted.update(_JUDGED_BY.get(head, ()), _CALIBRATED_BY.get(head, ()))
     if all(example.source in ("own", "written") for example in validation):
         wanted = {"own"}
-    scored = _Validation(network, [example for example in validation if example.source in wanted])
+    scored = Validation(network, [example for example in validation if example.source in wanted])
 
     found = Decisions()
     if "toxic_span" in network.columns:
-        found.thresholds["toxic_span"] = _SPAN_THRESHOLD
+        found.thresholds["toxic_span"] = SPAN_THRESHOLD
     exits = [h for h in heads if network.exit_layer and h in _EXIT_HEADS]
     exits = [head for head in exits if head != "tone_bearing" or detector == "tone"]
     for head in heads:
         judged = scored.labels_of(("own",) if head == own else _JUDGED_BY.get(head, ()))
         targets = scored.targets_of(head, () if head == own else _CALIBRATED_BY.get(head, ()))
-        if not _has_both(judged := judged if _has_both(judged) else targets):
+        if not has_both(judged := judged if has_both(judged) else targets):
             found.set(head, inherited.of(head))
             if head in exits:
                 found.exit_logits[head] = inherited.exit_logits.get(head, -4.0)
             continue
-        logits = scored.calibrate(head, targets if _has_both(targets) else judged)
-        sensitive = thresholds.best_f1(logits[-1], judged, head in _BOTH_CLASSES_MATTER)
+        logits = scored.calibrate(head, targets if has_both(targets) else judged)
+        sensitive = thresholds.best_f1(logits[-1], judged, head in BOTH_CLASSES_MATTER)
         ordinary = expit(logits[-1, scored.ordinary()]) if head != own else np.empty(0)
         chosen = thresholds.by_sensitivity(head, sensitive, ordinary)
         if head in CATEGORIES and "toxic" in found.thresholds:
@@ -112,11 +112,12 @@ def calibrate(
     return found
 
 
-def _has_both(targets: Floats) -> bool:
+def has_both(targets: Floats) -> bool:
+    """Whether some targets say yes and some no."""
     return bool((targets > 0.5).any() and (targets < 0.5).any())
 
 
-class _Validation:
+class Validation:
     """The validation examples with their logits. NaN stands for an example without a target."""
 
     def __init__(self, network: Network, examples: Sequence[Example]) -> None:
@@ -147,7 +148,7 @@ class _Validation:
     def calibrate(self, head: str, targets: Floats) -> Floats:
         """Rescale `head` in the network. Returns its new logits, shaped (stages, examples)."""
         column = self._network.columns[head]
-        pooled = self._pool(head, column.start)
+        pooled = self.logits_of(head)
         for stage, scorer in enumerate(self._network.scorers):
             slope, shift = thresholds.platt(pooled[stage], targets)
             pooled[stage] = slope * pooled[stage] + shift
@@ -155,8 +156,9 @@ class _Validation:
             scorer.bias[column] = slope * scorer.bias[column] + shift
         return pooled
 
-    def _pool(self, head: str, column: int) -> Floats:
-        """Characters stand in for tokens in a whole text's mean."""
+    def logits_of(self, head: str) -> Floats:
+        """Uncalibrated, and shaped (stages, examples). Characters stand in for tokens in a mean."""
+        column = self._network.columns[head].start
         if HEADS[head] is Pooling.WORST_SENTENCE:
             return np.stack([own[:, :, column].max(1) for own in self._logits], 1)
         means = [

@@ -24,8 +24,11 @@ _QUESTIONS = {
 }
 
 
-def model_card(manifest: Manifest, known_faults: Sequence[str]) -> str:
-    """What the model answers, what it learned from, and where it is wrong."""
+def model_card(manifest: Manifest, known_faults: Sequence[str], languages: str = "") -> str:
+    """What the model answers, what it learned from, and where it is wrong.
+
+    `languages` is a further section, for a model that reads more than English.
+    """
     provenance, thresholds = manifest.provenance, manifest.thresholds
     others = manifest.config["sensitivities"]
 
@@ -45,7 +48,8 @@ def model_card(manifest: Manifest, known_faults: Sequence[str]) -> str:
     if teachers := provenance.get("teachers"):
         names = " and ".join(f"`{teacher['base_model']}`" for teacher in teachers)
         origin += f", and distilled from the mean of teachers tuned from {names}"
-    faults = [*known_faults, "It reads English only, and one comment at a time, out of context."]
+    scope = "" if languages else "English only, and "
+    faults = [*known_faults, f"It reads {scope}one comment at a time, out of context."]
     sections = [
         f"# Comity {manifest.name} model",
         f"Version `{manifest.version}`: an encoder of {manifest.config['num_hidden_layers']} "
@@ -56,6 +60,7 @@ def model_card(manifest: Manifest, known_faults: Sequence[str]) -> str:
         f"{agreement['texts']} texts, this 8-bit export's scores differed from the trained "
         f"network's by {agreement['mean_difference']} on average and by "
         f"{agreement['largest_difference']} at most.",
+        languages,
         "## Training data",
         credit_table(provenance["sets"]),
         "Fold 0 of every set was kept out of training, calibration and the choice of thresholds. "
@@ -63,4 +68,4 @@ def model_card(manifest: Manifest, known_faults: Sequence[str]) -> str:
         "## Where it is wrong",
         "\n".join(f"- {fault}" for fault in faults),
     ]
-    return "\n\n".join(sections) + "\n"
+    return "\n\n".join(filter(None, sections)) + "\n"

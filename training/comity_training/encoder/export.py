@@ -17,7 +17,7 @@ from comity.inference.encoder import TOKENIZER, EncoderModel
 from comity.inference.engine import Engine
 from comity.inference.model import EngineOptions
 from comity.inference.windows import WindowCutter
-from comity.text import PREPARATION_VERSION, prepare
+from comity.text import PREPARATION_VERSION
 from comity_training.encoder.calibration import Decisions
 from comity_training.encoder.examples import Example, marked_sentences
 from comity_training.encoder.fit import predict
@@ -38,6 +38,7 @@ def export(
     decisions: Decisions,
     texts: Sequence[str],
     provenance: Mapping[str, Any],
+    languages: Sequence[str] = (),
 ) -> Manifest:
     """Write the folder, and refuse it unless it scores `texts` as the network does."""
     network.cutter.tokenizer.save(str(folder / TOKENIZER), pretty=False)
@@ -48,6 +49,8 @@ def export(
         "thresholds": decisions.thresholds,
         "config": _config(network, decisions),
     }
+    if languages:
+        description["config"]["languages"] = list(languages)
     served = EncoderModel(folder, write_manifest(folder, **description), EngineOptions("cpu"))
     agreement = check_agreement(network, served, texts)
     return write_manifest(folder, **description, provenance={**provenance, "agreement": agreement})
@@ -78,8 +81,8 @@ def _config(network: Network, decisions: Decisions) -> dict[str, Any]:
 
 def check_agreement(network: Network, served: EncoderModel, texts: Sequence[str]) -> dict[str, Any]:
     """How far rounding and the early exit move the main head. Raises if that is too far."""
-    head = MAIN_HEAD[served.info["name"]]
-    examples = {text: Example("", 0, marked_sentences(prepare(text)), ()) for text in texts}
+    head = MAIN_HEAD.get(served.info["name"], "toxic")
+    examples = {text: Example("", 0, marked_sentences(served.prepare(text)), ()) for text in texts}
     examples = {text: example for text, example in examples.items() if example.sentences}
     column = network.columns[head].start
     source = expit([own[-1, :, column].max() for own in predict(network, list(examples.values()))])

@@ -13,6 +13,7 @@ from comity.heads import HEADS, KINDS, Pooling
 from comity.inference.windows import WindowCutter
 from comity_training.encoder.recipe import Run
 
+_MODEL_TYPES = ("bert", "roberta", "xlm-roberta")
 _FIRST_LOGIT = -2.0
 """Most answers are no, and a network that starts there wastes no steps learning it."""
 
@@ -28,7 +29,7 @@ class Network(nn.Module):
         config = encoder.config
         if exit_layer is not None and exit_layer >= config.num_hidden_layers:
             raise BadInput(f"exit_layer must be below the {config.num_hidden_layers} layers")
-        self.first_position = config.pad_token_id + 1 if config.model_type == "roberta" else 0
+        self.first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
         self.columns: dict[str, slice] = {}
         width = 0
         for head in heads:
@@ -76,7 +77,7 @@ class Network(nn.Module):
                 f"cannot load {recipe.base_model!r} as a BERT or RoBERTa model: {error}"
             ) from error
         config = encoder.config
-        if config.model_type not in ("bert", "roberta") or config.hidden_act != "gelu":
+        if config.model_type not in _MODEL_TYPES or config.hidden_act != "gelu":
             raise BadInput(f"{recipe.base_model} is a {config.model_type}; use a BERT or RoBERTa")
         _keep_lowest(encoder, recipe.layers)
         cutter = WindowCutter.of(tokenizer.backend_tokenizer, recipe.max_tokens)

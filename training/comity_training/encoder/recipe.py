@@ -1,7 +1,7 @@
 """Recipes: everything that decides how an encoder is trained, as a TOML file."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -25,6 +25,8 @@ class Share(Table):
 class Run(Table):
     """How a network is built and trained: a teacher's whole recipe. See docs/training.md."""
 
+    known_sets: ClassVar[tuple[str, ...]] = (*SETS, "written", "own")
+
     name: str
     base_model: str
     layers: int | None = Field(None, ge=1)
@@ -44,7 +46,7 @@ class Run(Table):
 
     @model_validator(mode="after")
     def _known_names(self) -> Self:
-        for field, known in (("heads", HEADS), ("sets", (*SETS, "written", "own"))):
+        for field, known in (("heads", HEADS), ("sets", self.known_sets)):
             if unknown := [name for name in getattr(self, field) if name not in known]:
                 raise ValueError(f"{field} has {unknown[0]!r}; choose from {', '.join(known)}")
         if "kind" in self.heads and "uncivil" not in self.heads:

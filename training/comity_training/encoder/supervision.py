@@ -77,7 +77,7 @@ def examples_of(
             case "usefulness":
                 return _example(row, _usefulness(row, useful_share[row.kind]))
             case "written":
-                return _written_comment(row)
+                return written_example(row, prepare(row.text))
             case "own":
                 return _example(row, [T(own_head, row.label)])
         targets = _TARGETS[name](row) if name in _TARGETS else []
@@ -212,7 +212,8 @@ _TARGETS: dict[str, Callable[[Row], list[Target]]] = {
 }
 
 
-def _written_comment(row: Row) -> Example:
+def written_example(row: Row, prose: Prose) -> Example:
+    """A written comment's level and categories teach every head but usefulness."""
     level = LEVELS[row.label]
     tone, uncivil, toxic = _WRITTEN[level]
     targets = [T("tone_bearing", tone, 0.5), T("uncivil", uncivil), T("toxic", toxic)]
@@ -220,8 +221,8 @@ def _written_comment(row: Row) -> Example:
     targets += [T(name, value) for name, value in row.categories.items()]
     if level != "technical":
         targets.append(T("uncivil_given_tone", min(1, 2 * uncivil), 0.3))
-    sentences = marked_sentences(prepare(row.text), toxic_spans=row.spans)
-    return Example("written", int(uncivil > 0), sentences, tuple(targets), row.kind)
+    sentences = marked_sentences(prose, toxic_spans=row.spans)
+    return Example(row.source, int(uncivil > 0), sentences, tuple(targets), row.kind)
 
 
 def _review_comment(row: Row, spanned: Row | None) -> Example:

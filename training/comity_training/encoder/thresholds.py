@@ -53,11 +53,16 @@ def best_f1(logits: Floats, labels: Floats, both_classes: bool) -> float:
     return round(float(np.median(_CUTS[values >= values.max() - 1e-9])), 3)
 
 
-def by_sensitivity(head: str, sensitive: float, ordinary: Floats) -> dict[str, float]:
-    """Raise the `sensitive` threshold until few enough of the `ordinary` scores reach it."""
+def by_sensitivity(
+    head: str, sensitive: float, ordinary: Floats, leeway: float = 1.0
+) -> dict[str, float]:
+    """Raise the `sensitive` threshold until few enough of the `ordinary` scores reach it.
+
+    `leeway` multiplies the share that may.
+    """
     chosen: dict[str, float] = dict.fromkeys(SENSITIVITIES, sensitive)
     for name, share in _FLAGGED.get(head, {}).items() if ordinary.size else ():
-        rare = min(float(np.quantile(ordinary, 1 - share)), _HIGHEST)
+        rare = min(float(np.quantile(ordinary, 1 - leeway * share)), _HIGHEST)
         chosen[name] = round(max(sensitive, rare), 3)
     return chosen
 

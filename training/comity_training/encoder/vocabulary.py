@@ -40,7 +40,12 @@ def add_emoji(network: Network) -> None:
 def prune_vocabulary(network: Network, texts: Iterable[str], size: int) -> None:
     """Keep about `size` tokens. A dropped word is spelled in smaller pieces from then on."""
     if network.cutter.tokenizer.get_vocab_size() > size:
-        _keep(network.cpu(), _choose(network, texts, size))
+        keep_tokens(network.cpu(), _choose(network, texts, size))
+
+
+def letters_of(token: str) -> str:
+    """A token without its mark for the inside of a word (WordPiece) or its start (Unigram)."""
+    return token.removeprefix("##").removeprefix("▁")
 
 
 def _choose(network: Network, texts: Iterable[str], size: int) -> list[int]:
@@ -57,7 +62,7 @@ def _choose(network: Network, texts: Iterable[str], size: int) -> list[int]:
     common = vectors[counts >= 3]
     worth = torch.cat([(part @ common.T).amax(1) for part in vectors.split(4096)])
     for token, index in vocabulary.items():
-        piece = token.removeprefix("##")
+        piece = letters_of(token)
         if counts[index] >= 3 or (len(piece) == 1 and (piece.isascii() or is_emoji(piece))):
             worth[index] = 2
         elif counts[index]:
@@ -69,15 +74,19 @@ def _choose(network: Network, texts: Iterable[str], size: int) -> list[int]:
     return sorted(worth.argsort(descending=True, stable=True)[:keep].tolist())
 
 
-def _keep(network: Network, kept: list[int]) -> None:
-    """Drop all other tokens from the embeddings and from the WordPiece tokenizer."""
+def keep_tokens(network: Network, kept: list[int]) -> None:
+    """Drop all but these ids, given in order, from the embeddings and from the tokenizer."""
     description = json.loads(network.cutter.tokenizer.to_str())
-    if description["model"]["type"] != "WordPiece":
-        raise BadInput("`vocabulary` needs a WordPiece tokenizer; remove it from the recipe")
-    new_id = {old: new for new, old in enumerate(kept)}
-    description["model"]["vocab"] = {
-        token: new_id[old] for token, old in description["model"]["vocab"].items() if old in new_id
-    }
+    model, new_id = description["model"], {old: new for new, old in enumerate(kept)}
+    if model["type"] == "WordPiece":
+        model["vocab"] = {
+            word: new_id[old] for word, old in model["vocab"].items() if old in new_id
+        }
+    elif model["type"] == "Unigram":
+        model["vocab"] = [entry for old, entry in enumerate(model["vocab"]) if old in new_id]
+        model["unk_id"] = new_id[model["unk_id"]]
+    else:
+        raise BadInput("`vocabulary` needs a WordPiece or Unigram tokenizer; remove it")
     for token in description["added_tokens"]:
         token["id"] = new_id[token["id"]]
     for token in description["post_processor"]["special_tokens"].values():

@@ -65,6 +65,7 @@ def analyze(
     sensitivity: options.Sensitivity = None,
     language: options.Language = None,
     models: options.Models = None,
+    multilingual: options.Multilingual = True,
     device: Annotated[
         str,
         Option(envvar="COMITY_DEVICE", help="auto, cpu or cuda.", rich_help_panel=options.SCORING),
@@ -93,6 +94,7 @@ def analyze(
             sensitivity,
             language,
             models,
+            multilingual,
             device,
             threads,
             choices.url(url, models),

@@ -85,7 +85,7 @@ class _Csv:
         cells["warnings"] = " ".join(row.result["warnings"]) if row.result else ""
         cells[self._language] = row.result.get("language", "") if row.result else ""
         cells["error"] = row.error.message if row.error else ""
-        cells["models"] = " ".join(dict.fromkeys(row.models.values()))
+        cells["models"] = " ".join(dict.fromkeys(",".join(row.models.values()).split(",")))
         self._writer.write(cells)
 
 

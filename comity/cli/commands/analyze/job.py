@@ -50,6 +50,7 @@ class ScoringOptions:
     sensitivity: Sensitivity | None
     language: str | None
     models: Path | None
+    multilingual: bool
     device: str
     threads: int | None
     url: str | None
@@ -154,7 +155,10 @@ def _scorer(scoring: ScoringOptions, stack: ExitStack) -> Score:
 
     models = scoring.models or os.environ.get("COMITY_MODELS") or None
     device = cast(Device, scoring.device.strip().lower())
-    return partial(Analyzer(models, device=device, threads=scoring.threads).analyze, **asked)
+    analyzer = Analyzer(
+        models, device=device, threads=scoring.threads, multilingual=scoring.multilingual
+    )
+    return partial(analyzer.analyze, **asked)
 
 
 def _progress_bar(*, shown: bool) -> Progress:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from comity.api.languages import ENGLISH
 from comity.api.texts import Analysis
 from comity.text import Prose, prepare
 from comity.threads.scores import ABUSE, Analysed, flags
@@ -39,7 +40,7 @@ def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Segment]:
     placed = {"incivility": spans["sentence"], "toxicity": spans["words"]}
     flagged = flags(analysis)
     unplaced = [name for name, label in ABUSE.items() if label in flagged and not placed.get(name)]
-    prose = prepare(text)
+    prose = prepare(text, multilingual=analysis.get("language", ENGLISH) != ENGLISH)
     spans["sentence"] += _worst_sentences(prose, unplaced, analyze)
     shown = [(start - _CONTEXT, end + _CONTEXT) for found in spans.values() for start, end in found]
     if not shown:

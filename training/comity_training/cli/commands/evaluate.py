@@ -2,14 +2,18 @@
 
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from comity.errors import BadInput
-from comity.heads import MAIN_HEAD
+from comity.heads import MAIN_HEAD, MULTILINGUAL
 from comity_training.cli import labelled
+
+if TYPE_CHECKING:
+    from comity_training.evaluation.figures import Figure
 
 
 def register(app: typer.Typer) -> None:
@@ -19,10 +23,12 @@ def register(app: typer.Typer) -> None:
 
 def evaluate(
     detectors: Annotated[
-        list[str] | None, typer.Argument(help="Any of tone, incivility and toxicity; default: all.")
+        list[str] | None,
+        typer.Argument(help="Any of tone, incivility and toxicity (the default), or multilingual."),
     ] = None,
     models: Annotated[Path | None, typer.Option(help="Default: the bundled models.")] = None,
     data: labelled.Data = None,
+    catalogues: labelled.Catalogues = None,
     own: labelled.Own = None,
     text_column: labelled.TextColumn = None,
     label_column: labelled.LabelColumn = None,
@@ -46,6 +52,16 @@ def evaluate(
     from comity_training.evaluation.public import evaluate_own, evaluate_public, trained_categories
 
     names = detectors or list(MAIN_HEAD)
+    if MULTILINGUAL in names:
+        from comity_training.evaluation.languages import evaluate_languages
+
+        if len(names) > 1 or own or detoxify:
+            raise BadInput("measure multilingual alone, and without --own or --detoxify")
+        if not (data or behaviour):
+            raise BadInput("give --data with the public sets, --behaviour, or both")
+        asked = {"validation": validation, "behaviour": behaviour}
+        _print(list(evaluate_languages(Analyzer(models), data, catalogues, **asked)), as_json)
+        return
     if unknown := [name for name in names if name not in MAIN_HEAD]:
         raise BadInput(f"{unknown[0]!r} is not a text model; choose from {', '.join(MAIN_HEAD)}")
     if own is not None and len(names) != 1:
@@ -73,6 +89,10 @@ def evaluate(
             *(evaluate_public(analyzer, rows, names) if data else ()),
             *(evaluate_behaviour(analyzer, trained_categories(analyzer)) if behaviour else ()),
         ]
+    _print(figures, as_json)
+
+
+def _print(figures: Sequence["Figure"], as_json: bool) -> None:
     if not as_json:
         print("| Set | Measure | Rows | Value (95% interval) |\n|---|---|---|---|")
     for name, measure, count, estimate in figures:

@@ -18,10 +18,11 @@ def register(app: typer.Typer) -> None:
 
 def train(
     recipe: Annotated[
-        str, typer.Argument(help="toxicity, incivility, tone, or the path of a .toml recipe.")
+        str, typer.Argument(help="toxicity, incivility, tone, multilingual, or a .toml recipe.")
     ],
     output: Annotated[Path, typer.Option(help="The folder to give to `comity serve --models`.")],
     data: labelled.Data = None,
+    catalogues: labelled.Catalogues = None,
     own: labelled.Own = None,
     text_column: labelled.TextColumn = None,
     label_column: labelled.LabelColumn = None,
@@ -40,7 +41,16 @@ def train(
     from comity_training.comparing.retrained import Baseline
     from comity_training.encoder import pipeline
     from comity_training.encoder.recipe import load_recipe
+    from comity_training.multilingual.recipe import is_multilingual
 
+    if is_multilingual(recipe):
+        if own or start_from:
+            raise BadInput(
+                "the multilingual model takes neither --own nor --start-from; name your files in "
+                "its recipe as `comments`"
+            )
+        _train_multilingual(recipe, data, catalogues, output, work)
+        return
     settings = load_recipe(recipe)
     if start_from is None and data is None and not recipe.endswith(".toml"):
         start_from = bundled_models() / settings.detector
@@ -66,3 +76,17 @@ def train(
     if baseline is not None:
         print("\nBeside the old model, on the rows that were held out:\n")
         print_comparison(baseline.compare_with(output))
+
+
+def _train_multilingual(
+    recipe: str, data: Path | None, catalogues: Path | None, output: Path, work: Path
+) -> None:
+    from comity_training.data.catalogues import SYSTEM_FOLDER
+    from comity_training.multilingual import pipeline
+    from comity_training.multilingual.recipe import load_multilingual_recipe
+
+    settings = load_multilingual_recipe(recipe)
+    manifest = pipeline.train(settings, data, catalogues or SYSTEM_FOLDER, output, work)
+    print(f"Exported {manifest.version} to {output / manifest.name}.")
+    print(f"Measure it with `comity-train evaluate {manifest.name} --models {output} ...`")
+    print(f"and serve it with `comity serve --models {output}`.")

@@ -1,0 +1,131 @@
+"""The figures of docs/languages.md. No language is stated, so routing is measured with them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from comity.api.languages import ENGLISH
+from comity.detectors.analyzer import Analyzer
+from comity.detectors.verdicts import parts_of
+from comity.errors import BadInput
+from comity.text import prepare
+from comity.text.language import has_other_script
+from comity_training import metrics
+from comity_training.data import catalogues
+from comity_training.data.behaviour import load_language_behaviour
+from comity_training.data.languages import LANGUAGE_SETS
+from comity_training.data.public import load_set
+from comity_training.data.rows import Row
+from comity_training.data.split import split_sets
+from comity_training.evaluation.figures import Figure, ask, figure, share
+
+_AVERAGED = ("cold", "germeval", "korean", "toldbr")
+"""mlma's tweets were found by slurs, whatever their label, so it is reported on its own."""
+_CATALOGUE_ROWS = 300
+_DETECTORS = ("incivility", "toxicity")
+_FLAGS = ("uncivil", "toxic")
+
+
+def evaluate_languages(
+    analyzer: Analyzer,
+    data: Path | None,
+    locales: Path | None,
+    *,
+    validation: bool = False,
+    behaviour: bool = False,
+) -> Iterator[Figure]:
+    """With `validation`, what is kept for checking stays unseen: fold 0 and the catalogues."""
+    if data is not None:
+        yield from _evaluate_sets(analyzer, data, validation=validation)
+        calm = split_sets({"calm_threads": load_set("calm_threads", data)})
+        rows = (calm.validation if validation else calm.test)["calm_threads"]
+        yield from _evaluate_routing(analyzer, rows)
+        if not validation:
+            yield from _evaluate_catalogues(analyzer, locales or catalogues.SYSTEM_FOLDER)
+    if behaviour:
+        yield from _evaluate_written(analyzer)
+
+
+def _covered_languages(analyzer: Analyzer) -> list[str]:
+    """Those of the multilingual model in use."""
+    info = analyzer.model("toxicity").info.get("multilingual")
+    if info is None:
+        raise BadInput("there is no multilingual model to measure; give its folder's parent")
+    return info["languages"]
+
+
+def _evaluate_sets(analyzer: Analyzer, data: Path, *, validation: bool) -> Iterator[Figure]:
+    """Toxicity AUC on each public set in a covered language, and their mean."""
+    found = {}
+    for name, (language, read) in LANGUAGE_SETS.items():
+        if language in _covered_languages(analyzer):
+            split = split_sets({name: read(data)})
+            rows = (split.validation if validation else split.test)[name]
+            found[name] = ask(analyzer, rows, "toxicity")[0].of_scores("toxicity AUC", metrics.auc)
+            yield found[name]
+    if found.keys() >= set(_AVERAGED):
+        yield _mean([found[name] for name in _AVERAGED])
+
+
+def _evaluate_routing(analyzer: Analyzer, calm: Sequence[Row]) -> Iterator[Figure]:
+    """The set names no languages. Comments in Latin letters alone are nearly all English."""
+    outputs = analyzer.model("toxicity").read([row.text for row in calm])
+    sent = [any("multilingual" in part for part in parts_of(output)) for output in outputs]
+    yield figure(calm, "sent to the multilingual model", share, sent)
+    latin = [i for i, row in enumerate(calm) if not has_other_script(prepare(row.text).text)]
+    name = "sent to the multilingual model, of those in Latin letters"
+    yield figure([calm[i] for i in latin], name, share, [sent[i] for i in latin])
+
+
+def _evaluate_catalogues(analyzer: Analyzer, locales: Path) -> Iterator[Figure]:
+    """False flags on messages of the programs that no training saw."""
+    everything = []
+    for language in _covered_languages(analyzer):
+        programs = catalogues.FOR_CHECKING
+        if not (rows := catalogues.load_catalogues(locales, language, programs, _CATALOGUE_ROWS)):
+            raise catalogues.missing(locales, language, programs)
+        flags = list(map(_is_flagged, _results(analyzer, [row.text for row in rows])))
+        everything += flags
+        yield _share(f"catalogues, {language}", "flagged", flags)
+    yield _share("catalogues", "flagged", everything)
+
+
+def _evaluate_written(analyzer: Analyzer) -> Iterator[Figure]:
+    """The written cases of each covered language. A flag is either `uncivil` or `toxic`."""
+    for language, cases in load_language_behaviour().items():
+        if language in _covered_languages(analyzer):
+            results = _results(analyzer, [case.text for case in cases])
+            flags = np.array(list(map(_is_flagged, results)))
+            abusive = np.array([not case.expected.isdisjoint(_FLAGS) for case in cases])
+            name = f"behaviour, {language}"
+            yield _share(name, "abuse flagged", flags[abusive].tolist())
+            yield _share(name, "the rest flagged", flags[~abusive].tolist())
+            yield _share(name, "language right", [r["language"] == language for r in results])
+            yield _share(name, "taken for English", [r["language"] == ENGLISH for r in results])
+
+
+def _results(analyzer: Analyzer, texts: Sequence[str]) -> Sequence[Mapping[str, Any]]:
+    return analyzer.analyze(texts, _DETECTORS)["results"]
+
+
+def _is_flagged(result: Mapping[str, Any]) -> bool:
+    return any(result[name]["label"] in _FLAGS for name in _DETECTORS)
+
+
+def _share(data: str, measure: str, hits: Sequence[bool]) -> Figure:
+    return Figure(data, measure, len(hits), metrics.bootstrap(share, hits, hits))
+
+
+def _mean(figures: Sequence[Figure]) -> Figure:
+    """The sets are independent, so the distances to their intervals' ends add in quadrature."""
+    values, lows, highs = np.array([one.estimate for one in figures]).T
+    below, above = (float(np.linalg.norm(ends - values)) / len(values) for ends in (lows, highs))
+    mean = float(values.mean())
+    return Figure(
+        ", ".join(one.data for one in figures),
+        "mean toxicity AUC",
+        sum(one.rows for one in figures),
+        metrics.Estimate(mean, mean - below, mean + above),
+    )

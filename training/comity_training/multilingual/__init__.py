@@ -1,0 +1,1 @@
+"""Training the one encoder that reads every language but English."""
