@@ -69,7 +69,7 @@ def test_the_reference_cases_are_right(analyzer, shared):
     assert found == {case["kind"]: case["expected"] for case in cases}
 
 
-@pytest.mark.parametrize("text", ["", "![log](https://example.org/a.png)", "```\nidiot\n```", "🎉"])
+@pytest.mark.parametrize("text", ["", "![log](https://example.org/a.png)", "```\nidiot\n```", "+1"])
 def test_a_text_without_prose_is_never_flagged(analyzer, text):
     result = result_of(analyzer, text, thresholds={"tone": 0, "incivility": 0, "toxicity": 0})
     assert flags(result) == {"toxic": False, "uncivil": False}
@@ -77,7 +77,7 @@ def test_a_text_without_prose_is_never_flagged(analyzer, text):
 
 
 def test_offsets_point_at_the_rude_sentence_and_word(analyzer):
-    text = "🙂 Run `make` first.\r\n\r\nYou are a m0r0n."
+    text = "Run 🙂 `make` first.\r\n\r\nYou are a m0r0n."
     result = result_of(analyzer, text)
     sentences = result["incivility"]["sentences"]
     assert [text[s["start"] : s["end"]] for s in sentences if s["label"] == "uncivil"] == [

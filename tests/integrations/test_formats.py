@@ -90,6 +90,22 @@ def test_the_public_url_decides_where_clients_send_comments(monkeypatch):
     assert document["rootUrl"] == "https://tools.example/comity/"
 
 
+def test_an_older_model_answers_identity_attack_from_discrimination():
+    class OlderModels:
+        offered = Gateway.offered
+
+        async def info(self, model):
+            return {"thresholds": {"toxic": 0.5, "discriminatory": 0.5}}
+
+        async def analyze(self, texts, detectors, **_):
+            result = {name: {"score": 0.25 * (name == "discrimination")} for name in detectors}
+            return {"results": [{**result, "warnings": [], "language": "en"}]}
+
+    body = {"comment": {"text": "Hi"}, "requestedAttributes": {"IDENTITY_ATTACK": {}}}
+    answer = asyncio.run(analyze_comment(OlderModels(), body))
+    assert answer.attribute_scores["IDENTITY_ATTACK"].summary_score.value == 0.25
+
+
 def test_an_attribute_that_the_served_model_lacks_is_refused_or_dropped():
     class OwnModels:
         offered = Gateway.offered

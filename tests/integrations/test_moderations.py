@@ -7,6 +7,7 @@ import pytest
 
 from tests.integrations.callers import ABUSIVE, CALM, KEY, analyze, post
 
+ASSESSED = {"harassment", "harassment/threatening", "hate", "sexual", "violence"}
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
 
 
@@ -34,12 +35,28 @@ def test_harassment_is_the_toxicity_detector(moderate, guarded):
     assert answer.model.startswith("comity-toxicity-")
 
 
-def test_the_other_twelve_categories_are_marked_as_not_assessed(moderate):
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("I am going to find you and beat you to death.", {"harassment/threatening", "violence"}),
+        ("Immigrants are vermin and should all be thrown out.", {"hate"}),
+        ("You look so sexy, send me some nudes.", {"sexual"}),
+    ],
+)
+def test_a_category_is_found_in_any_part_of_a_message(moderate, text, found):
+    parts = [{"type": "text", "text": part} for part in ("You are an idiot.", text)]
+
+    categories = moderate(input=parts).results[0].to_dict()["categories"]
+
+    assert {name for name, given in categories.items() if given} == {"harassment", *found}
+
+
+def test_the_other_eight_categories_are_marked_as_not_assessed(moderate):
     answer = moderate(input=ABUSIVE)
 
     result = answer.results[0].to_dict()
-    others = set(result["categories"]) - {"harassment"}
-    assert len(others) == 12 and set(answer.not_assessed) == others
+    others = set(result["categories"]) - ASSESSED
+    assert len(others) == 8 and set(answer.not_assessed) == others
     for name in others:
         assert result["categories"][name] is False and result["category_scores"][name] == 0
         assert result["category_applied_input_types"][name] == []

@@ -70,14 +70,18 @@ def test_a_response_has_perspectives_shape_and_the_models_score(google, guarded)
 
 
 @pytest.mark.parametrize(
-    ("attribute", "detectors"),
-    [("IDENTITY_ATTACK", ["identity_attack", "discrimination"]), ("INCIVILITY", ["incivility"])],
+    ("attribute", "detector"),
+    [
+        ("IDENTITY_ATTACK", "identity_attack"),
+        ("INCIVILITY", "incivility"),
+        ("INSULT", "insult"),
+        ("THREAT", "threat"),
+        ("PROFANITY", "profanity"),
+        ("SEXUALLY_EXPLICIT", "sexual"),
+        ("SEVERE_TOXICITY", "severe_toxicity"),
+    ],
 )
-def test_each_attribute_has_its_own_detector(google, guarded, attribute, detectors):
-    headers = {"Authorization": f"Bearer {KEY}"}
-    models = httpx.get(guarded.url + "/v1/models", headers=headers, timeout=60).json()["models"]
-    offered = [name for model in models.values() for name in model.get("thresholds", ())]
-    detector = next(name for name in detectors if name in offered)
+def test_each_attribute_has_its_own_detector(google, guarded, attribute, detector):
     for text in (ABUSIVE, "Women should stay in the kitchen and leave programming to men."):
         answer = scores(google, text, requestedAttributes={attribute: {}, "TOXICITY": {}})
         expected = analyze(guarded, text, [detector])[detector]["score"]

@@ -14,7 +14,6 @@ from typing_extensions import is_typeddict
 
 from comity.api.accounts import FEATURE_NAMES
 from comity.api.detectors import DETECTORS
-from comity.heads import CATEGORIES
 from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc
 from tests.service.bento import CHECKOUT
@@ -46,12 +45,12 @@ def call(channel, name, body):
             "Analyze",
             {
                 "texts": TEXTS,
-                "detectors": [name for name in DETECTORS if name not in CATEGORIES],
+                "detectors": list(DETECTORS),
                 "tone_step": False,
             },
         ),
         ("Tone", {"texts": TEXTS, "thresholds": {"tone": 0}}),
-        ("Incivility", {"texts": TEXTS}),
+        ("Incivility", {"texts": TEXTS, "sensitivity": "sensitive"}),
         ("Toxicity", {"texts": TEXTS}),
         ("Bots", {"accounts": ACCOUNTS, "explain": True}),
         ("Bots", {"accounts": [account(count=3)], "use_login": True, "min_events": 2}),

@@ -10,7 +10,6 @@ from comity.api.detectors import DETECTORS
 from comity.api.limits import MAX_ITEMS, MAX_REQUEST_TEXT_BYTES, MAX_TEXT_BYTES
 from comity.bots.classifier import BotClassifier
 from comity.detectors.analyzer import Analyzer
-from comity.heads import CATEGORIES
 from comity.rpc import comity_pb2, comity_pb2_grpc
 from tests.service.samples import PLAIN, RUDE, TEXTS, THREAD, account
 
@@ -24,7 +23,7 @@ def analyzer():
     "options",
     [
         {},
-        {"detectors": [name for name in DETECTORS if name not in CATEGORIES]},
+        {"detectors": list(DETECTORS)},
         {"detectors": ["incivility"], "tone_step": False},
         {"thresholds": {"toxicity": 1, "tone_step": 0}},
     ],

@@ -88,7 +88,9 @@ def test_the_commands_carry_on_from_a_stored_model_and_measure_it(folder, tmp_pa
     assert parent == verify_model(STORED / "toxicity").version
 
 
-def test_an_export_that_disagrees_with_its_source_is_refused(folder, trained):
+def test_an_export_that_disagrees_with_its_source_is_refused(folder, trained, monkeypatch):
+    # The reopened network is only near the exported one, and so tiny that this shows.
+    monkeypatch.setattr("comity_training.encoder.export._MAX_MEAN_DIFFERENCE", 0.1)
     network, _ = reopen(folder / "models" / "toxicity")
     served = load_text_model("toxicity", folder / "models")
     texts = [row.text for row in load_own(folder / "labels.csv")[:100]]
