@@ -22,7 +22,7 @@ from comity_training.multilingual.recipe import COMMENTS
 
 _BY_RUBRIC = (COMMENTS, catalogues.SOURCE)
 """The sets of social media draw the line elsewhere, so they set no threshold."""
-_LEEWAY = 2.0
+_LEEWAY = 3.5
 """A group may have this many times the false flags of ordinary English comments. The groups are
 small, the worst one decides, and the written comments were made to look like abuse."""
 
