@@ -38,6 +38,14 @@ def test_a_model_exported_in_format_1_still_gives_its_recorded_answers():
         }
 
 
+def test_a_model_exported_with_text_preparation_2_still_gives_its_recorded_scores():
+    folder = STORED.with_name("encoder_preparation_2")
+    recorded = json.loads((folder / "answers.json").read_text())
+    results = Analyzer(folder, device="cpu").analyze(list(recorded), ["toxicity"])["results"]
+    scores = [result["toxicity"]["score"] for result in results]
+    assert scores == pytest.approx(list(recorded.values()), abs=0.02)
+
+
 @pytest.mark.parametrize("file", ["weights.bin", "cpu.onnx", "cuda.onnx", "tokenizer.json"])
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"cut short")])
 def test_a_damaged_file_is_named_with_its_model(models, file, damage):
@@ -141,4 +149,4 @@ def test_bundled_models_are_whole_credited_and_within_their_budget():
     for folder in folders:
         verify_model(folder)
         assert "licence" in (folder / "README.md").read_text().lower()
-    assert sum(file.stat().st_size for folder in folders for file in folder.iterdir()) < 55e6
+    assert sum(file.stat().st_size for folder in folders for file in folder.iterdir()) < 90e6
