@@ -127,8 +127,6 @@ def test_each_bundled_language_has_comments_and_test_cases():
 
 
 def test_the_bundled_model_was_made_by_its_bundled_recipe():
-    if not find_model("multilingual").exists():
-        pytest.skip("this checkout has no models/multilingual")
     recorded = verify_model(find_model("multilingual")).provenance["recipe"]
     recipe = load_multilingual_recipe("multilingual")
     assert MultilingualRecipe(**recorded) == recipe.model_copy(update={"known_faults": []})

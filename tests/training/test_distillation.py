@@ -12,7 +12,8 @@ from comity_training.data.rows import Row
 from comity_training.encoder import distillation, fit, pipeline
 from comity_training.encoder.examples import Example, Sentence, Target, passages
 from comity_training.encoder.recipe import load_recipe, load_teacher
-from comity_training.encoder.teachers import train_teacher
+from comity_training.encoder.teachers import exported_teacher, train_teacher
+from tests.inference.test_artifacts import STORED
 from tests.training.tiny import FILLER, MARKER, write_recipe
 
 TEACHER = """
@@ -70,6 +71,14 @@ def test_a_student_learns_from_unlabelled_text_and_a_second_run_repeats_no_work(
     monkeypatch.setattr(distillation, "open_engine", None)
     monkeypatch.setattr(fit, "batch_loss", None)
     assert pipeline.train(recipe, SETS, folder / "again", folder / "runs").version == first.version
+
+
+def test_an_exported_model_teaches_what_it_learned(tmp_path):
+    texts = [f"this patch is a {MARKER} now", "this patch looks a test now"]
+    examples = [Example("pushback", 0, (Sentence(text),), ()) for text in texts]
+    teacher = exported_teacher(STORED / "toxicity", tmp_path)
+    rude, calm = distillation.distil(examples, [teacher], 1.0)
+    assert rude.highest("toxic") > 0.5 > calm.highest("toxic")
 
 
 def test_a_teacher_names_the_set_that_it_lacks(folder, recipe):

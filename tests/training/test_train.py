@@ -88,6 +88,16 @@ def test_the_commands_carry_on_from_a_stored_model_and_measure_it(folder, tmp_pa
     assert parent == verify_model(STORED / "toxicity").version
 
 
+def test_another_detector_can_start_from_a_models_lowest_layers(folder, trained, tmp_path):
+    changes = {"detector": "tone", "heads": {"tone_bearing": 1.0}, "layers": 1, "exit_layer": None}
+    recipe = load_recipe(str(folder / "tiny.toml")).model_copy(update=changes)
+    sets = {"own": load_own(folder / "labels.csv")}
+    tone = pipeline.train(recipe, sets, tmp_path, tmp_path / "runs", folder / "models" / "toxicity")
+    assert (tone.config["num_hidden_layers"], tone.config["exit_layer"]) == (1, None)
+    results = Analyzer(tmp_path).analyze(PROBES, ["tone"])["results"]
+    assert [result["tone"]["label"] for result in results] == ["tone_bearing", "technical"]
+
+
 def test_an_export_that_disagrees_with_its_source_is_refused(folder, trained, monkeypatch):
     # The reopened network is only near the exported one, and so tiny that this shows.
     monkeypatch.setattr("comity_training.encoder.export._MAX_MEAN_DIFFERENCE", 0.1)

@@ -50,6 +50,8 @@ def train(
     else:
         network, inherited = reopen(start_from, list(recipe.heads))
         parent = verify_model(start_from)
+        if parent.name != recipe.detector and (recipe.layers or recipe.exit_layer):
+            network = network.reshaped(recipe.heads, recipe.exit_layer, recipe.layers)
         provenance |= {key: parent.provenance[key] for key in provenance}
         provenance["started_from"] = parent.version
     if teachers:

@@ -7,12 +7,14 @@ from pathlib import Path
 import torch
 from filelock import FileLock
 
+from comity.artifacts import verify_model
 from comity.errors import BadInput
 from comity_training.encoder.corpus import place_in
 from comity_training.encoder.examples import Example
+from comity_training.encoder.export import reopen
 from comity_training.encoder.fit import fit
 from comity_training.encoder.network import Network
-from comity_training.encoder.recipe import Run
+from comity_training.encoder.recipe import Recipe, Run
 from comity_training.encoder.vocabulary import add_emoji
 
 
@@ -41,3 +43,11 @@ def train_teacher(recipe: Run, examples: Sequence[Example], work: Path) -> Teach
         add_emoji(network)
         fit(network, examples, recipe, folder / "checkpoint.pt")
     return Teacher(recipe, network, folder)
+
+
+def exported_teacher(model: Path, work: Path) -> Teacher:
+    """A served model as a teacher: it passes on what its own teachers taught it."""
+    network, _ = reopen(model)
+    manifest = verify_model(model)
+    recipe = Recipe.model_validate(manifest.provenance["recipe"])
+    return Teacher(recipe, network, place_in(work, manifest.name, manifest.version))

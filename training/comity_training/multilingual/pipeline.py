@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from comity.api.languages import ENGLISH
-from comity.artifacts import CARD, Manifest
+from comity.artifacts import CARD, Manifest, find_model
 from comity.errors import BadInput
 from comity.heads import MULTILINGUAL
 from comity_training.data.catalogues import SOURCE as CATALOGUES
@@ -23,9 +23,8 @@ from comity_training.encoder.examples import Example
 from comity_training.encoder.export import export
 from comity_training.encoder.fit import fit
 from comity_training.encoder.network import Network
-from comity_training.encoder.recipe import load_teacher
 from comity_training.encoder.supervision import examples_of
-from comity_training.encoder.teachers import train_teacher
+from comity_training.encoder.teachers import Teacher, exported_teacher
 from comity_training.encoder.vocabulary import keep_tokens
 from comity_training.folders import replacing
 from comity_training.multilingual.calibration import calibrate
@@ -46,12 +45,17 @@ def train(
     english = _english_split(recipe, data)
     examples = {code: examples_in(split.train) for code, split in splits.items()}
     counts = {code: Counter(e.source for e in own) for code, own in examples.items()}
-    examples[ENGLISH] = _english_examples(recipe, english, work)
+    torch.manual_seed(recipe.seed)
+    teachers = [
+        exported_teacher(find_model(name, output if (output / name).exists() else None), work)
+        for name in recipe.teachers
+    ]
+    examples[ENGLISH] = _english_examples(recipe, english, teachers)
     everything = [example for own in examples.values() for example in own]
     if MIXED in recipe.sets:
         comments = [row for split in splits.values() for row in split.train[COMMENTS]]
         everything += mixed_examples(english.train["written"], comments, recipe.seed)
-    provenance = _provenance(recipe, everything, splits) | {"languages": counts}
+    provenance = _provenance(recipe, teachers, everything, splits) | {"languages": counts}
 
     with replacing(output / MULTILINGUAL) as folder:
         torch.manual_seed(recipe.seed)
@@ -77,27 +81,30 @@ def train(
 
 
 def _english_split(recipe: MultilingualRecipe, data: Path | None) -> Split:
-    """The English models' own split, so that their teachers are found again."""
-    public = recipe.teachers or recipe.sets.keys() & SETS.keys()
+    """The English models' own split, so that no row held out from them is trained on."""
+    public = recipe.sets.keys() & SETS.keys()
     if public and data is None:
-        raise BadInput("the recipe names teachers or English sets; give --data")
+        raise BadInput("the recipe names English sets; give --data")
     if not (public or recipe.sets.keys() & {"written", MIXED}):
         return Split({}, {}, {})
     return split_with_written(load_sets(data) if data and public else {})
 
 
-def _english_examples(recipe: MultilingualRecipe, split: Split, work: Path) -> list[Example]:
+def _english_examples(
+    recipe: MultilingualRecipe, split: Split, teachers: Sequence[Teacher]
+) -> list[Example]:
     examples = examples_of(split.train, "", in_passages=True)
-    teachers = [train_teacher(load_teacher(name), examples, work) for name in recipe.teachers]
     examples = [example for example in examples if example.source in recipe.sets]
     return distil(examples, teachers, recipe.teacher_weight) if teachers else examples
 
 
 def _provenance(
-    recipe: MultilingualRecipe, examples: Sequence[Example], splits: Mapping[str, Split]
+    recipe: MultilingualRecipe,
+    teachers: Sequence[Teacher],
+    examples: Sequence[Example],
+    splits: Mapping[str, Split],
 ) -> dict[str, Any]:
-    teachers = [load_teacher(name) for name in recipe.teachers]
-    used = {example.source for example in examples}.union(*(one.sets for one in teachers))
+    used = {example.source for example in examples}.union(*(one.recipe.sets for one in teachers))
     if teachers or any(example.sentences[0].grade is not None for example in examples):
         used.add("grades")
     if "toxicr" in used:
@@ -106,7 +113,7 @@ def _provenance(
     return {
         "base_model": recipe.base_model,
         "sets": sorted(used),
-        "teachers": [teacher.model_dump() for teacher in teachers],
+        "teachers": [teacher.recipe.model_dump() for teacher in teachers],
         "recipe": recipe.model_dump(exclude={"known_faults"}),
         "catalogues_sha256": _digest(messages),
     }
