@@ -382,7 +382,7 @@ class ModelsResponse(_message.Message):
     def __init__(self, models: _Optional[_Mapping[str, ServedModel]] = ...) -> None: ...
 
 class ServedModel(_message.Message):
-    __slots__ = ("version", "device", "thresholds", "sensitivities")
+    __slots__ = ("version", "device", "thresholds", "sensitivities", "languages")
     class ThresholdsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -401,11 +401,13 @@ class ServedModel(_message.Message):
     DEVICE_FIELD_NUMBER: _ClassVar[int]
     THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
     SENSITIVITIES_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGES_FIELD_NUMBER: _ClassVar[int]
     version: str
     device: str
     thresholds: _containers.ScalarMap[str, float]
     sensitivities: _containers.MessageMap[str, Thresholds]
-    def __init__(self, version: _Optional[str] = ..., device: _Optional[str] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivities: _Optional[_Mapping[str, Thresholds]] = ...) -> None: ...
+    languages: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, version: _Optional[str] = ..., device: _Optional[str] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivities: _Optional[_Mapping[str, Thresholds]] = ..., languages: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Thresholds(_message.Message):
     __slots__ = ("thresholds",)
