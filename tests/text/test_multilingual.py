@@ -18,7 +18,7 @@ def read(text):
         ("@ann你看https://example.org/a这个页面", ["你看 这个页面"]),
         ("ありがとう(笑)", ["ありがとう(笑)"]),
         ('このエラーです\nprint("失敗");', ["このエラーです"]),
-        ("Quelle m**** ce patch, p*** !", ["Quelle m**** ce patch, p*** !"]),
+        ("Quelle m*** ce patch, p*** !", ["Quelle m*** ce patch, p*** !"]),
         ("Ну ты и cукa", ["Ну ты и сука"]),
         ("Das ist sh1t, f**k, fuсk", ["Das ist shit, fuck, fuck"]),
     ],

@@ -111,7 +111,7 @@ def test_each_message_of_a_long_thread_is_read_once(assess, analyzer, monkeypatc
         model = analyzer.model(name)
         (reading,) = model.read([REVIEW])
 
-        def counting(texts, reading=reading):
+        def counting(texts, reading=reading, **_):
             read.extend(texts)
             return [reading] * len(texts)
 
