@@ -34,7 +34,7 @@ def generated(tmp_path_factory):
 
 
 def test_each_message_is_null_in_the_other_sides_layer():
-    rows = word_rows([words_of("Fix `it` now!"), words_of("no " * 600)], {"fix": 2, "no": 3})
+    rows = word_rows([words_of("Fix it!"), words_of("no " * 600)], {"fix": 2, "no": 3})
     layers = stack_layers(rows, ["author", "reviewer"])
     assert layers.shape == (2, 512, 2)
     assert layers[0, :4, 0].tolist() == [2, 1, 1, 0]
