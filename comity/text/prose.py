@@ -94,7 +94,7 @@ def prepare(text: str, version: int = PREPARATION_VERSION, *, multilingual: bool
     mapped = MappedText(text, visible.rewrites)
     bounds: list[Span] = []
     sentences: list[Span] = []
-    for span in split_sentences(text):
+    for span in split_sentences(text, version):
         start, end = mapped.original(*span)
         if sentences and start < sentences[-1][1]:
             # The splitter cut through one replacement, such as the three dots of an ellipsis.

@@ -12,15 +12,20 @@ from comity.text.offsets import Span
 _MAX_PIECE = 1000
 _WRAPPED_LINE = 55
 _INNER_STOP = re.compile(r"[.!?。！？].*\w", re.S)
+# sentencex takes these for abbreviations, unless a common English word follows.
+_LAST_WORD = re.compile(r"(?<![\w.])(?:id|me|no|ok)\. +(?=[^\W\da-z_])")
 _LIST_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) ")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-def split_sentences(text: str) -> list[Span]:
-    """Sentences in order, trimmed of white space. Each has a letter or an emoji."""
+def split_sentences(text: str, version: int) -> list[Span]:
+    """Sentences in order, trimmed of white space. Each has a letter or an emoji.
+
+    `version` is that of the text preparation.
+    """
     sentences = []
     for piece_start, piece_end in _pieces(text):
-        for start, end in _split(text[piece_start:piece_end].replace("\n", " ")):
+        for start, end in _split(text[piece_start:piece_end].replace("\n", " "), version):
             sentence = text[piece_start + start : piece_start + end]
             if _LETTER.search(sentence) or any(map(is_emoji, sentence)):
                 first = piece_start + end - len(sentence.lstrip())
@@ -28,10 +33,12 @@ def split_sentences(text: str) -> list[Span]:
     return sentences
 
 
-def _split(piece: str) -> list[Span]:
+def _split(piece: str, version: int) -> list[Span]:
     if not _INNER_STOP.search(piece):
         return [(0, len(piece))]
     starts = [found["start_index"] for found in sentencex.get_sentence_boundaries("en", piece)]
+    if version > 1:
+        starts += [word.end() for word in _LAST_WORD.finditer(piece)]
     cuts = sorted({0, len(piece), *(start for start in starts if start < len(piece))})
     return list(zip(cuts, cuts[1:], strict=False))
 

@@ -60,6 +60,7 @@ def _write_base(folder):
     letters = ["▁", *sorted({*"".join(words), *string.ascii_letters, ".", "。"} - {"▁"})]
     special = ["<s>", "<pad>", "</s>", "<unk>"]
     pieces = [(token, 0.0) for token in special] + [(FOREIGN_WORD, -3.0)]
+    pieces += [(letter, -9.0) for letter in sorted(set(FOREIGN_WORD) - {"▁"})]
     pieces += [(word, -5.0) for word in words if word not in letters]
     pieces += [(letter, -9.0) for letter in letters] + [("<mask>", 0.0)]
     tokenizer = Tokenizer(models.Unigram(pieces, unk_id=3))

@@ -27,6 +27,14 @@ def test_words_of_other_languages_are_kept(text, sentences):
     assert read(text) == sentences
 
 
+@pytest.mark.parametrize("word", ["me", "no", "ok", "id"])
+@pytest.mark.parametrize(
+    "following", ["Diese Zeile ist leer.", "Эта строка пуста.", "这行是空的。"]
+)
+def test_a_short_word_can_end_a_sentence_before_any_language(word, following):
+    assert read(f"They said {word}. {following}") == [f"They said {word}.", following]
+
+
 @given(st.text("你好。！?한글あ(a@/. \n`*", max_size=40))
 def test_sentences_are_in_order_and_inside_the_text(text):
     ends = [end for span in prepare(text, multilingual=True).sentences for end in span]
