@@ -31,7 +31,7 @@ def sparing(pattern: re.Pattern[str], hide: Callable[[str], str]) -> Callable[[s
     def hide_the_rest(text: str) -> str:
         spared = [match.span() for match in pattern.finditer(text)]
         hidden = hide(blank(text, spared))
-        pieces, done = [], 0
+        pieces, done = list[str](), 0
         for start, end in spared:
             pieces += hidden[done:start], text[start:end]
             done = end

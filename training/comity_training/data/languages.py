@@ -56,10 +56,11 @@ def _germeval(data_dir: Path) -> list[Row]:
         "PROFANITY": {"profanity": 1.0},
         "ABUSE": {"identity_attack": 0.6},
     }
-    layout = {"sep": "\t", "quoting": csv.QUOTE_NONE, "names": ["text", "label", "kind"]}
+    names = ["text", "label", "kind"]
     rows = []
     for file in ("training", "test"):
-        for record in read_records(data_dir, f"germeval/germeval2018.{file}.txt", **layout):
+        path = f"germeval/germeval2018.{file}.txt"
+        for record in read_records(data_dir, path, sep="\t", quoting=csv.QUOTE_NONE, names=names):
             offensive, categories = record["label"] == "OFFENSE", kinds.get(record["kind"], {})
             row = text_row("germeval", record["text"], offensive, "", **categories)
             rows.append(replace(row, text=row.text.replace("|LBR|", "\n")))
