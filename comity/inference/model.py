@@ -14,7 +14,7 @@ from comity.text import Prose, prepare
 Device = Literal["auto", "cpu", "cuda"]
 
 
-class ModelInfo(TypedDict):
+class SingleModelInfo(TypedDict):
     """A loaded model. `thresholds` is keyed by head, plus `tone_step` for the tone model."""
 
     name: str
@@ -23,10 +23,16 @@ class ModelInfo(TypedDict):
     thresholds: dict[str, float]
     sensitivities: NotRequired[dict[str, dict[str, float]]]
     """For each sensitivity but the default, the thresholds that it changes."""
-    multilingual: NotRequired["ModelInfo"]
-    """The model that answers in this one's place for other languages."""
     languages: NotRequired[list[str]]
-    """In that one, the languages that it covers."""
+    """Of the multilingual model, the languages that it covers."""
+
+
+# Not a recursive type, since BentoML cannot write the schema of one.
+class ModelInfo(SingleModelInfo):
+    """What a runner has loaded."""
+
+    multilingual: NotRequired[SingleModelInfo]
+    """The model that answers in this one's place for other languages."""
 
 
 class ModelOutput(TypedDict):
