@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from comity.api.detectors import DETECTORS, FLAGGING_LABELS, TONE_STEP
 from comity.api.languages import PARTLY_UNSUPPORTED, UNSUPPORTED
 from comity.heads import GRAVE_KINDS
-from comity.inference.model import ModelInfo, ModelOutput
+from comity.inference.model import ModelInfo, ModelOutput, SingleModelInfo
 
 
 class Threshold(NamedTuple):
@@ -32,7 +32,7 @@ class Threshold(NamedTuple):
 
 
 def thresholds_in_use(
-    info: ModelInfo, overrides: Mapping[str, float], sensitivity: str = ""
+    info: SingleModelInfo, overrides: Mapping[str, float], sensitivity: str = ""
 ) -> dict[str, float]:
     """A model's thresholds under their public names: those of `sensitivity`, then `overrides`."""
     by_head = info["thresholds"] | info.get("sensitivities", {}).get(sensitivity, {})

@@ -14,7 +14,7 @@ from comity.detectors.plan import Plan
 from comity.detectors.verdicts import thresholds_in_use
 from comity.errors import DeadlineExceeded, Overloaded, Unavailable
 from comity.heads import MULTILINGUAL
-from comity.inference.model import ModelInfo, ModelOutput
+from comity.inference.model import ModelInfo, ModelOutput, SingleModelInfo
 from comity.serving.admission import body_budget
 from comity.serving.callers import UNAUTHENTICATED, current_caller
 from comity.serving.keys import KeyRing, RateLimits
@@ -134,7 +134,7 @@ class Gateway:
             models[MULTILINGUAL]["languages"] = shared[0]["languages"]
         return {"models": models}
 
-    def _described(self, infos: Sequence[ModelInfo]) -> ServedModel:
+    def _described(self, infos: Sequence[SingleModelInfo]) -> ServedModel:
         """One model, as each runner that holds it knows it."""
         info = infos[0]
 
