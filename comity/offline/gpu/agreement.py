@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from comity.api.detectors import DETECTORS
 from comity.inference.model import TextModel
 
 # The CPU multiplies in 8 bits and may stop early, and the GPU in 16, so they never quite agree.
@@ -30,11 +31,12 @@ class Agreement(NamedTuple):
 
 
 def compare(on_cpu: TextModel, on_gpu: TextModel, texts: Sequence[str]) -> list[Agreement]:
-    """One result for each head that has a threshold."""
+    """One result for each head that a detector answers from."""
+    served = {one.head for one in DETECTORS.values() if one.model == on_cpu.info["name"]}
     readings = on_cpu.read(texts), on_gpu.read(texts)
     results = []
     for head, threshold in on_cpu.info["thresholds"].items():
-        if head not in readings[0][0]["scores"]:
+        if head not in served:
             continue
         expected, found = (np.array([one["scores"][head] for one in own]) for own in readings)
         differences = np.abs(expected - found)
