@@ -54,6 +54,8 @@ class Engine:
             self._rest = open_session(folder / CPU_REST_GRAPH, threads=options.threads)
             self._exit_columns = [manifest.config["columns"][head] for head in exit_logits]
             self._exit_logits = np.array(list(exit_logits.values()), np.float32)
+            if not options.early_exit:
+                self._exit_logits[:] = -np.inf
         if self.device == "cuda":
             with trying_cuda():
                 self._warm_up()

@@ -80,6 +80,8 @@ class EngineOptions:
     device: Device = "auto"
     threads: int = 1
     max_batch_tokens: int | None = None
+    early_exit: bool = True
+    """If false, the CPU runs every layer, as a GPU does."""
 
 
 class TextModel(ABC):

@@ -45,6 +45,7 @@ def test_a_text_reads_the_same_alone_and_in_any_batch(model):
 
 def test_the_cuda_graph_agrees_with_the_cpu_graph(model, monkeypatch):
     """The CUDA path, with its batches and I/O binding, run by the CPU provider."""
+    model = load_text_model(model.info["name"], options=EngineOptions("cpu", early_exit=False))
     monkeypatch.setattr(
         engine, "open_on_device", lambda cpu, cuda, *_, **__: (session.open_session(cuda), "cuda")
     )

@@ -8,7 +8,7 @@ import numpy as np
 from comity.api.detectors import DETECTORS
 from comity.inference.model import TextModel
 
-# The CPU multiplies in 8 bits and may stop early, and the GPU in 16, so they never quite agree.
+# The CPU multiplies in 8 bits and the GPU in 16, so they never quite agree.
 MAX_MEAN_DIFFERENCE = 0.02
 MAX_CHANGED_SHARE = 0.01
 _CLEAR_DIFFERENCE = 0.1
