@@ -92,7 +92,7 @@ def test_the_public_url_decides_where_clients_send_comments(monkeypatch):
 
 def test_an_older_model_answers_identity_attack_from_discrimination():
     class OlderModels:
-        offered = Gateway.offered
+        offered, languages = Gateway.offered, Gateway.languages
 
         async def info(self, model):
             return {"thresholds": {"toxic": 0.5, "discriminatory": 0.5}}
@@ -108,7 +108,7 @@ def test_an_older_model_answers_identity_attack_from_discrimination():
 
 def test_an_attribute_that_the_served_model_lacks_is_refused_or_dropped():
     class OwnModels:
-        offered = Gateway.offered
+        offered, languages = Gateway.offered, Gateway.languages
 
         async def info(self, model):
             return {"thresholds": {"toxic": 0.5, "uncivil": 0.5}}
