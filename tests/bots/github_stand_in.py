@@ -94,7 +94,11 @@ class GitHubStandIn:
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         stand_in, target = self.server.stand_in, urlsplit(self.path)
-        content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        content = self.rfile.read(length)
+        if len(content) < length:
+            # The sender was killed halfway through its request.
+            return
         reply = stand_in.answer(
             Seen(
                 self.command,

@@ -8,7 +8,7 @@ from tests.integrations.callers import ABUSIVE, CALM, KEY, analyze
 from tests.servers import wait_until
 
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script><b>bold</b> &amp;'
-GERMAN = "Diese Änderung funktioniert leider nicht, weil der Puffer viel zu früh freigegeben wird."
+POLISH = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie."
 ROWS = [("ana", "First."), ("ben", "Second."), ("cy", "Third.")]
 
 expect.set_options(timeout=120_000)
@@ -230,7 +230,7 @@ def test_a_conversation_says_what_it_cannot_judge(playground):
     expect(alert).to_have_text("Write at least one message first.")
     assert assess(playground, [("ci[bot]", CALM)]).locator(".card").count() == 0
 
-    result = assess(playground, [("ana", CALM), ("ben", GERMAN)])
+    result = assess(playground, [("ana", CALM), ("ben", POLISH)])
     expect(result.locator(".reviewer .warning")).to_contain_text("language")
     assert result.locator(".author .warning").count() == 0
 
