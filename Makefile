@@ -1,4 +1,5 @@
 PYTHON ?= python3
+WORKERS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 SOURCE := comity training/comity_training runners service.py benchmarks
@@ -15,7 +16,7 @@ serve: .venv/.serving
 test: .venv/.developing .tools/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" \
 	COMITY_WEBHOOK_EXAMPLES="$(CURDIR)/.tools/node_modules/@octokit/webhooks-examples" \
-	$(BIN)/pytest -q -rs $(ARGS)
+	$(BIN)/pytest -q -rfEs --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

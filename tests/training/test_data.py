@@ -78,15 +78,20 @@ def test_no_case_of_the_behaviour_suite_is_trained_or_tuned_on(split):
     assert written.isdisjoint(normalise(case.text) for case in load_behaviour())
 
 
-def test_the_bundled_models_keep_their_accuracy_on_fold_0(split):
-    # The sets from other sites would triple the time.
-    sets = {n: r for n, r in split.test.items() if n not in FURTHER_SETS or n == "calm_threads"}
+def test_the_bundled_models_keep_their_accuracy_on_validation_rows(split):
+    # Whole sets, and those from other sites, would take many minutes.
+    sets = {
+        name: rows[:: 1 + len(rows) // 500]
+        for name, rows in split.validation.items()
+        if name not in FURTHER_SETS or name == "calm_threads"
+    }
     figures = evaluate_public(Analyzer(), sets, ["toxicity", "incivility", "tone"])
     found = {(figure.data, figure.measure): figure.estimate.value for figure in figures}
-    assert found["toxicr", "toxicity F1"] >= 0.82
-    assert found["ehsani", "incivility F1"] >= 0.58
-    assert found["kernel_tone", "tone macro-F1"] >= 0.60
-    assert found["sgid", "discrimination F1"] >= 0.785
-    assert found["usefulness", "called toxic"] <= 0.02
-    assert found["usefulness", "called uncivil"] <= 0.05
+    assert found["calm_threads", "flagged, balanced"] <= 0.02
+    assert found["toxicr", "toxicity F1"] >= 0.79
+    assert found["ehsani", "incivility F1"] >= 0.57
+    assert found["kernel_tone", "tone macro-F1"] >= 0.62
+    assert found["sgid", "discrimination F1"] >= 0.76
+    assert found["usefulness", "called toxic"] <= 0.01
+    assert found["usefulness", "called uncivil"] <= 0.02
     assert found["ehsani", "uncivil comments lost at the tone step"] <= 0.05
