@@ -28,7 +28,7 @@ from comity.detectors.verdicts import (
 )
 from comity.errors import BadInput
 from comity.heads import GRAVE_KINDS
-from comity.inference.model import ModelInfo, ModelOutput
+from comity.inference.model import ModelInfo, ModelOutput, SingleModelInfo
 
 Outputs = Mapping[str, Sequence[ModelOutput]]
 """By model. Those of a later step are just the ones that it made."""
@@ -145,7 +145,7 @@ class Plan:
         sources = [model, "tone"] if detector == "incivility" and self._gated else [model]
         parts = (part for name in sources for one in outputs[name] for part in parts_of(one))
         by_multilingual = {bool(part.get("multilingual")) for part in parts}
-        used = [] if by_multilingual == {True} else [infos[model]]
+        used: list[SingleModelInfo] = [] if by_multilingual == {True} else [infos[model]]
         if True in by_multilingual:
             used.append(
                 next(infos[n]["multilingual"] for n in sources if "multilingual" in infos[n])
