@@ -1,5 +1,6 @@
 """Steady load on both protocols, while a test replaces pods."""
 
+import json
 import threading
 from contextlib import ExitStack
 
@@ -15,11 +16,26 @@ _CALLERS_PER_PROTOCOL = 3
 _MOST_REQUESTS_EACH = 5000
 # Leaves CPU time to the pods that are starting.
 _PAUSE_S = 0.05
-_ROUND_ROBIN = [("grpc.lb_policy_name", "round_robin")]
+# The channel of docs/kubernetes.md.
+_RETRY = {
+    "retryableStatusCodes": ["CANCELLED"],
+    "maxAttempts": 3,
+    "initialBackoff": "0.1s",
+    "maxBackoff": "1s",
+    "backoffMultiplier": 2,
+}
+_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "methodConfig": [{"name": [{"service": "comity.v1.Comity"}], "retryPolicy": _RETRY}],
+}
+_OPTIONS = [("grpc.service_config", json.dumps(_CONFIG))]
 
 
 class Callers:
-    """They never retry. Leaving the block fails if a request was lost or got another's answer."""
+    """Leaving the block fails if a request was lost or got another's answer.
+
+    They retry nothing but a call that gRPC cancelled before the gateway saw it.
+    """
 
     def __init__(self, topology):
         self.answered = 0
@@ -30,7 +46,7 @@ class Callers:
             httpx.Client(base_url=topology.url, headers=AUTHORIZATION, timeout=PATIENCE_S)
         )
         gateways = "ipv4:" + ",".join(topology.endpoints("comity-grpc", 50051))
-        channel = self._clients.enter_context(grpc.insecure_channel(gateways, _ROUND_ROBIN))
+        channel = self._clients.enter_context(grpc.insecure_channel(gateways, _OPTIONS))
         self._grpc = comity_pb2_grpc.ComityStub(channel)
         self._threads = [
             threading.Thread(target=self._call, args=(ask, number))
@@ -47,11 +63,11 @@ class Callers:
         for thread in self._threads:
             thread.join()
         self._clients.close()
-        assert self._failures == []
+        assert not self._failures, self._failures
 
     def wait_until(self, condition):
         wait_until(lambda: self._failures or condition())
-        assert self._failures == []
+        assert not self._failures, self._failures
 
     def wait_for_answers(self, count):
         goal = self.answered + count
