@@ -13,8 +13,9 @@ serve: .venv/.serving
 	$(BIN)/comity serve $(ARGS)
 
 # Tests that need a missing program (Chromium, npm, micromamba, PostgreSQL) skip and say so.
+# PyTorch gets one thread, or the workers' threads would spin while they wait for each other.
 test: .venv/.developing .tools/.installed
-	PATH="$(CURDIR)/$(BIN):$$PATH" \
+	OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH" \
 	COMITY_WEBHOOK_EXAMPLES="$(CURDIR)/.tools/node_modules/@octokit/webhooks-examples" \
 	$(BIN)/pytest -q -rfEs --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
