@@ -54,7 +54,7 @@ class GatewayApp:
 
     def shedder_for(self, url: bytes, headers: list[tuple[bytes, bytes]]) -> LoadShedder | None:
         """The shedder that refuses a request with this head unread, if there is one."""
-        if not self._shedders.any_shedding(path := url.decode("latin-1")):
+        if not self._shedders.any_flooded(path := url.decode("latin-1")):
             return None
         by_name = dict(headers)
         key = bearer_token(by_name.get(b"authorization", b"").decode("latin-1"))

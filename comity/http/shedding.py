@@ -19,6 +19,10 @@ _SMALL_CALL_BYTES = 2048
 _WINDOW_S = 0.1
 _REFUSALS_IN_A_FLOOD = 50
 _SHED_FOR_S = 0.3
+_FLOOD_LASTS_S = 2.0
+# The server parses all that has arrived before it starts any of it. Without this bound, a server
+# that has fallen behind would give thousands of requests the slow refusal, and never catch up.
+_MAX_UNSTARTED_IN_A_FLOOD = 32
 _BODY = error_body(Overloaded("the service is flooded with requests; try again shortly"))
 _HEAD = (
     b"HTTP/1.1 429 Too Many Requests\r\ncontent-type: application/json\r\nretry-after: 1\r\n"
@@ -34,23 +38,34 @@ class LoadShedder:
 
     def __init__(self, record: Callable[[], None], clock: Callable[[], float] = monotonic) -> None:
         self._record, self._clock = record, clock
-        self._window_ends = self._shed_until = 0.0
-        self._refusals = self._in_progress = self._in_progress_at_start = 0
+        self._window_ends = self._shed_until = self._flooded_until = 0.0
+        self._refusals = self._unstarted = self._in_progress = self._in_progress_at_start = 0
 
     @property
-    def shedding(self) -> bool:
-        """Whether to refuse requests unread."""
-        return self._clock() < self._shed_until
+    def flooded(self) -> bool:
+        """Whether any request may be shed at present."""
+        return self._clock() < max(self._flooded_until, self._shed_until)
+
+    def sheds_next(self) -> bool:
+        """Whether to refuse the request that is arriving, unread. Ask once for each."""
+        if not self.flooded:
+            return False
+        if self._clock() < self._shed_until or self._unstarted >= _MAX_UNSTARTED_IN_A_FLOOD:
+            return True
+        self._unstarted += 1
+        return False
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         """Surround the handling of a request that came in the ordinary way."""
+        self._unstarted = 0
         self._in_progress += 1
         try:
             yield
         except Overloaded:
             if self._count() >= _REFUSALS_IN_A_FLOOD:
                 self._shed_until = self._clock() + _SHED_FOR_S
+                self._flooded_until = self._clock() + _FLOOD_LASTS_S
                 self._in_progress_at_start = self._in_progress - 1
             raise
         finally:
@@ -87,15 +102,15 @@ class LoadShedders:
             shedders[kind] = LoadShedder(partial(self._record, path, caller))
         return shedders[kind]
 
-    def any_shedding(self, path: str) -> bool:
+    def any_flooded(self, path: str) -> bool:
         """Whether it is worth finding out whose a request to that path is."""
-        return any(shedder.shedding for shedder in self._by_path.get(path, {}).values())
+        return any(shedder.flooded for shedder in self._by_path.get(path, {}).values())
 
     def shedding(self, path: str, caller: str, body_bytes: int) -> LoadShedder | None:
         """The shedder that refuses such a request now. A large body is never skipped unread."""
         shedder = self._by_path.get(path, {}).get(_kind(caller, body_bytes))
         skippable = 0 < body_bytes <= SMALL_BODY_BYTES
-        return shedder if shedder and shedder.shedding and skippable else None
+        return shedder if shedder and skippable and shedder.sheds_next() else None
 
 
 def _kind(caller: str, body_bytes: int) -> tuple[str, bool]:

@@ -44,21 +44,36 @@ def flood():
 
 def test_only_a_flood_is_shed_and_only_for_a_moment(flood):
     flood.refuse(500, apart_s=0.01)
-    assert not flood.shedder.shedding
+    assert not flood.shedder.sheds_next()
     flood.refuse(200, apart_s=0.0005)
-    assert flood.shedder.shedding
+    assert flood.shedder.sheds_next()
     flood.now += 0.31
-    assert not flood.shedder.shedding
+    assert not flood.shedder.sheds_next()
     flood.refuse(1, apart_s=1)
-    assert not flood.shedder.shedding
+    assert not flood.shedder.sheds_next()
 
 
 def test_shedding_stops_before_the_queue_runs_dry(flood):
     flood.refuse(200, apart_s=0)
     for request in flood.in_progress[:5]:
-        assert flood.shedder.shedding
+        assert flood.shedder.sheds_next()
         request.close()
-    assert not flood.shedder.shedding
+    assert not flood.shedder.sheds_next()
+
+
+def test_a_server_that_fell_behind_starts_only_a_part_of_the_waiting_flood(flood):
+    def let_in():
+        return sum(not flood.shedder.sheds_next() for _ in range(1000))
+
+    assert let_in() == 1000
+    flood.refuse(200, apart_s=0)
+    flood.now += 0.31
+    assert 0 < let_in() < 100
+    assert let_in() == 0
+    with flood.shedder.watching():
+        assert 0 < let_in() < 100
+    flood.now += 2
+    assert let_in() == 1000
 
 
 @pytest.mark.anyio
