@@ -3,12 +3,8 @@
 import ipaddress
 import os
 import socket
-import sys
-from contextlib import suppress
 
 from comity.errors import BadInput
-
-_OPEN_FILES = 65_536
 
 
 def bind(host: str, port: int, flag: str) -> socket.socket:
@@ -36,15 +32,3 @@ def bind(host: str, port: int, flag: str) -> socket.socket:
 def is_public(bound: socket.socket) -> bool:
     """Whether other hosts can reach a socket."""
     return not ipaddress.ip_address(bound.getsockname()[0]).is_loopback
-
-
-def allow_many_connections() -> None:
-    """Raise the limit on open files. At the usual 1,024, a flood would get resets and not 429s."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        most = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-        if 0 <= soft < most:
-            with suppress(OSError, ValueError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))

@@ -12,9 +12,9 @@ import bentoml
 from comity.hosting import bentoml_internals, preflight
 from comity.hosting.children import child_runners
 from comity.hosting.fast_path import Endpoints
-from comity.hosting.listening import allow_many_connections
 from comity.http.app import create_app
 from comity.http.runner_app import RunnerApp
+from comity.open_files import raise_open_file_limit
 from comity.rpc.server import GrpcServer
 from comity.serving.batching import BatchingRunner
 from comity.serving.context import RunnerContext
@@ -53,7 +53,7 @@ class _Service(ABC):
         async with AsyncExitStack() as stack:
             self.endpoints = await self.open(settings, stack)
             self._stack = stack.pop_all()
-        allow_many_connections()
+        raise_open_file_limit()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         # Otherwise each full collection walks all the imported modules while requests wait.
         gc.collect()
