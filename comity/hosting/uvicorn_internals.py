@@ -22,6 +22,9 @@ from comity.serving.settings import load_settings
 _MAX_HEAD_BYTES = 64 * 1024
 # Longer than the 60 s of most load balancers, which must be the ones to close an idle connection.
 IDLE_S = 75
+# The event loop accepts one connection a turn from each socket, so it gets copies of the socket.
+# With one, a new caller would wait for seconds behind the connections that a flood is opening.
+_ACCEPTS_PER_TURN = 32
 
 
 class Connection(HttpToolsProtocol):
@@ -155,7 +158,8 @@ class DrainingServer(uvicorn.Server):
         self._on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().startup(sockets)
+        copies = [one.dup() for one in sockets or () for _ in range(_ACCEPTS_PER_TURN - 1)]
+        await super().startup(sockets and [*sockets, *copies])
         if self.started and sockets:
             self._app.announce(sockets[0])
             self._on_ready()

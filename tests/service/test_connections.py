@@ -3,13 +3,15 @@
 import asyncio
 import json
 import socket
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
+from types import SimpleNamespace
 
 import pytest
 import uvicorn
 
 from comity.hosting import uvicorn_internals
 from comity.http.exchange import Exchange, Traffic
+from tests.service.gated import until
 
 pytestmark = pytest.mark.anyio
 
@@ -115,3 +117,32 @@ async def test_a_request_that_outlasts_the_draining_gets_a_503():
     task.cancel()
     await task
     assert (sent[0]["status"], json.loads(sent[1]["body"])["error"]["code"]) == (503, "unavailable")
+
+
+def test_a_crowd_of_new_connections_is_accepted_in_few_turns_of_the_event_loop():
+    async def nothing():
+        pass
+
+    app = SimpleNamespace(announce=lambda _: None, start_draining=nothing, stop_grpc=nothing)
+    config = uvicorn.Config(app, lifespan="off", log_config=None)
+    server, crowd = uvicorn_internals.DrainingServer(config), 100
+
+    async def count_turns(sockets):
+        listener = sockets.enter_context(socket.create_server(("127.0.0.1", 0)))
+        address = listener.getsockname()
+        serving = asyncio.create_task(server.serve([listener]))
+        await until(lambda: server.started)
+        for _ in range(crowd):
+            sockets.enter_context(socket.create_connection(address))
+        turns = 0
+        while len(server.server_state.connections) < crowd and turns < crowd:
+            await asyncio.sleep(0)
+            turns += 1
+        server.should_exit = True
+        await serving
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(address)
+        return turns
+
+    with ExitStack() as sockets, asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+        assert runner.run(count_turns(sockets)) < crowd / 4
