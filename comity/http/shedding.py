@@ -34,6 +34,7 @@ class LoadShedder:
     """Sheds one kind of request from when one of them is refused during a flood.
 
     It stops once half of the requests in progress are answered, so the runners never go idle.
+    While the flood lasts, it still sheds what arrives faster than the server can start it.
     """
 
     def __init__(self, record: Callable[[], None], clock: Callable[[], float] = monotonic) -> None:
@@ -44,7 +45,7 @@ class LoadShedder:
     @property
     def flooded(self) -> bool:
         """Whether any request may be shed at present."""
-        return self._clock() < max(self._flooded_until, self._shed_until)
+        return self._clock() < self._flooded_until
 
     def sheds_next(self) -> bool:
         """Whether to refuse the request that is arriving, unread. Ask once for each."""

@@ -80,6 +80,7 @@ def test_a_server_that_fell_behind_starts_only_a_part_of_the_waiting_flood(flood
 async def test_a_flood_sheds_only_its_own_key_route_and_size(monkeypatch):
     monkeypatch.setattr(shedding, "_REFUSALS_IN_A_FLOOD", 1)
     monkeypatch.setattr(shedding, "_SHED_FOR_S", 1000)
+    monkeypatch.setattr(shedding, "_FLOOD_LASTS_S", 1000)
     reached, released, metrics = [], asyncio.Event(), Metrics()
 
     async def operate(texts, **_):
