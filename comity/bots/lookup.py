@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from comity.api.accounts import AccountResult, BotOptions
-from comity.bots.agents import is_github_agent
+from comity.bots.known import is_github_agent
 from comity.bots.model import BotModel
 from comity.bots.verdicts import gather_evidence, judge, verdict
 from comity.errors import BadInput, ComityError

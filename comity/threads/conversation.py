@@ -5,44 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from comity.api.threads import Message, Role, Thread
-from comity.bots.agents import CODING_AGENTS
-
-# Services that post from ordinary accounts, which GitHub does not mark as bots, and the apps whose
-# "[bot]" its GraphQL API drops. A name that merely looks like a bot's is not enough: anyone could
-# choose one and go unread.
-KNOWN_BOTS = CODING_AGENTS | frozenset(
-    {
-        "bors",
-        "bors-servo",
-        "claassistant",
-        "codecov",
-        "codecov-commenter",
-        "codecov-io",
-        "coderabbitai",
-        "coveralls",
-        "dependabot",
-        "elasticmachine",
-        "facebook-github-bot",
-        "github-actions",
-        "googlebot",
-        "gopherbot",
-        "k8s-ci-robot",
-        "k8s-triage-robot",
-        "lkp@intel.com",
-        "mergify",
-        "netlify",
-        "openshift-ci-robot",
-        "pytorchmergebot",
-        "renovate",
-        "renovate-bot",
-        "rust-highfive",
-        "rustbot",
-        "sonarcloud",
-        "sonarqubecloud",
-        "stale",
-        "vercel",
-    }
-)
+from comity.bots.known import is_known_bot
 
 
 class Turn(NamedTuple):
@@ -68,11 +31,11 @@ class Conversation:
 
 
 def bot_logins(further: Iterable[str] = ()) -> frozenset[str]:
-    """The known bots and the caller's own, as `arrange` compares them."""
-    return KNOWN_BOTS | {account_of(login) for login in further}
+    """The caller's own bots, as `arrange` compares them."""
+    return frozenset(account_of(login) for login in further)
 
 
-def arrange(thread: Thread, bots: frozenset[str] = KNOWN_BOTS) -> Conversation:
+def arrange(thread: Thread, bots: frozenset[str] = frozenset()) -> Conversation:
     """The earliest message's author is the thread's, even if that is a bot."""
     messages = thread.messages
     order = _order_in_time(messages)
@@ -83,7 +46,7 @@ def arrange(thread: Thread, bots: frozenset[str] = KNOWN_BOTS) -> Conversation:
         account = account_of(message.author)
         opens = not turns and thread.author is None
         role: Role = "author" if opens or (account and account == author) else "reviewer"
-        bot = message.bot or account.endswith("[bot]") or bool(account and account in bots)
+        bot = message.bot or is_known_bot(account) or bool(account and account in bots)
         turns.append(Turn(index, role, bot, message.text))
 
     conditions = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from comity.bots.accounts import Account, BotOptions
+from comity.api.accounts import Account, BotOptions
 from comity.bots.classifier import BotClassifier
 from tests.bots.histories import CURRENT, OLD, bot_events, event, human_events, stamp
 

@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from comity.api.validation import validate
+from comity.bots.known import is_known_bot
 from comity.errors import BadInput
 from comity.integrations.webhooks.posts import Action, Post, SkipReason, Source
-from comity.threads.conversation import KNOWN_BOTS
 
 REPOSITORY_NAME = r"\w[\w.-]*/[\w.-]*[\w-][\w.-]*"
 """It becomes part of an API path when a label is set, so it cannot be `owner/..`."""
@@ -96,5 +96,5 @@ def read_github(event: str, payload: object) -> Post | SkipReason:
         "updated_at": written.updated_at or written.submitted_at,
     }
     login = (author.login or "").casefold()
-    by_bot = author.type == "Bot" or login.endswith("[bot]") or login in KNOWN_BOTS
+    by_bot = author.type == "Bot" or is_known_bot(login, on_github=True)
     return Post(source, {"title": written.title, "body": written.body}, by_bot)

@@ -1,18 +1,14 @@
 """Finding the post in a GitLab event."""
 
-import re
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.alias_generators import to_snake
 
 from comity.api.validation import validate
+from comity.bots.known import is_known_bot
 from comity.integrations.webhooks.posts import Action, Post, SkipReason, Source
 
-# The names that GitLab gives to the users behind access tokens and service accounts, and its own.
-_BOT_NAME = re.compile(
-    r"(project|group)_\d+_bot(\d*|_\w+)|service_account_\w+|(support|alert)-bot", re.IGNORECASE
-)
 # The events of a thread's own title and description, and the kind of thread. A task is an issue.
 _THREAD_EVENTS = {"issue": "issue", "work_item": "issue", "merge_request": "merge_request"}
 # Test deliveries, and the notes of older GitLabs, have no action.
@@ -133,4 +129,4 @@ def _post(
         "sender": sender.username,
         "updated_at": written.updated_at,
     }
-    return Post(source, texts, by_system or bool(_BOT_NAME.fullmatch(author or "")))
+    return Post(source, texts, by_system or is_known_bot(author))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from typing import Any
 
+from comity.bots.known import is_known_bot
 from comity.offline.files.platforms.posts import (
     Post,
     ThreadPart,
@@ -15,8 +16,6 @@ from comity.offline.files.platforms.posts import (
 
 _SIGNS = {"MergeRequest": "!", "Issue": "#", "Epic": "&", "Snippet": "$", "Commit": "@"}
 _PROJECT = re.compile(r"https?://[^/]+/(.+?)/(?:-/)?(?:issues|merge_requests|work_items)/\d+")
-# The names that GitLab gives to access tokens, service accounts and its own agents.
-_BOT = re.compile(r"(?:project|group)_\d+_bot\w*|service_account_\w+|alert-bot|GitLabDuo")
 
 
 def read(value: dict[str, Any]) -> list[ThreadPart] | None:
@@ -79,7 +78,7 @@ def _post(fields: dict[str, Any], *, opens: bool = False) -> Post:
         author="" if is_deleted else login,
         account="" if is_deleted else string_at(author, "id") or string_at(fields, "author_id"),
         created_at=string_at(fields, "created_at"),
-        bot=author.get("bot") is True or bool(_BOT.fullmatch(login)),
+        bot=author.get("bot") is True or is_known_bot(login),
         opens=opens,
         counted=not (opens or by_gitlab),
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from comity.api.threads import Message
-from comity.bots.agents import is_github_agent
+from comity.bots.known import is_github_agent
 from comity.offline.files.records import prose_length
 from comity.offline.threads.sources.discussion import (
     ThreadBuilder,
