@@ -43,6 +43,12 @@ $(BIN)/python:
 	mkdir -p .tools
 	if command -v npm >/dev/null; then \
 	  npm install --silent --ignore-scripts --no-save --prefix .tools @octokit/webhooks-examples@7.6.1; fi
+# GitHub's descriptions of its API. Only these files are unpacked, of 440 MB.
+	if command -v npm >/dev/null; then mkdir -p .tools/github && cd .tools/github && \
+	  unpack() { tar -xOf "$$(npm pack --silent @octokit/$$1)" package/$$2 > $$3; } && \
+	  unpack openapi@24.0.0 generated/api.github.com.json rest.json && \
+	  unpack openapi-webhooks@12.1.0 generated/api.github.com.json webhooks.json && \
+	  unpack graphql-schema@16.0.0 schema.json graphql.json && rm *.tgz; fi
 	if command -v micromamba >/dev/null; then \
 	  micromamba create -q -y -p "$(CURDIR)/.tools/k8s" -c conda-forge \
 	    kubernetes-server kubernetes-client etcd kustomize bubblewrap; fi

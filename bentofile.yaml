@@ -27,6 +27,7 @@ python:
   packages:
     - aiohttp<4
     - alembic<2
+    - apprise>=2,<3
     - beautifulsoup4
     - bentoml>=1.4.40,<1.5
     - cachetools
@@ -47,14 +48,17 @@ python:
     - opentelemetry-api
     - opentelemetry-exporter-otlp-proto-http
     - opentelemetry-sdk
+    - platformdirs
     - prometheus-client
     - protobuf>=7.35.1
     - psycopg[binary]>=3.2,<4
     - py3langid
     - pydantic>=2.12,<3
     - pydantic-settings
+    - pyjwt[crypto]<3
     - pyromark<1
     - python-dateutil
+    - python-dotenv
     - rich
     - sentencex>=1,<2
     - sqlalchemy>=2.1,<3

@@ -5,6 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeVar
 
+import dotenv
+import platformdirs
 from pydantic import ValidationError
 from pydantic_settings import BaseSettings
 
@@ -25,6 +27,25 @@ def load(kind: type[_Settings], **overrides: Any) -> _Settings:
         first, prefix = error.errors()[0], kind.model_config["env_prefix"]
         names = [f"setting {prefix}{str(field).upper()}" for field in first["loc"][:1]]
         raise BadInput(": ".join([*names, reason(first)])) from None
+
+
+def data_folder() -> Path:
+    """Where Comity keeps a user's own files: on Linux, `~/.local/share/comity`."""
+    return platformdirs.user_data_path("comity", appauthor=False)
+
+
+def saved_settings() -> Path:
+    """The file of `NAME=VALUE` lines that `comity github setup` writes, and people add to."""
+    return data_folder() / "settings.env"
+
+
+def export_saved_settings() -> None:
+    """Put the saved settings into the environment, where a variable that is already set wins."""
+    path = saved_settings()
+    try:
+        dotenv.load_dotenv(path, interpolate=False, encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"cannot read {path} as text in UTF-8 ({type(error).__name__})") from None
 
 
 def database_location(value: str) -> str:

@@ -94,7 +94,9 @@ def started_service(env=None, args=(), command=None, cwd=None):
         with log_path.open("wb") as log:
             process = subprocess.Popen(
                 [*(command or SERVE), *map(str, args)],
-                env=service_environment({"BENTOML_HOME": folder, **(env or {})}),
+                env=service_environment(
+                    {"BENTOML_HOME": folder, "XDG_DATA_HOME": folder, **(env or {})}
+                ),
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -28,7 +28,9 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    from comity.configuration import export_saved_settings
+
+    export_saved_settings()
 
 
 def main() -> None:
