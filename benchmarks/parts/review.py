@@ -22,8 +22,8 @@ from benchmarks.processes import Server, comity_service, free_port
 from comity.configuration import database_location
 from comity.errors import BadInput
 from comity.loadtest.summary import percentile
-from comity.review.store.database import Database, DatabaseUnavailable
-from comity.review.store.schema import flags, metadata, now, scores
+from comity.moderation.store.database import Database, DatabaseUnavailable
+from comity.moderation.store.schema import flags, metadata, now, scores
 
 _RATE = 50
 _REPOSITORIES = 20

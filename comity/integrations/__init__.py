@@ -1,6 +1,6 @@
-"""Routes in other systems' formats: Perspective, OpenAI's moderations, and webhooks.
+"""Routes in other systems' formats: Perspective, and OpenAI's moderations.
 
-Each checks its own key or signature, and answers errors as its callers expect them.
+Each checks its own key, and answers errors as its callers expect them.
 """
 
 from fastapi import FastAPI
@@ -10,13 +10,12 @@ from comity.integrations.moderations import moderation_routes
 from comity.integrations.perspective.cors import PerspectiveCors
 from comity.integrations.perspective.routes import perspective_routes
 from comity.integrations.settings import IntegrationSettings
-from comity.integrations.webhooks.routes import Inbox, webhook_routes
 from comity.serving.gateway import Gateway
 
 __all__ = ["mount"]
 
 
-def mount(app: FastAPI, gateway: Gateway, inbox: Inbox | None = None) -> None:
+def mount(app: FastAPI, gateway: Gateway) -> None:
     """Add all the routes. A bad setting raises `BadInput`."""
     settings = load(IntegrationSettings)
     public_url = str(settings.public_url) if settings.public_url else None
@@ -24,4 +23,3 @@ def mount(app: FastAPI, gateway: Gateway, inbox: Inbox | None = None) -> None:
     if settings.perspective_origins:
         app.add_middleware(PerspectiveCors, origins=settings.perspective_origins)
     app.include_router(moderation_routes(gateway))
-    app.include_router(webhook_routes(gateway, settings, inbox))

@@ -1,51 +1,21 @@
 """The settings of the integrations, each a `COMITY_*` environment variable."""
 
 import re
-from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import AnyUrl, Field, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import AnyUrl, HttpUrl, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
-
-from comity.api.detectors import FLAGGING_LABELS
-from comity.integrations.webhooks.signatures import signing_key
 
 
 class IntegrationSettings(BaseSettings):
-    """With nothing set, webhooks are refused, and nothing is ever sent anywhere."""
+    """Where the service is reached, and which pages may call Perspective's route."""
 
     model_config = SettingsConfigDict(env_prefix="COMITY_", env_ignore_empty=True, frozen=True)
 
     public_url: HttpUrl | None = None
     perspective_origins: Annotated[tuple[str, ...], NoDecode] = ()
-    policy: Path | None = None
-    github_webhook_secret: SecretStr | None = None
-    github_label: str | None = Field(default=None, max_length=50)
-    gitlab_webhook_secret: SecretStr | None = None
-    gitlab_signing_token: SecretStr | None = None
-    webhook_callback_url: HttpUrl | None = None
-    webhook_callback_secret: SecretStr | None = None
-    webhook_detectors: Annotated[tuple[str, ...], NoDecode] = ("incivility", "toxicity")
-    webhook_ignored_authors: Annotated[tuple[str, ...], NoDecode] = ()
-    # GitHub and GitLab wait 10 s for an answer.
-    webhook_timeout_s: float = Field(default=9, gt=0, allow_inf_nan=False)
 
-    @field_validator(
-        "github_webhook_secret",
-        "github_label",
-        "gitlab_webhook_secret",
-        "gitlab_signing_token",
-        "webhook_callback_secret",
-        mode="before",
-    )
-    @classmethod
-    def _trim(cls, value: Any) -> Any:
-        # A secret that was read from a file usually ends in a line break.
-        return (value.strip() or None) if isinstance(value, str) else value
-
-    @field_validator(
-        "perspective_origins", "webhook_detectors", "webhook_ignored_authors", mode="before"
-    )
+    @field_validator("perspective_origins", mode="before")
     @classmethod
     def _split(cls, value: Any) -> Any:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
@@ -54,32 +24,6 @@ class IntegrationSettings(BaseSettings):
     @classmethod
     def _as_browsers_write_them(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(map(_origin, origins))
-
-    @field_validator("webhook_detectors")
-    @classmethod
-    def _check_detectors(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if not names or not set(names) <= FLAGGING_LABELS.keys():
-            raise ValueError(f"choose from {', '.join(FLAGGING_LABELS)}")
-        return tuple(dict.fromkeys(names))
-
-    @field_validator("gitlab_signing_token", "webhook_callback_secret")
-    @classmethod
-    def _check_signing_key(cls, secret: SecretStr | None) -> SecretStr | None:
-        try:
-            usable = secret is None or bool(signing_key(secret.get_secret_value()))
-        except ValueError:
-            usable = False
-        if not usable:
-            raise ValueError("whsec_ must be followed by a key in base64")
-        return secret
-
-    @model_validator(mode="after")
-    def _check_callback(self) -> Self:
-        if self.webhook_callback_url and not self.webhook_callback_secret:
-            raise ValueError(
-                "COMITY_WEBHOOK_CALLBACK_URL needs COMITY_WEBHOOK_CALLBACK_SECRET, to sign verdicts"
-            )
-        return self
 
 
 def _origin(address: str) -> str:

@@ -17,7 +17,7 @@ from comity.integrations.perspective.batch import Part, read_batch, write_batch
 from comity.integrations.perspective.lenient_json import parse_leniently
 from comity.integrations.perspective.scoring import analyze_comment, utf16_offsets
 from comity.integrations.settings import IntegrationSettings
-from comity.integrations.webhooks.signatures import check_github
+from comity.moderation.platforms.signatures import check_github
 from comity.serving.gateway import Gateway
 
 MULTIPART = 'multipart/mixed; boundary="=b.1="'
@@ -120,37 +120,6 @@ def test_an_attribute_that_the_served_model_lacks_is_refused_or_dropped():
     with pytest.raises(BadInput, match=r"IDENTITY_ATTACK\. This service scores TOXICITY, INCIV"):
         ask()
     assert ask(dropUnsupportedAttributes=True).attribute_scores == {}
-
-
-@pytest.mark.parametrize(
-    ("name", "value", "message"),
-    [
-        ("WEBHOOK_CALLBACK_URL", "http://127.0.0.1/hidden", "needs COMITY_WEBHOOK_CALLBACK_SECRET"),
-        ("WEBHOOK_CALLBACK_URL", "hidden", "URL"),
-        ("WEBHOOK_CALLBACK_SECRET", "whsec_hidden!", "base64"),
-        ("GITLAB_SIGNING_TOKEN", "whsec_", "base64"),
-        ("WEBHOOK_DETECTORS", "tone", "incivility, toxicity, discrimination, insult"),
-        ("WEBHOOK_TIMEOUT_S", "0", "greater than 0"),
-        ("GITHUB_LABEL", "heated", "needs COMITY_GITHUB_TOKEN"),
-    ],
-)
-def test_a_bad_setting_is_named_and_not_quoted(monkeypatch, name, value, message):
-    monkeypatch.delenv("COMITY_GITHUB_TOKEN", raising=False)
-    monkeypatch.setenv(f"COMITY_{name}", value)
-
-    with pytest.raises(BadInput, match=f"COMITY_{name}.*{message}") as caught:
-        mount(FastAPI(), gateway=None)
-
-    assert "hidden" not in caught.value.message
-
-
-@pytest.mark.parametrize(("value", "expected"), [("s3cret\n", "s3cret"), (" \n", None), ("", None)])
-def test_secrets_are_trimmed_and_a_blank_one_is_none(monkeypatch, value, expected):
-    monkeypatch.setenv("COMITY_GITHUB_WEBHOOK_SECRET", value)
-
-    secret = load(IntegrationSettings).github_webhook_secret
-
-    assert (None if secret is None else secret.get_secret_value()) == expected
 
 
 @given(st.text(st.sampled_from("a :,{}[]'\"\\é\n")))

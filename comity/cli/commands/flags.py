@@ -13,7 +13,7 @@ from comity.configuration import database_location
 from comity.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
-    from comity.review.store.database import Database
+    from comity.moderation.store.database import Database
 
 _Location = Annotated[
     str | None,
@@ -31,8 +31,8 @@ def export(
     repository: Annotated[str | None, typer.Option(help="Only this one, as OWNER/NAME.")] = None,
 ) -> None:
     """Write the decided posts with their labels, for `comity-train --own`."""
+    from comity.moderation.store import listing
     from comity.offline.files import CsvWriter, open_output
-    from comity.review.store import listing
 
     if output is not None and output.suffix.lower() in (".xlsx", ".json", ".jsonl"):
         raise BadInput(f"the export is CSV; name it {output.with_suffix('.csv').name}")
@@ -54,7 +54,7 @@ def erase(
     database: _Location = None,
 ) -> None:
     """Erase all that is kept of an author's posts."""
-    from comity.review.store import erasure
+    from comity.moderation.store import erasure
 
     with _opened(database) as store:
         with store.writing() as connection:
@@ -65,7 +65,7 @@ def erase(
 
 @contextmanager
 def _opened(location: str | None) -> Iterator["Database"]:
-    from comity.review.store.database import Database, DatabaseUnavailable
+    from comity.moderation.store.database import Database, DatabaseUnavailable
 
     if not location:
         raise BadInput("name the database with --database or COMITY_DATABASE")

@@ -1,1 +1,0 @@
-"""Deliveries from GitHub and GitLab: checked, scored, and passed on as verdicts."""

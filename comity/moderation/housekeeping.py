@@ -1,0 +1,43 @@
+"""What a gateway does to the database every few seconds: erase what is too old, and count."""
+
+import asyncio
+import logging
+from datetime import timedelta
+
+from comity.moderation.messages import JOB_KINDS
+from comity.moderation.metrics import ReviewMetrics
+from comity.moderation.store import erasure, history, outbox, statistics
+from comity.moderation.store.asynchronous import AsyncDatabase
+from comity.moderation.store.database import DatabaseUnavailable
+
+_EVERY_S = 5
+_log = logging.getLogger("comity.review")
+
+
+async def keep_house(database: AsyncDatabase, retention: timedelta, metrics: ReviewMetrics) -> None:
+    """Run until cancelled."""
+    while True:
+        try:
+            await _erase_old(database, retention)
+            await _count(database, metrics)
+        except DatabaseUnavailable:
+            pass  # It has been logged and counted.
+        except Exception:
+            _log.exception("housekeeping failed")
+        await asyncio.sleep(_EVERY_S)
+
+
+async def _erase_old(database: AsyncDatabase, retention: timedelta) -> None:
+    while await database.write_in_background(erasure.expire, retention):
+        pass
+    await database.write_in_background(history.forget_old)
+    await database.empty_log()
+
+
+async def _count(database: AsyncDatabase, metrics: ReviewMetrics) -> None:
+    counts = await database.read(outbox.counts)
+    for kind in JOB_KINDS:
+        pending, failing = counts.get(kind, (0, 0))
+        metrics.pending.labels(kind).set(pending)
+        metrics.failing.labels(kind).set(failing)
+    metrics.open_flags.set(await database.read(statistics.open_flags))

@@ -1,0 +1,1 @@
+"""GitHub and GitLab: checking their deliveries, and finding the post in each."""

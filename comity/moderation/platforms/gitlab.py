@@ -1,0 +1,132 @@
+"""Finding the post in a GitLab event."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.alias_generators import to_snake
+
+from comity.api.validation import validate
+from comity.bots.known import is_known_bot
+from comity.moderation.posts import Action, Post, SkipReason, Source
+
+# The events of a thread's own title and description, and the kind of thread. A task is an issue.
+_THREAD_EVENTS = {"issue": "issue", "work_item": "issue", "merge_request": "merge_request"}
+# Test deliveries, and the notes of older GitLabs, have no action.
+_ACTIONS: dict[str | None, Action] = {
+    None: "created",
+    "create": "created",
+    "open": "created",
+    "update": "edited",
+}
+
+
+class _User(BaseModel):
+    id: int | None = None
+    username: str | None = None
+
+
+class _Written(BaseModel):
+    id: int
+    action: str | None = None
+    author_id: int | None = None
+    url: str | None = None
+    updated_at: str | None = None
+
+
+class _Note(_Written):
+    noteable_type: str
+    note: str | None = None
+    system: bool | None = None
+
+
+class _Opening(_Written):
+    iid: int | None = None
+    title: str | None = None
+    description: str | None = None
+
+
+class _Project(BaseModel):
+    path_with_namespace: str
+
+
+class _Thread(BaseModel):
+    iid: int | None = None
+
+
+class _Event(BaseModel):
+    object_kind: str
+    object_attributes: _Written
+    project: _Project
+    user: _User | None = None
+    event_type: str | None = None
+
+
+class _NoteEvent(_Event):
+    object_attributes: _Note
+    issue: _Thread | None = None
+    merge_request: _Thread | None = None
+
+
+class _ThreadEvent(_Event):
+    object_attributes: _Opening
+    changes: dict[str, Any] | None = None
+
+
+class _Kind(BaseModel):
+    object_kind: str | None = None
+
+
+def read_gitlab(payload: object) -> Post | SkipReason:
+    """Reads notes, which are GitLab's comments, and the texts of issues and merge requests."""
+    kind = validate(_Kind, payload).object_kind
+    if kind == "note":
+        return _read_note(validate(_NoteEvent, payload))
+    if kind in _THREAD_EVENTS:
+        return _read_thread(validate(_ThreadEvent, payload))
+    return "ignored_event"
+
+
+def _read_note(event: _NoteEvent) -> Post | SkipReason:
+    note, thread = event.object_attributes, event.merge_request or event.issue or _Thread()
+    kind = to_snake(note.noteable_type)
+    return _post(event, kind, thread.iid, {"body": note.note}, by_system=bool(note.system))
+
+
+def _read_thread(event: _ThreadEvent) -> Post | SkipReason:
+    opening, changes = event.object_attributes, event.changes
+    # A new label, assignee or commit is an update too.
+    same_text = changes is not None and changes.keys().isdisjoint({"title", "description"})
+    if opening.action == "update" and same_text:
+        return "ignored_action"
+    texts = {"title": opening.title, "body": opening.description}
+    return _post(event, _THREAD_EVENTS[event.object_kind], opening.iid, texts)
+
+
+def _post(
+    event: _Event,
+    thread: str,
+    number: int | None,
+    texts: dict[str, str | None],
+    *,
+    by_system: bool = False,
+) -> Post | SkipReason:
+    written, sender = event.object_attributes, event.user or _User()
+    if written.action not in _ACTIONS:
+        return "ignored_action"
+    # The payload names only the user who acted, who may be editing someone else's text.
+    by_another = None not in (sender.id, written.author_id) and sender.id != written.author_id
+    author = None if by_another else sender.username
+    source: Source = {
+        "platform": "gitlab",
+        "event": event.event_type or event.object_kind,
+        "action": _ACTIONS[written.action],
+        "repository": event.project.path_with_namespace,
+        "thread": thread,
+        "number": number,
+        "id": written.id,
+        "url": written.url,
+        "author": author,
+        "sender": sender.username,
+        "updated_at": written.updated_at,
+    }
+    return Post(source, texts, by_system or is_known_bot(author))

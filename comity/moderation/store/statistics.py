@@ -1,0 +1,100 @@
+"""Figures about flags and decisions. None is about an author."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from datetime import UTC, date, datetime, time, timedelta
+
+from sqlalchemy import Connection, Date, func, select
+
+from comity.moderation.messages import Period, ThresholdEffect, Thresholds, Trend, TrendQuery
+from comity.moderation.store.listing import filters
+from comity.moderation.store.schema import flags, now, post_counts, scores
+
+_THRESHOLD_STEPS = 20
+
+
+def open_flags(connection: Connection) -> int:
+    """How many flags wait for a decision."""
+    return connection.scalar(select(func.count()).where(flags.c.status == "open")) or 0
+
+
+def repositories(connection: Connection) -> list[str]:
+    """Those that have had a post or a flag, in lower case."""
+    query = select(post_counts.c.repository).union(select(flags.c.repository).distinct())
+    return sorted(filter(None, connection.scalars(query)))
+
+
+def trend(connection: Connection, query: TrendQuery) -> Trend:
+    """The latest days or weeks, in UTC. A decision counts for the period that raised its flag."""
+
+    def start_of(day: date) -> date:
+        return day - timedelta(days=day.weekday()) if query.period == "week" else day
+
+    length = timedelta(days=7 if query.period == "week" else 1)
+    starts = [start_of(now().date()) - back * length for back in reversed(range(query.count))]
+    counts: dict[date, Counter[str]] = defaultdict(Counter)
+
+    posts = select(post_counts.c.day, post_counts.c.posts).where(post_counts.c.day >= starts[0])
+    if query.repository:
+        posts = posts.where(post_counts.c.repository == query.repository.lower())
+    for day, count in connection.execute(posts):
+        counts[start_of(day)]["posts"] += count
+
+    groups = (func.date(flags.c.created_at, type_=Date), flags.c.origin, flags.c.decision)
+    raised = select(*groups, func.count()).where(
+        flags.c.created_at >= datetime.combine(starts[0], time(), UTC),
+        *filters(query.repository, query.detector),
+    )
+    for day, origin, decision, count in connection.execute(raised.group_by(*groups)):
+        if origin == "model":
+            counts[start_of(day)].update({"flags": count, decision or "undecided": count})
+        elif origin == "report" and decision == "confirm":
+            counts[start_of(day)]["reported"] += count
+    return {"periods": [_period(start, counts[start]) for start in starts]}
+
+
+def thresholds(
+    connection: Connection, detector: str, model: str, in_use: float, repository: str | None
+) -> Thresholds:
+    """How many decided posts each threshold would flag. Other models' scores do not compare."""
+    query = (
+        select(scores.c.confirmed, scores.c.score)
+        .join(flags)
+        .where(scores.c.detector == detector, scores.c.model == model)
+        .where(scores.c.confirmed.is_not(None), *filters(repository, None))
+        .order_by(scores.c.score)
+    )
+    rows = connection.execute(query).all()
+    confirmed = [row.score for row in rows if row.confirmed]
+    dismissed = [row.score for row in rows if not row.confirmed]
+    steps = {step / _THRESHOLD_STEPS for step in range(1, _THRESHOLD_STEPS)}
+    effects: list[ThresholdEffect] = [
+        {
+            "threshold": threshold,
+            "confirmed": len(confirmed) - bisect_left(confirmed, threshold),
+            "dismissed": len(dismissed) - bisect_left(dismissed, threshold),
+        }
+        for threshold in sorted({*steps, in_use})
+    ]
+    return {
+        "detector": detector,
+        "model": model,
+        "in_use": in_use,
+        "confirmed": len(confirmed),
+        "dismissed": len(dismissed),
+        "thresholds": effects,
+    }
+
+
+def _period(start: date, counts: Counter[str]) -> Period:
+    posts, decided = counts["posts"], counts["confirm"] + counts["dismiss"]
+    return {
+        "start": start,
+        "posts": posts,
+        "flags": counts["flags"],
+        "confirmed": counts["confirm"],
+        "dismissed": counts["dismiss"],
+        "reported": counts["reported"],
+        "flags_per_100_posts": round(100 * counts["flags"] / posts, 2) if posts else None,
+        "confirmed_share": round(counts["confirm"] / decided, 4) if decided else None,
+    }

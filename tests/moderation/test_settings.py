@@ -1,0 +1,43 @@
+"""The settings of moderation, without a server."""
+
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+from fastapi import FastAPI
+
+from comity.configuration import load
+from comity.errors import BadInput
+from comity.moderation import mount
+from comity.moderation.settings import ModerationSettings
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("WEBHOOK_CALLBACK_URL", "http://127.0.0.1/hidden", "needs COMITY_WEBHOOK_CALLBACK_SECRET"),
+        ("WEBHOOK_CALLBACK_URL", "hidden", "URL"),
+        ("WEBHOOK_CALLBACK_SECRET", "whsec_hidden!", "base64"),
+        ("GITLAB_SIGNING_TOKEN", "whsec_", "base64"),
+        ("WEBHOOK_DETECTORS", "tone", "incivility, toxicity, discrimination, insult"),
+        ("WEBHOOK_TIMEOUT_S", "0", "greater than 0"),
+        ("GITHUB_LABEL", "heated", "needs COMITY_GITHUB_TOKEN"),
+    ],
+)
+def test_a_bad_setting_is_named_and_not_quoted(monkeypatch, name, value, message):
+    monkeypatch.delenv("COMITY_GITHUB_TOKEN", raising=False)
+    monkeypatch.setenv(f"COMITY_{name}", value)
+
+    with pytest.raises(BadInput, match=f"COMITY_{name}.*{message}") as caught:
+        mount(FastAPI(), Mock(settings=SimpleNamespace(database=None)))
+
+    assert "hidden" not in caught.value.message
+
+
+@pytest.mark.parametrize(("value", "expected"), [("s3cret\n", "s3cret"), (" \n", None), ("", None)])
+def test_secrets_are_trimmed_and_a_blank_one_is_none(monkeypatch, value, expected):
+    monkeypatch.setenv("COMITY_GITHUB_WEBHOOK_SECRET", value)
+
+    secret = load(ModerationSettings).github_webhook_secret
+
+    assert (None if secret is None else secret.get_secret_value()) == expected
