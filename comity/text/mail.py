@@ -63,6 +63,8 @@ _NAMED_SIGNATURE = re.compile(
     re.M,
 )
 _FIRST_NAME = r"[A-ZÀ-Þ][a-zß-ÿ]{1,15}(?:-[A-Z][a-z]{1,15})?"
+# A signature is its author's own words, but the name that opens it says nothing.
+_SIGNATURE_NAME = re.compile(rf"^-- ?\n{_FIRST_NAME}(?: {_FIRST_NAME})? *$", re.M)
 _RUDE_SOUNDING_NAME = re.compile(r"\b(?:Dick|Cock)\b")
 _ANY_SIGN_OFF = re.compile(
     r"(?P<formula>(?:^|(?<=  ))(?:(?:(?:Best|Kind|Warm) )?[Rr]egards|Cheers|Sincerely"
@@ -73,7 +75,7 @@ _ANY_SIGN_OFF = re.compile(
 )
 
 
-def hide_mail(text: str) -> str:
+def hide_mail(text: str, version: int) -> str:
     """Blank what a mail client or a convention added to the message. The length is kept."""
     text = _hide_reply_headers(text)
     for history in _ANY_HISTORY.finditer(text):
@@ -83,8 +85,12 @@ def hide_mail(text: str) -> str:
                 text = blank(text, [(history.start(), len(text))])
                 break
             text = blank(text, [history.span()])
-    text = _hide_ending(_NAMED_SIGNATURE, _hide_from(text, _MARKED_HISTORY))
-    return _hide_sign_off(blank_matches(_TRAILER, text))
+    text = _hide_from(text, _MARKED_HISTORY)
+    if version == 2:
+        text = _hide_ending(_NAMED_SIGNATURE, text)
+    elif (name := _find_ending(_SIGNATURE_NAME, text)) and not _is_rude(name[0], is_name=True):
+        text = blank(text, [name.span()])
+    return _hide_sign_off(blank_matches(_TRAILER, text), version)
 
 
 def hide_attributions(text: str) -> str:
@@ -118,12 +124,19 @@ def _is_mail_header(fields: str) -> bool:
     return bool(_SENDER.search(first) and (_YEAR_OR_TIME.search(rest) or "@" in rest))
 
 
-def _hide_sign_off(text: str) -> str:
+def _hide_sign_off(text: str, version: int) -> str:
     ending = _find_ending(_ANY_SIGN_OFF, text)
     if ending is None or not text[: ending.start()].strip():
         return text
-    signed = _RUDE_SOUNDING_NAME.sub("", ending[0]) if ending["formula"] else ending[0]
-    return text if has_rude_word(signed) else blank(text, [ending.span()])
+    # A last word such as "Nonsense" is no name, unless a formula or a dash introduces it.
+    if version > 2 and not ending["formula"] and ending[0].lstrip()[0].isalpha():
+        return text
+    is_rude = _is_rude(ending[0], is_name=bool(ending["formula"]))
+    return text if is_rude else blank(text, [ending.span()])
+
+
+def _is_rude(words: str, *, is_name: bool) -> bool:
+    return has_rude_word(_RUDE_SOUNDING_NAME.sub("", words) if is_name else words)
 
 
 def _hide_ending(pattern: re.Pattern[str], text: str) -> str:

@@ -7,6 +7,7 @@ tests/text/test_versions.py holds their recorded results.
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from comity.text.characters import UNSPACED, plain_characters, render_shortcodes
 from comity.text.forums import hide_forum_markup
@@ -24,9 +25,10 @@ from comity.text.masking import blank_matches, sparing
 from comity.text.offsets import MappedText, Span
 from comity.text.rendering import render_markdown
 from comity.text.sentences import split_sentences
-from comity.text.spelling import restore_spelling, simplify_characters
+from comity.text.sentencex_splitter import split_with_sentencex
+from comity.text.spelling import Reader, restore_spelling, simplify_characters
 
-PREPARATION_VERSION = 2
+PREPARATION_VERSION = 3
 """Recorded in each model's manifest. Raise it only for a change that needs retraining."""
 
 _CARRIAGE_RETURN = re.compile("\r\n?")
@@ -83,18 +85,25 @@ class Prose:
 def prepare(text: str, version: int = PREPARATION_VERSION, *, multilingual: bool = False) -> Prose:
     """Keep the prose of a Markdown comment or a mail. Takes time in proportion to its length.
 
-    `multilingual`, from version 2 on, assumes neither English words nor spaces between words.
+    Version 3 serves every language. Version 2 had a second form for the multilingual model, which
+    assumes neither English words nor spaces between words: `multilingual` selects it.
     """
+    comment = text
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
-    visible = MappedText(_blank_in_place(text)) if version == 1 else _render(text, multilingual)
-    text, respelled = restore_spelling(visible.text, multilingual=multilingual)
+    if version == 1:
+        visible = MappedText(_blank_in_place(text))
+    else:
+        visible = _render(text, version, multilingual or version > 2)
+    language: Reader = "any" if version > 2 else "other" if multilingual else "english"
+    text, respelled = restore_spelling(visible.text, language)
     text = blank_matches(_DECORATION, hide_identifiers(text))
     text = _LONG_PUNCTUATION.sub(lambda run: run[0][:3].ljust(len(run[0])), text)
     mapped = MappedText(text, visible.rewrites)
     bounds: list[Span] = []
     sentences: list[Span] = []
-    for span in split_sentences(text, version):
+    found = split_sentences(mapped, comment) if version > 2 else split_with_sentencex(text, version)
+    for span in found:
         start, end = mapped.original(*span)
         if sentences and start < sentences[-1][1]:
             # The splitter cut through one replacement, such as the three dots of an ellipsis.
@@ -104,15 +113,17 @@ def prepare(text: str, version: int = PREPARATION_VERSION, *, multilingual: bool
     return Prose(mapped, tuple(bounds), tuple(sentences), tuple(sorted(respelled)))
 
 
-def _render(comment: str, multilingual: bool) -> MappedText:
-    """Version 2 reads a comment as its page shows it."""
+def _render(comment: str, version: int, multilingual: bool) -> MappedText:
+    """From version 2 on, a comment is read as its page shows it."""
     text = MappedText(comment).substitute(_CARRIAGE_RETURN, lambda _: "\n")
-    text = render_markdown(text.in_place(hide_bare_patches, hide_attributions))
+    text = render_markdown(text.in_place(hide_bare_patches, hide_attributions), version)
     steps: list[Callable[[str], str]] = [hide_machine_lines_but_remarks, hide_references]
-    if multilingual:
+    if multilingual and not text.text.isascii():
         # Or a line would be code for its brackets, and a mention would swallow the words after it.
         steps = [sparing(_UNSPACED_LINE, steps[0]), sparing(UNSPACED, steps[1])]
-    text = hide_forum_markup(text).in_place(hide_colour_codes, hide_mail, *steps)
+    text = hide_forum_markup(text).in_place(
+        hide_colour_codes, partial(hide_mail, version=version), *steps
+    )
     return plain_characters(render_shortcodes(text))
 
 

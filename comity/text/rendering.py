@@ -29,6 +29,12 @@ _INLINE_TAG = re.compile(
     r"(?:\s[^<>=]{0,40}=[^<>]{0,500})?\s?/?>|(?<=\w)<!--[^<>]{0,200}-->(?=\w)",
     re.I,
 )
+_RARE_INLINE_TAG = re.compile(
+    r"</?(?:kbd|var|abbr|cite|q|dfn|bdo|strike|time|ruby|rt|rp|big)"
+    r"(?:\s[^<>=]{0,40}=[^<>]{0,500})?\s?/?>",
+    re.I,
+)
+_BLOCK_TAG = re.compile(r"<(?:br ?/?|/?(?:p|div|li|td|th|dt|dd|h[1-6]|summary))>", re.I)
 _ENTITY = re.compile(r"&(?:[A-Za-z]{2,10}|#\d{2,7}|#[xX][\da-fA-F]{2,6});")
 _ESCAPE = re.compile(r"\\(?=[*_#`\[\]<>!.-])")
 # Bold that CommonMark rejects, as in "** 64 bit**". Its closing marks are no masked letters.
@@ -36,13 +42,17 @@ _LOOSE_BOLD = re.compile(r"(?<![\w*])(\*\*) ?\w[^*\n]{0,200}?(\*\*)(?![\w*])")
 _UNANSWERED = re.compile(r"^_No response_$", re.M)
 
 
-def render_markdown(text: MappedText) -> MappedText:
+def render_markdown(text: MappedText, version: int) -> MappedText:
     """Keep the words that the page shows as the author's, whole and without their markup."""
     text = text.in_place(_open_alerts, lambda source: blank_matches(_UNANSWERED, source))
     if _NEEDS_PARSER.search(text.text):
-        text = text.edit(_inline_edits(text.text))
+        text = text.edit(_inline_edits(text.text, hides_forms=version == 2))
     text = text.delete(_INLINE_TAG)
-    text = text.substitute(_ENTITY, _entity).in_place(hide_markdown).delete(_ESCAPE)
+    if version > 2:
+        text = text.delete(_RARE_INLINE_TAG)
+    text = text.substitute(_ENTITY, _entity)
+    blocks = [tag.span() for tag in _BLOCK_TAG.finditer(text.text)] if version > 2 else []
+    text = text.in_place(hide_markdown).edit(Edit(*tag, "\n\n") for tag in blocks).delete(_ESCAPE)
     bold = _LOOSE_BOLD.finditer(text.text)
     return text.edit(Edit(*found.span(mark)) for found in bold for mark in (1, 2))
 
@@ -61,7 +71,7 @@ def _open_alerts(text: str) -> str:
     return blank(text, spans)
 
 
-def _inline_edits(text: str) -> list[Edit]:
+def _inline_edits(text: str, *, hides_forms: bool) -> list[Edit]:
     source = text.encode()
     events: Any = pyromark.events_with_range(text, options=_OPTIONS)
     edits: list[Edit] = []
@@ -77,13 +87,13 @@ def _inline_edits(text: str) -> list[Edit]:
                 edits += _delimiters(source, start, end, _DELIMITER_BYTES[tag])
             case {"Start": {"Heading": _}} if source[start : start + 1] == b"#":
                 headings.append(Edit(start, start + len(source[start:end].rstrip())))
-            case {"TaskListMarker": _}:
+            case {"TaskListMarker": _} if hides_forms:
                 line = source[start : start + _MAX_LINE_BYTES].partition(b"\n")[0]
                 if len(line) < _MAX_LINE_BYTES:
                     edits += _boilerplate([Edit(start, start + len(line))], source)
     # Several headings with text between them are a form, and its questions are not the author's.
     between = zip(headings, headings[1:], strict=False)
-    if any(source[above.end : below.start].strip() for above, below in between):
+    if hides_forms and any(source[above.end : below.start].strip() for above, below in between):
         edits += _boilerplate(headings, source)
     spans = character_spans(text, source, [(edit.start, edit.end) for edit in edits])
     return [Edit(*span, edit.text) for span, edit in zip(spans, edits, strict=True)]

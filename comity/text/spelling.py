@@ -8,8 +8,12 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Literal
 
 from comity.text.offsets import Span
+
+Reader = Literal["english", "other", "any"]
+"""The languages of the model that will read the text."""
 
 # In order of preference where a mask fits several.
 DISGUISED_WORDS = (
@@ -50,6 +54,7 @@ _RUDE_WORD = re.compile(
     r"|incompetent|kill|kys|liar|nazi|ridiculous|scum|shame|stfu|troll|useless|worthless)s?\b",
     re.I,
 )
+_ENGLISH = re.compile(r"\b(?:the|your?|this|that|it|is|of|and|what|off|up|such)\b", re.I)
 _BY_LENGTH = {
     length: [word for word in DISGUISED_WORDS if len(word) == length]
     for length in set(map(len, DISGUISED_WORDS))
@@ -72,10 +77,10 @@ def simplify_characters(text: str) -> str:
     return _CONTROL.sub(lambda match: _plain_character(match[0]), text)
 
 
-def restore_spelling(text: str, *, multilingual: bool = False) -> tuple[str, list[Span]]:
+def restore_spelling(text: str, reader: Reader = "english") -> tuple[str, list[Span]]:
     """Return the text with disguises undone, and where each changed word stood.
 
-    With `multilingual`, a word is made English only if it could hardly be anything else.
+    Unless the reader is English, a word is made English only if it could hardly be anything else.
     """
     changed: list[Span] = []
 
@@ -91,10 +96,13 @@ def restore_spelling(text: str, *, multilingual: bool = False) -> tuple[str, lis
     if not text.isascii():
         text = rewrite(_SPLIT_WORD, lambda word: re.sub(f"[{_INVISIBLE}]", "", word), text)
         text = re.sub(f"[{_INVISIBLE}]", " ", text)
-        text = rewrite(_FOREIGN_WORD, _in_one_script if multilingual else _latinise, text)
+        text = rewrite(_FOREIGN_WORD, _IN_ONE_SCRIPT[reader], text)
     text = rewrite(_SPACED, _join_letters, text)
     if _SUSPECT.search(text):
-        text = rewrite(_CANDIDATE, _unmask_if_sure if multilingual else _unmask, text)
+        unmask = _unmask_if_sure if reader == "other" else _unmask
+        if reader == "any" and not _ENGLISH.search(text):
+            unmask = _unmask_if_english
+        text = rewrite(_CANDIDATE, unmask, text)
     return text, changed
 
 
@@ -129,6 +137,13 @@ def _in_one_script(word: str) -> str:
     return cyrillic if is_russian else word
 
 
+_IN_ONE_SCRIPT: dict[Reader, Callable[[str], str]] = {
+    "english": _latinise,
+    "other": _in_one_script,
+    "any": lambda word: _latinise(_in_one_script(word)),
+}
+
+
 def _join_letters(spaced: str) -> str:
     joined = spaced[::2]
     word = _LONGEST_FIRST.search(joined)
@@ -153,6 +168,11 @@ def _unmask(token: str) -> str:
 def _unmask_if_sure(token: str) -> str:
     """A masked ending fits any language: "m****" is as likely "merde" as "moron"."""
     return token if token.rstrip("!")[-1] in _MASKS else _unmask(token)
+
+
+def _unmask_if_english(token: str) -> str:
+    """The word "f***" is English wherever it stands."""
+    return _unmask(token) if token[0] in "fF" else _unmask_if_sure(token)
 
 
 def _read_disguise(token: str) -> str | None:

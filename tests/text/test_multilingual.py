@@ -8,7 +8,9 @@ from comity.text import prepare
 
 
 def read(text):
-    return prepare(text, 2, multilingual=True).sentence_texts()
+    sentences = prepare(text, 2, multilingual=True).sentence_texts()
+    assert prepare(text, 3).sentence_texts() == sentences
+    return sentences
 
 
 @pytest.mark.parametrize(
@@ -37,5 +39,5 @@ def test_a_short_word_can_end_a_sentence_before_any_language(word, following):
 
 @given(st.text("你好。！?한글あ(a@/. \n`*", max_size=40))
 def test_sentences_are_in_order_and_inside_the_text(text):
-    ends = [end for span in prepare(text, multilingual=True).sentences for end in span]
+    ends = [end for span in prepare(text).sentences for end in span]
     assert ends == sorted(ends) and all(0 <= end <= len(text) for end in ends)

@@ -20,7 +20,7 @@ def read(text):
     return " ".join(prepare(text).sentence_texts())
 
 
-@given(comments, st.sampled_from([1, 2]))
+@given(comments, st.sampled_from([1, 2, 3]))
 def test_sentences_are_ordered_spans_of_the_original(text, version):
     prose = prepare(text, version)
     previous_end = 0
@@ -65,7 +65,6 @@ def test_a_word_of_the_prose_maps_back_to_itself(before, after):
         "{code:java}\nthrow rubbish\n{code}",
         "bq. What a dumb idea.",
         "-  // what a stupid hack\n+  // works around the firmware",
-        "- [x] I did not waste anyone's time\n- [ ] I read the manual",
         "Den 3 mars 2026 kl. 10:14 skrev Kim:\n\n> Idioter.",
         "error: stupid failure in module\nerror: you cannot do this now",
         "fatal: bad object 'crap'",
@@ -82,7 +81,11 @@ def test_only_the_authors_prose_is_read(noise, line_end):
     [
         ("> old line\nMy reply is here.", "My reply is here."),
         ("See [this awful page](https://example.org/x).", "See this awful page ."),
-        ("Done.\n-- \nAnyone who disagrees is a fool", "Done."),
+        ("Done.\n-- \nAnyone who disagrees is a fool", "Done. Anyone who disagrees is a fool"),
+        ("Done.\n-- \nDick Jones\nAcme", "Done. Acme"),
+        ("Look.\n\nNonsense", "Look. Nonsense"),
+        ("- [x] I read the manual\n- [ ] get a life", "I read the manual get a life"),
+        ("Press <kbd>Esc</kbd>, <kbd>you clown</kbd>.", "Press Esc, you clown."),
         ("No.\n\n-----Original Message-----\nYou fool.", "No."),
         (
             "    This was indented by my mail client, sadly.",
@@ -93,14 +96,14 @@ def test_only_the_authors_prose_is_read(noise, line_end):
         ("It is **a bit** slow, ** a bit** odd.", "It is a bit slow, a bit odd."),
         ("> [!CAUTION]\n> Back up first.\n> Really.\n\n> Not mine.", "Back up first. Really."),
         ("Call `a.kill(9)` with `dumb` set.", "Call code with 'dumb' set."),
-        ("### Why bother?\n\nIt hangs.\n\n**Logs**\n\n_No response_", "It hangs."),
-        ("## You clowns\n\nIt hangs.\n\n## Version\n\nNew.", "You clowns It hangs. New."),
+        ("### Why bother?\n\nIt hangs.\n\n**Logs**\n\n_No response_", "Why bother? It hangs. Logs"),
+        ("## You clowns\n\nIt hangs.\n\n## Version\n\nNew.", "You clowns It hangs. Version New."),
         ("# Nobody here can read", "Nobody here can read"),
         ("- [ ] stop being idiots", "stop being idiots"),
         ("Applied.\n\nThanks,\nDick", "Applied."),
         ("Applied.\n\n-- Willy", "Applied."),
         ("Revert it.\n\nMoron", "Revert it. Moron"),
-        ("Done.\n--\nAnn Lee\nDeath to all bugs", "Done."),
+        ("Done.\n--\nAnn Lee\nDeath to all bugs", "Done. Death to all bugs"),
         ("Done.\n\n--\nAnd you should all be ashamed.", "Done. And you should all be ashamed."),
         ("Ok.\n\n*Od:* a@b.example\n*Wysłano:* 3.3.2026\n*Do:* c@b.example\n\nFools.", "Ok."),
         ("From: a@b.example\nDate: 3 May 2026\nSubject: fix\n\nIt leaks.", "It leaks."),
@@ -130,6 +133,8 @@ def test_prose_beside_markup_is_kept(text, prose):
         ("you m\u043er\u043en", "you moron"),
         ("you id\u200biot", "you idiot"),
         ("ꜱᴛᴜᴘɪᴅ 𝐢𝐝𝐞𝐚", "stupid idea"),
+        ("you cl\u043ewn", "you clown"),
+        ("what a piece of s***", "what a piece of shit"),
         ("f**k this s**t", "fuck this shit"),
         ("what_an_utter&total&clown", "what an utter total clown"),
     ],
