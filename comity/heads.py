@@ -25,8 +25,6 @@ KINDS = (
     "threat",
     "identity_attack",
 )
-GRAVE_KINDS = ("threat", "identity_attack")
-"""Naming one is an accusation, so it takes the word of the category's own detector too."""
 
 CATEGORIES = ("insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity")
 """Kinds of toxicity, each a head of its own. docs/rubric.md defines them."""

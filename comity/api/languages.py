@@ -1,10 +1,14 @@
-"""Languages as requests and answers name them, and the warnings about text that was not read."""
+"""Languages as requests and answers name them, and the warnings of a result."""
 
 import re
 
 from comity.errors import BadInput
 
 ENGLISH = "en"
+NO_PROSE = "no_prose"
+"""The author wrote no words of their own: the text is empty, or only code, logs and quotations."""
+QUOTED_ABUSE = "quoted_abuse"
+"""A quotation or a code block holds abuse. It is not held against the author."""
 UNSUPPORTED = "unsupported_language"
 """No sentence is in a language that a model covers."""
 PARTLY_UNSUPPORTED = "partly_unsupported_language"

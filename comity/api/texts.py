@@ -1,11 +1,12 @@
 """The requests and answers of the routes for texts, the same in Python and in JSON."""
 
-from typing import Annotated, Literal, NotRequired
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from typing_extensions import TypedDict
 
-from comity.api.detectors import DETECTORS, THRESHOLD_NAMES, Sensitivity
+from comity.api.detectors import DETECTORS, FLAGGING_LABELS, THRESHOLD_NAMES, Sensitivity
 from comity.api.limits import MAX_ITEMS
 
 
@@ -35,7 +36,7 @@ class Incivility(TypedDict):
     kind: NotRequired[str]
 
 
-class ToxicSpan(TypedDict):
+class Span(TypedDict):
     """Offsets count code points in the original text, end exclusive."""
 
     start: int
@@ -47,7 +48,7 @@ class Toxicity(TypedDict):
 
     label: Literal["toxic", "not_toxic"]
     score: float
-    spans: list[ToxicSpan]
+    spans: list[Span]
 
 
 class Discrimination(TypedDict):
@@ -79,8 +80,17 @@ class CivilityGivenTone(TypedDict):
 
 
 class TextResult(TypedDict):
-    """One text's answer, with a key for each detector that was asked. `language` is ISO 639-1."""
+    """One text's answer, with a key for each detector that was asked.
 
+    `assessed` is false when nothing could be read, so the labels say nothing about the text.
+    `flagged` and `severity` come with `incivility`: whether a moderator should see the text, and
+    its expected grade from 0 to 5. `quoted_spans` comes with the warning `quoted_abuse`, and says
+    where that abuse is. `language` is an ISO 639-1 code.
+    """
+
+    assessed: bool
+    flagged: NotRequired[bool]
+    severity: NotRequired[float]
     tone: NotRequired[Tone]
     incivility: NotRequired[Incivility]
     toxicity: NotRequired[Toxicity]
@@ -95,6 +105,22 @@ class TextResult(TypedDict):
     civility_given_tone: NotRequired[CivilityGivenTone]
     language: str
     warnings: list[str]
+    quoted_spans: NotRequired[list[Span]]
+
+
+def worst_first(result: Mapping[str, Any]) -> tuple[float, ...]:
+    """The sort key that puts the worst text or thread first: `sorted(results, key=worst_first)`.
+
+    Flagged results lead, by severity. Ties, which models without grades always give, go to the
+    result with more labels of abuse, and then to the higher score.
+    """
+    if "messages" in result:
+        posts = (*result["messages"], result.get("title") or {})
+        return min(worst_first(post.get("analysis") or {}) for post in posts)
+    asked = FLAGGING_LABELS.keys() & result.keys()
+    labels = sum(result[name]["label"] == FLAGGING_LABELS[name] for name in asked)
+    highest = max((result[name]["score"] for name in asked), default=0.0)
+    return -result.get("flagged", labels > 0), -result.get("severity", 0.0), -labels, -highest
 
 
 class Analysis(TypedDict):

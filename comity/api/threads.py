@@ -54,12 +54,16 @@ class Message(BaseModel):
 
 
 class Thread(BaseModel):
-    """A conversation. `author` is needed only when the opening message is not among `messages`."""
+    """A conversation. `author` is needed only when the opening message is not among `messages`.
+
+    `title` is an issue's title or a mail's subject, and is read as the author's own words.
+    """
 
     model_config = ConfigDict(frozen=True)
 
     id: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     author: Login = None
+    title: Annotated[str | None, BeforeValidator(_blank_as_missing)] = None
     messages: list[Message] = Field(fail_fast=True)
 
 
@@ -121,7 +125,9 @@ class MessageResult(TypedDict):
 
 
 class RoleSummary(TypedDict):
-    """Counts of one side's messages, without those of bots. `flagged` counts each message once."""
+    """Counts of one side's messages, without those of bots. The title is not among `messages`,
+    but its labels count for the author.
+    """
 
     messages: int
     flagged: int
@@ -140,14 +146,23 @@ class Roles(TypedDict):
 
 
 class ThreadResult(TypedDict):
-    """`messages` is in the order of the request, and `first_flagged` is an index into it."""
+    """`messages` is in the order of the request, and `first_flagged` is an index into it.
+
+    `assessed` is false when no person's words could be read. The scores are then 0, and the labels
+    say nothing. `flagged` and `severity` are those of the worst message, or of the title, which is
+    answered like a message at position -1.
+    """
 
     id: NotRequired[str]
+    assessed: bool
+    flagged: bool
+    severity: float
     constructive: Constructive
     inclusive: Inclusive
     escalation: Escalation
     roles: Roles
     first_flagged: NotRequired[int]
+    title: NotRequired[MessageResult]
     messages: list[MessageResult]
     warnings: list[str]
 

@@ -16,23 +16,26 @@ from comity.api.detectors import (
     THRESHOLD_NAMES,
     TONE_STEP,
 )
-from comity.api.languages import ENGLISH, language_code
+from comity.api.languages import ENGLISH, QUOTED_ABUSE, language_code
 from comity.api.texts import Analysis, TextResult
 from comity.detectors.verdicts import (
     Threshold,
-    has_grave_kind,
+    is_graded,
     parts_of,
-    reaches,
+    quoted_abuse,
+    quoted_parts_of,
     runner_thresholds,
+    score_of,
     verdict,
 )
 from comity.errors import BadInput
-from comity.heads import GRAVE_KINDS
 from comity.inference.model import ModelInfo, ModelOutput, SingleModelInfo
 
 Outputs = Mapping[str, Sequence[ModelOutput]]
 """By model. Those of a later step are just the ones that it made."""
 Infos = Mapping[str, ModelInfo]
+_FLAGGED_GRADE = 3.0
+"""The rubric's least grade that a moderator should see."""
 
 
 @dataclass(frozen=True)
@@ -91,22 +94,19 @@ class Plan:
         if self.has_second_step and "incivility" not in outputs:
             passing = self.second_step(outputs["tone"], infos["tone"])
             return {"incivility": [texts[index] for index in passing]}
-        if "toxicity" not in outputs and (accused := self._accused(outputs, infos)):
-            return {"toxicity": [texts[index] for index in accused]}
         return {}
 
-    def is_optional(self, step: Mapping[str, Sequence[str]]) -> bool:
-        """Whether `step` only confirms grave kinds. If it is skipped, they become milder ones."""
-        return "toxicity" in step and "toxicity" not in self.first_models
-
     def second_step(self, tone: Sequence[ModelOutput], info: ModelInfo) -> list[int]:
-        """The indexes of the texts that pass the tone step."""
-        # A stopped text keeps its tone score as its incivility score, which must stay `civil`.
+        """The indexes of the texts that pass the tone step, by their own or by quoted words."""
+        # A stopped text keeps this score as its incivility score, which must stay `civil`.
         step, most = self._thresholds(info)[TONE_STEP], self.thresholds.get("incivility", 1.0)
         return [
             index
             for index, output in enumerate(tone)
-            if any(p["scores"]["tone_bearing"] >= min(step.of(p), most) for p in parts_of(output))
+            if any(
+                _step_score(part) >= min(step.of(part), most)
+                for part in (*parts_of(output), *quoted_parts_of(output))
+            )
         ]
 
     def assemble(self, outputs: Outputs, infos: Infos) -> Analysis:
@@ -120,30 +120,74 @@ class Plan:
                 message = f"model {version} was not trained for the detector {name!r}"
                 raise BadInput(message, code="detector_not_available")
 
-        first = outputs[self.first_models[0]]
-        results: list[dict[str, Any]] = [{} for _ in first]
-        for name in (name for name in DETECTORS if name in self.detectors):
-            if name == "incivility":
-                verdicts = self._incivility(outputs, infos, thresholds)
-            else:
-                own = outputs[DETECTORS[name].model]
-                verdicts = [verdict(name, output, thresholds[name]) for output in own]
-            for result, found in zip(results, verdicts, strict=True):
-                result[name] = found
-                if name == "incivility" and found["label"] == "uncivil" and "tone" in result:
-                    result["tone"]["label"] = "tone_bearing"
-        for result, output in zip(results, first, strict=True):
-            result["language"] = output.get("language", ENGLISH)
-            result["warnings"] = list(output["warnings"])
+        first = self.first_models
+        by_text = [
+            dict(zip(first, own, strict=True)) for own in zip(*map(outputs.get, first), strict=True)
+        ]
+        passing = self.second_step(outputs["tone"], infos["tone"]) if self._gated else None
+        if passing is not None and self.has_second_step:
+            for index, output in zip(passing, outputs["incivility"], strict=True):
+                by_text[index]["incivility"] = output
+        stopped = set() if passing is None else set(range(len(by_text))).difference(passing)
+        results = [
+            self._result(own, infos, thresholds, is_stopped=index in stopped)
+            for index, own in enumerate(by_text)
+        ]
         versions = {name: self._versions(name, outputs, infos) for name in self.detectors}
-        return {"results": cast(list[TextResult], results), "models": versions}
+        return {"results": results, "models": versions}
+
+    def _result(
+        self,
+        outputs: Mapping[str, ModelOutput],
+        infos: Infos,
+        thresholds: Mapping[str, Threshold],
+        *,
+        is_stopped: bool,
+    ) -> TextResult:
+        """One text's result, from each model's output for it."""
+        # Models of different releases prepare text differently, so only one may have read it.
+        reader = max(outputs.values(), key=lambda output: bool(parts_of(output)))
+        verdicts = {
+            name: _stopped(outputs["tone"], thresholds[name])
+            if name == "incivility" and is_stopped
+            else verdict(name, outputs[detector.model], thresholds[name])
+            for name, detector in DETECTORS.items()
+            if name in self.detectors
+        }
+        result: dict[str, Any] = {"assessed": bool(parts_of(reader))}
+
+        flagging = [name for name in ("incivility", "toxicity") if name in verdicts]
+        if "incivility" in verdicts:
+            graded = all(is_graded(outputs.get(name, reader), infos[name]) for name in flagging)
+            flagging = ["incivility"] if graded else flagging
+            result["flagged"] = any(verdicts[n]["label"] == DETECTORS[n].positive for n in flagging)
+            if not graded:
+                result["severity"] = _FLAGGED_GRADE if result["flagged"] else 0.0
+            else:
+                result["severity"] = (
+                    0.0 if is_stopped else score_of(outputs["incivility"], "severity")
+                )
+            if "tone" in verdicts and verdicts["incivility"]["label"] == "uncivil":
+                verdicts["tone"]["label"] = "tone_bearing"
+
+        result |= verdicts
+        result["language"] = reader.get("language", ENGLISH)
+        result["warnings"] = list(reader["warnings"])
+        for name in flagging:
+            if name == "incivility" and is_stopped:
+                continue
+            if (spans := quoted_abuse(name, outputs[name], thresholds[name])) is not None:
+                result["warnings"].append(QUOTED_ABUSE)
+                result["quoted_spans"] = spans
+                break
+        return cast(TextResult, result)
 
     def _versions(self, detector: str, outputs: Outputs, infos: Infos) -> str:
         """Those of the models that scored any text, with a comma between."""
         model = DETECTORS[detector].model
         # A text that the tone step stops has its incivility score from there.
         sources = [model, "tone"] if detector == "incivility" and self._gated else [model]
-        parts = (part for name in sources for one in outputs[name] for part in parts_of(one))
+        parts = (p for name in sources for one in outputs[name] for p in parts_of(one) or [one])
         by_multilingual = {bool(part.get("multilingual")) for part in parts}
         used: list[SingleModelInfo] = [] if by_multilingual == {True} else [infos[model]]
         if True in by_multilingual:
@@ -155,50 +199,13 @@ class Plan:
     def _thresholds(self, info: ModelInfo) -> dict[str, Threshold]:
         return runner_thresholds(info, self.thresholds, self.sensitivity)
 
-    def _judged(self, outputs: Outputs, infos: Infos) -> dict[int, ModelOutput]:
-        """The incivility model's output of each text that the tone step lets through."""
-        own = outputs["incivility"]
-        if not self._gated:
-            return dict(enumerate(own))
-        passing = self.second_step(outputs["tone"], infos["tone"])
-        if self.has_second_step:
-            return dict(zip(passing, own, strict=True))
-        return {index: own[index] for index in passing}
 
-    def _accused(self, outputs: Outputs, infos: Infos) -> list[int]:
-        """The indexes of the texts with a kind that the toxicity model must confirm."""
-        if "incivility" not in self.detectors:
-            return []
-        threshold = self._thresholds(infos["incivility"])["incivility"]
-        judged = self._judged(outputs, infos)
-        return [index for index, output in judged.items() if has_grave_kind(output, threshold)]
+def _step_score(tone: ModelOutput) -> float:
+    """A tone model may have a head of its own for the tone step."""
+    return tone["scores"].get(TONE_STEP, tone["scores"]["tone_bearing"])
 
-    def _incivility(
-        self, outputs: Outputs, infos: Infos, thresholds: Mapping[str, Threshold]
-    ) -> list[dict[str, Any]]:
-        threshold, judged = thresholds["incivility"], self._judged(outputs, infos)
-        toxicity = outputs.get("toxicity", ())
-        asked = "toxicity" in self.first_models
-        indexes = range(len(toxicity)) if asked else self._accused(outputs, infos)
-        confirmed = {
-            index: [
-                kind
-                for kind in GRAVE_KINDS
-                if kind in thresholds and reaches(output, kind, thresholds[kind])
-            ]
-            for index, output in zip(indexes, toxicity, strict=False)
-        }
 
-        def stopped(index: int) -> dict[str, Any]:
-            # Only a text with a tone can be uncivil, so its tone score bounds its incivility.
-            tone = outputs["tone"][index]
-            lowest = min(map(threshold.of, parts_of(tone)))
-            score = min(tone["scores"]["tone_bearing"], lowest / 2)
-            return {"label": "civil", "score": score, "sentences": []}
-
-        return [
-            verdict("incivility", judged[index], threshold, confirmed.get(index, ()))
-            if index in judged
-            else stopped(index)
-            for index in range(len(outputs[self.first_models[0]]))
-        ]
+def _stopped(tone: ModelOutput, threshold: Threshold) -> dict[str, Any]:
+    """Only a text with a tone can be uncivil, so the tone step's score bounds its incivility."""
+    bounds = (min(_step_score(part), threshold.of(part) / 2) for part in parts_of(tone))
+    return {"label": "civil", "score": max(bounds, default=0.0), "sentences": []}

@@ -1,17 +1,17 @@
 """From one runner's output for one text to a detector's verdict.
 
 A text in several languages comes in parts. Each is judged by the thresholds of the model that read
-it, and one that no model could read by none.
+it. A part that no model could read has no say in any label or score.
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from comity.api.detectors import DETECTORS, FLAGGING_LABELS, TONE_STEP
-from comity.api.languages import PARTLY_UNSUPPORTED, UNSUPPORTED
-from comity.heads import GRAVE_KINDS
+from comity.api.detectors import DETECTORS, TONE_STEP
+from comity.api.languages import NO_PROSE, UNSUPPORTED
+from comity.api.texts import Span
 from comity.inference.model import ModelInfo, ModelOutput, SingleModelInfo
 
 
@@ -24,11 +24,6 @@ class Threshold(NamedTuple):
     def of(self, part: ModelOutput) -> float:
         """That of the model which scored this part."""
         return self.multilingual if part.get("multilingual") else self.english
-
-    def to_flag(self, part: ModelOutput) -> float:
-        """The same, but out of reach where nothing was read."""
-        warnings = part["warnings"]
-        return math.inf if "no_prose" in warnings or UNSUPPORTED in warnings else self.of(part)
 
 
 def thresholds_in_use(
@@ -61,44 +56,40 @@ def runner_thresholds(
 
 
 def parts_of(output: ModelOutput) -> Sequence[ModelOutput]:
-    """One for each model that scored some of the text."""
-    return output.get("parts") or (output,)
+    """One part for each model that read some of the text; none if nothing could be read."""
+    parts = output.get("parts") or (output,)
+    return [p for p in parts if NO_PROSE not in p["warnings"] and UNSUPPORTED not in p["warnings"]]
 
 
-def reaches(output: ModelOutput, head: str, threshold: Threshold) -> bool:
-    """Whether any prose that a model could read reaches that model's threshold."""
-    return any(part["scores"].get(head, 0) >= threshold.to_flag(part) for part in parts_of(output))
+def quoted_parts_of(output: ModelOutput) -> Sequence[ModelOutput]:
+    """The same for the text's quotations and code."""
+    return [part for quoted in output.get("quoted", ()) for part in parts_of(quoted)]
 
 
-def is_unread(result: Mapping[str, Any]) -> bool:
-    """Whether a `TextResult`'s scores may come from a language that no model covers.
-
-    Nothing may act on them. A flag, though, always comes from a sentence that was read.
-    """
-    if not {UNSUPPORTED, PARTLY_UNSUPPORTED}.intersection(result["warnings"]):
-        return False
-    return all(result.get(n, {}).get("label") != label for n, label in FLAGGING_LABELS.items())
+def score_of(output: ModelOutput, head: str) -> float:
+    """The highest score of any part that was read."""
+    return max((part["scores"].get(head, 0.0) for part in parts_of(output)), default=0.0)
 
 
-def verdict(
-    name: str, output: ModelOutput, threshold: Threshold, confirmed: Collection[str] = ()
-) -> dict[str, Any]:
-    """`confirmed` holds those of `GRAVE_KINDS` whose own detector flags the text."""
+def is_graded(output: ModelOutput, info: ModelInfo) -> bool:
+    """Whether each of a runner's models that read some of the text has grades."""
+    other = info.get("multilingual", info)
+    parts = (*parts_of(output), *quoted_parts_of(output))
+    return all((other if part.get("multilingual") else info).get("graded") for part in parts)
+
+
+def verdict(name: str, output: ModelOutput, threshold: Threshold) -> dict[str, Any]:
+    """One detector's label and score, with the sentences or spans that are to blame."""
     detector = DETECTORS[name]
-    flagged = [part for part in parts_of(output) if reaches(part, detector.head, threshold)]
+    reaching = _reaching(parts_of(output), detector.head, threshold)
     answer: dict[str, Any] = {
-        "label": detector.positive if flagged else detector.negative,
-        "score": output["scores"].get(detector.head, 0.0),
+        "label": detector.positive if reaching else detector.negative,
+        "score": score_of(output, detector.head),
     }
     if name == "toxicity":
-        spans = sorted(span for part in flagged for span in part.get("spans", ()))
-        answer["spans"] = [{"start": start, "end": end} for start, end in spans]
+        answer["spans"] = _in_order(span for part in reaching for span in part.get("spans", ()))
     elif name == "incivility":
-        sentences = [
-            sentence
-            for part in parts_of(output)
-            for sentence in _sentences(part, threshold.to_flag(part), confirmed)
-        ]
+        sentences = (one for p in parts_of(output) for one in _sentences(p, threshold.of(p)))
         answer["sentences"] = sorted(sentences, key=itemgetter("start"))
         uncivil = (one for one in answer["sentences"] if one["label"] == "uncivil")
         worst: dict[str, Any] = max(uncivil, key=itemgetter("score"), default={})
@@ -107,30 +98,32 @@ def verdict(
     return answer
 
 
-def severity(name: str, verdict: Mapping[str, Any]) -> tuple[bool, float]:
-    """Orders a detector's verdicts. Text that was not read can score high, so labels go first."""
-    return verdict["label"] == DETECTORS[name].positive, verdict["score"]
+def quoted_abuse(name: str, output: ModelOutput, threshold: Threshold) -> list[Span] | None:
+    """Where the text's quotations and code reach a detector's threshold; None if they do not."""
+    reaching = _reaching(quoted_parts_of(output), DETECTORS[name].head, threshold)
+    spans = [span for part in reaching for span in part.get("spans", ())]
+    for part in reaching:
+        sentences = _sentences(part, threshold.of(part))
+        spans += [(one["start"], one["end"]) for one in sentences if one["label"] == "uncivil"]
+    return _in_order(spans) if reaching else None
 
 
-def has_grave_kind(output: ModelOutput, threshold: Threshold) -> bool:
-    """Whether an uncivil sentence's likeliest kind is one that another detector must confirm."""
-    return any(
-        kind in GRAVE_KINDS and score >= threshold.to_flag(part)
-        for part in parts_of(output)
-        for _, _, score, kind in part.get("sentences", ())
-    )
+def _reaching(parts: Sequence[ModelOutput], head: str, threshold: Threshold) -> list[ModelOutput]:
+    return [part for part in parts if part["scores"].get(head, 0.0) >= threshold.of(part)]
 
 
-def _sentences(
-    output: ModelOutput, threshold: float, confirmed: Collection[str]
-) -> list[dict[str, Any]]:
-    milder = iter(output.get("milder_kinds", []))
+def _in_order(spans: Iterable[Sequence[int]]) -> list[Span]:
+    return [{"start": start, "end": end} for start, end in sorted(spans)]
+
+
+def _sentences(part: ModelOutput, threshold: float) -> list[dict[str, Any]]:
+    """The worst sentence is given the part's own score, so an uncivil text always has a mark."""
+    found = part.get("sentences", [])
+    worst = max(found, key=itemgetter(2), default=None)
     sentences = []
-    for start, end, score, kind in output.get("sentences", []):
-        if kind in GRAVE_KINDS:
-            # A runner of an earlier release sends no milder kind.
-            substitute = next(milder, "insult")
-            kind = kind if kind in confirmed else substitute
+    for one in found:
+        start, end, score, kind = one
+        score = part["scores"]["uncivil"] if one is worst else min(score, part["scores"]["uncivil"])
         label = "uncivil" if score >= threshold else "civil"
         sentence = {"start": start, "end": end, "label": label, "score": score}
         sentences.append({**sentence, "kind": kind} if label == "uncivil" and kind else sentence)

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 
 from comity.api.detectors import DETECTORS
 from comity.artifacts import Manifest, Threshold, damaged
-from comity.heads import CATEGORIES, GRAVE_KINDS, HEADS, KINDS, MULTILINGUAL, Pooling
+from comity.heads import CATEGORIES, HEADS, KINDS, MULTILINGUAL, Pooling
 from comity.inference.attribution import attribute_to_sentences
 from comity.inference.engine import Engine, Floats, Output
 from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, ProseModel
@@ -99,9 +99,6 @@ class EncoderModel(ProseModel):
                 (*job.prose.sentences[index], _probability(mean[column]), self._kind(mean))
                 for index, mean in means.items()
             ]
-            grave = [mean for mean in means.values() if self._kind(mean) in GRAVE_KINDS]
-            if grave:
-                reading["milder_kinds"] = [str(self._kind(mean, GRAVE_KINDS)) for mean in grave]
         if "toxic_span" in self._columns and scores.get("toxic", 0) >= _SPANS_FROM_SCORE:
             reading["spans"] = self._toxic_spans(job, tokens)
         if vector:
@@ -124,11 +121,10 @@ class EncoderModel(ProseModel):
             scores[category] = min(scores[category], scores["toxic"])
         return scores
 
-    def _kind(self, logits: list[float], excluded: Sequence[str] = ()) -> str | None:
+    def _kind(self, logits: list[float]) -> str | None:
         if (first := self._columns.get("kind")) is None:
             return None
-        pairs = zip(logits[first : first + len(KINDS)], KINDS, strict=True)
-        return max(pair for pair in pairs if pair[1] not in excluded)[1]
+        return max(zip(logits[first : first + len(KINDS)], KINDS, strict=True))[1]
 
     def _toxic_spans(self, job: Job, tokens: dict[int, Floats]) -> list[Span]:
         """The words over the threshold; if there is none, the one most to blame."""

@@ -25,6 +25,9 @@ class SingleModelInfo(TypedDict):
     """For each sensitivity but the default, the thresholds that it changes."""
     languages: NotRequired[list[str]]
     """Of the multilingual model, the languages that it covers."""
+    graded: NotRequired[bool]
+    """Whether it learned the rubric's grades. `uncivil` then covers all abuse, so `flagged` need
+    not consult `toxic`."""
 
 
 # Not a recursive type, since BentoML cannot write the schema of one.
@@ -39,7 +42,8 @@ class ModelOutput(TypedDict):
     """One model's scores for one text. It is plain JSON, so that it can cross a network hop."""
 
     scores: dict[str, float]
-    """A probability for each head that judges the whole text."""
+    """A probability for each head that judges the whole text. A graded incivility model adds
+    `severity`, the expected grade from 0 to 5, and a tone model may add `tone_step`."""
     warnings: list[str]
     language: NotRequired[str]
     """That of most of the prose. Absent means English."""
@@ -50,8 +54,8 @@ class ModelOutput(TypedDict):
     none covers. They hold the sentences and spans, and `scores` has the highest of their scores."""
     sentences: NotRequired[list[tuple[int, int, float, str | None]]]
     """Incivility only: start, end, score, and the kind that it would be if uncivil."""
-    milder_kinds: NotRequired[list[str]]
-    """For each of those sentences whose kind is a grave one, the likeliest other kind."""
+    quoted: NotRequired[list["ModelOutput"]]
+    """Outputs for the quotations and code that were set aside. They never count in `scores`."""
     spans: NotRequired[list[tuple[int, int]]]
     """Toxicity only."""
     vector: NotRequired[list[float]]

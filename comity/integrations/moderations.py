@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from comity.api.bodies import parse_json
 from comity.api.detectors import FLAGGING_LABELS
 from comity.api.validation import validate
-from comity.detectors.verdicts import severity
+from comity.detectors.merging import merge_results
 from comity.errors import BadInput, ComityError, Unauthenticated
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
@@ -68,7 +68,7 @@ async def _moderate(gateway: Gateway, body: Any) -> dict[str, Any]:
     results: Sequence[Mapping[str, Any]]
     if isinstance(given, list) and given and isinstance(given[0], dict):
         analysis = await gateway.analyze(_texts(validate(_Parts, body).input), detectors)
-        results = [_as_one_message(analysis["results"], detectors)]
+        results = [merge_results(analysis["results"])]
         if len(analysis["results"]) < len(given):
             results[0]["warnings"].append("image_not_assessed")
     elif isinstance(given, str) or (isinstance(given, list) and given):
@@ -83,15 +83,6 @@ async def _moderate(gateway: Gateway, body: Any) -> dict[str, Any]:
         "results": [_moderation(result) for result in results],
         "not_assessed": [name for name, behind in _CATEGORIES.items() if behind not in detectors],
     }
-
-
-def _as_one_message(parts: Sequence[Mapping[str, Any]], detectors: list[str]) -> dict[str, Any]:
-    """For each detector the worst part decides, as in a long text."""
-
-    def worst(name: str) -> Mapping[str, Any]:
-        return max(parts, key=lambda part: severity(name, part[name]))
-
-    return {**worst("toxicity"), **{name: worst(name)[name] for name in detectors}}
 
 
 def _texts(parts: list[_Part]) -> list[str]:
@@ -115,6 +106,7 @@ def _moderation(result: Mapping[str, Any]) -> dict[str, Any]:
         "categories": dict.fromkeys(_CATEGORIES, False) | found,
         "category_scores": dict.fromkeys(_CATEGORIES, 0.0) | scores,
         "category_applied_input_types": {n: ["text"] if n in assessed else [] for n in _CATEGORIES},
+        "assessed": result["assessed"],
         "warnings": result["warnings"],
     }
 

@@ -7,16 +7,13 @@ and GitLab switches a webhook off after a few refusals.
 import asyncio
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import accumulate
-from statistics import mode
 from typing import Any, cast
 
-from comity.api.languages import PARTLY_UNSUPPORTED
 from comity.api.limits import MAX_TEXT_BYTES
 from comity.api.models import joined_versions
-from comity.api.texts import Analysis, TextResult
-from comity.detectors.verdicts import severity
+from comity.api.texts import Analysis
+from comity.detectors.merging import merge_results
 from comity.serving.gateway import Gateway
 from comity.text import Prose, prepare
 from comity.text.offsets import Span
@@ -72,7 +69,7 @@ async def analyze_post(
         analysis = await gateway.analyze([piece.text], detectors, **options)
         results.append(_moved(cast(dict[str, Any], analysis["results"][0]), piece))
         models.append(analysis["models"])
-    return {"results": [_merged(results, detectors)], "models": joined_versions(models)}
+    return {"results": [merge_results(results)], "models": joined_versions(models)}
 
 
 def _moved(result: dict[str, Any], piece: Piece) -> dict[str, Any]:
@@ -80,18 +77,3 @@ def _moved(result: dict[str, Any], piece: Piece) -> dict[str, Any]:
     for span in (*sentences, *result.get("toxicity", {}).get("spans", [])):
         span["start"], span["end"] = piece.in_post(span["start"], span["end"])
     return result
-
-
-def _merged(results: list[dict[str, Any]], detectors: Sequence[str]) -> TextResult:
-    merged: dict[str, Any] = {}
-    for name in detectors:
-        verdicts = [result[name] for result in results]
-        merged[name] = dict(max(verdicts, key=partial(severity, name)))
-        for key in merged[name].keys() & {"sentences", "spans"}:
-            merged[name][key] = [span for verdict in verdicts for span in verdict[key]]
-    with_prose = [result for result in results if "no_prose" not in result["warnings"]] or results
-    merged["language"] = mode(result["language"] for result in with_prose)
-    warnings = {tuple(result["warnings"]) for result in with_prose}
-    # Pieces with prose can differ only in how much of it is in a language that a model covers.
-    merged["warnings"] = list(warnings.pop()) if len(warnings) == 1 else [PARTLY_UNSUPPORTED]
-    return cast(TextResult, merged)

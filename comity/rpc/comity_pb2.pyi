@@ -65,7 +65,7 @@ class AnalyzeResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[TextResult, _Mapping]]] = ..., models: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class TextResult(_message.Message):
-    __slots__ = ("tone", "incivility", "toxicity", "discrimination", "usefulness", "warnings", "insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity", "civility_given_tone", "language")
+    __slots__ = ("tone", "incivility", "toxicity", "discrimination", "usefulness", "warnings", "insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity", "civility_given_tone", "language", "assessed", "flagged", "severity", "quoted_spans")
     TONE_FIELD_NUMBER: _ClassVar[int]
     INCIVILITY_FIELD_NUMBER: _ClassVar[int]
     TOXICITY_FIELD_NUMBER: _ClassVar[int]
@@ -80,6 +80,10 @@ class TextResult(_message.Message):
     SEVERE_TOXICITY_FIELD_NUMBER: _ClassVar[int]
     CIVILITY_GIVEN_TONE_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    ASSESSED_FIELD_NUMBER: _ClassVar[int]
+    FLAGGED_FIELD_NUMBER: _ClassVar[int]
+    SEVERITY_FIELD_NUMBER: _ClassVar[int]
+    QUOTED_SPANS_FIELD_NUMBER: _ClassVar[int]
     tone: Verdict
     incivility: IncivilityVerdict
     toxicity: ToxicityVerdict
@@ -94,7 +98,11 @@ class TextResult(_message.Message):
     severe_toxicity: Verdict
     civility_given_tone: Verdict
     language: str
-    def __init__(self, tone: _Optional[_Union[Verdict, _Mapping]] = ..., incivility: _Optional[_Union[IncivilityVerdict, _Mapping]] = ..., toxicity: _Optional[_Union[ToxicityVerdict, _Mapping]] = ..., discrimination: _Optional[_Union[Verdict, _Mapping]] = ..., usefulness: _Optional[_Union[Verdict, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., insult: _Optional[_Union[Verdict, _Mapping]] = ..., threat: _Optional[_Union[Verdict, _Mapping]] = ..., profanity: _Optional[_Union[Verdict, _Mapping]] = ..., identity_attack: _Optional[_Union[Verdict, _Mapping]] = ..., sexual: _Optional[_Union[Verdict, _Mapping]] = ..., severe_toxicity: _Optional[_Union[Verdict, _Mapping]] = ..., civility_given_tone: _Optional[_Union[Verdict, _Mapping]] = ..., language: _Optional[str] = ...) -> None: ...
+    assessed: bool
+    flagged: bool
+    severity: float
+    quoted_spans: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, tone: _Optional[_Union[Verdict, _Mapping]] = ..., incivility: _Optional[_Union[IncivilityVerdict, _Mapping]] = ..., toxicity: _Optional[_Union[ToxicityVerdict, _Mapping]] = ..., discrimination: _Optional[_Union[Verdict, _Mapping]] = ..., usefulness: _Optional[_Union[Verdict, _Mapping]] = ..., warnings: _Optional[_Iterable[str]] = ..., insult: _Optional[_Union[Verdict, _Mapping]] = ..., threat: _Optional[_Union[Verdict, _Mapping]] = ..., profanity: _Optional[_Union[Verdict, _Mapping]] = ..., identity_attack: _Optional[_Union[Verdict, _Mapping]] = ..., sexual: _Optional[_Union[Verdict, _Mapping]] = ..., severe_toxicity: _Optional[_Union[Verdict, _Mapping]] = ..., civility_given_tone: _Optional[_Union[Verdict, _Mapping]] = ..., language: _Optional[str] = ..., assessed: _Optional[bool] = ..., flagged: _Optional[bool] = ..., severity: _Optional[float] = ..., quoted_spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
 
 class Verdict(_message.Message):
     __slots__ = ("label", "score")
@@ -246,14 +254,16 @@ class ThreadsRequest(_message.Message):
     def __init__(self, threads: _Optional[_Iterable[_Union[Thread, _Mapping]]] = ..., bots: _Optional[_Iterable[str]] = ..., thresholds: _Optional[_Mapping[str, float]] = ..., sensitivity: _Optional[str] = ..., language: _Optional[str] = ...) -> None: ...
 
 class Thread(_message.Message):
-    __slots__ = ("id", "author", "messages")
+    __slots__ = ("id", "author", "messages", "title")
     ID_FIELD_NUMBER: _ClassVar[int]
     AUTHOR_FIELD_NUMBER: _ClassVar[int]
     MESSAGES_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
     id: str
     author: str
     messages: _containers.RepeatedCompositeFieldContainer[Message]
-    def __init__(self, id: _Optional[str] = ..., author: _Optional[str] = ..., messages: _Optional[_Iterable[_Union[Message, _Mapping]]] = ...) -> None: ...
+    title: str
+    def __init__(self, id: _Optional[str] = ..., author: _Optional[str] = ..., messages: _Optional[_Iterable[_Union[Message, _Mapping]]] = ..., title: _Optional[str] = ...) -> None: ...
 
 class Message(_message.Message):
     __slots__ = ("author", "text", "created_at", "bot")
@@ -283,7 +293,7 @@ class ThreadsResponse(_message.Message):
     def __init__(self, results: _Optional[_Iterable[_Union[ThreadResult, _Mapping]]] = ..., models: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class ThreadResult(_message.Message):
-    __slots__ = ("id", "constructive", "inclusive", "escalation", "roles", "first_flagged", "messages", "warnings")
+    __slots__ = ("id", "constructive", "inclusive", "escalation", "roles", "first_flagged", "messages", "warnings", "assessed", "flagged", "severity", "title")
     ID_FIELD_NUMBER: _ClassVar[int]
     CONSTRUCTIVE_FIELD_NUMBER: _ClassVar[int]
     INCLUSIVE_FIELD_NUMBER: _ClassVar[int]
@@ -292,6 +302,10 @@ class ThreadResult(_message.Message):
     FIRST_FLAGGED_FIELD_NUMBER: _ClassVar[int]
     MESSAGES_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    ASSESSED_FIELD_NUMBER: _ClassVar[int]
+    FLAGGED_FIELD_NUMBER: _ClassVar[int]
+    SEVERITY_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
     id: str
     constructive: ThreadVerdict
     inclusive: ThreadVerdict
@@ -300,7 +314,11 @@ class ThreadResult(_message.Message):
     first_flagged: int
     messages: _containers.RepeatedCompositeFieldContainer[MessageResult]
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, id: _Optional[str] = ..., constructive: _Optional[_Union[ThreadVerdict, _Mapping]] = ..., inclusive: _Optional[_Union[ThreadVerdict, _Mapping]] = ..., escalation: _Optional[_Union[ThreadVerdict, _Mapping]] = ..., roles: _Optional[_Union[Roles, _Mapping]] = ..., first_flagged: _Optional[int] = ..., messages: _Optional[_Iterable[_Union[MessageResult, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    assessed: bool
+    flagged: bool
+    severity: float
+    title: MessageResult
+    def __init__(self, id: _Optional[str] = ..., constructive: _Optional[_Union[ThreadVerdict, _Mapping]] = ..., inclusive: _Optional[_Union[ThreadVerdict, _Mapping]] = ..., escalation: _Optional[_Union[ThreadVerdict, _Mapping]] = ..., roles: _Optional[_Union[Roles, _Mapping]] = ..., first_flagged: _Optional[int] = ..., messages: _Optional[_Iterable[_Union[MessageResult, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ..., assessed: _Optional[bool] = ..., flagged: _Optional[bool] = ..., severity: _Optional[float] = ..., title: _Optional[_Union[MessageResult, _Mapping]] = ...) -> None: ...
 
 class ThreadVerdict(_message.Message):
     __slots__ = ("label", "score", "baseline", "source")

@@ -12,7 +12,7 @@ from comity.api.models import ServedModel, ServedModels
 from comity.api.texts import Analysis
 from comity.detectors.plan import Plan
 from comity.detectors.verdicts import thresholds_in_use
-from comity.errors import DeadlineExceeded, Overloaded, Unavailable
+from comity.errors import DeadlineExceeded
 from comity.heads import MULTILINGUAL
 from comity.inference.model import ModelInfo, ModelOutput, SingleModelInfo
 from comity.serving.admission import body_budget
@@ -156,12 +156,7 @@ class Gateway:
         readings: dict[str, list[ModelOutput]] = {}
         infos: dict[str, ModelInfo] = {}
         while step := plan.next_step(texts, readings, infos):
-            try:
-                answers = await self._run_together(step, plan.language)
-            except (Overloaded, Unavailable):
-                if plan.is_optional(step):
-                    break
-                raise
+            answers = await self._run_together(step, plan.language)
             for name, answer in zip(step, answers, strict=True):
                 readings[name], infos[name] = answer.results, answer.info
         return plan.assemble(readings, infos)

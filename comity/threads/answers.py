@@ -1,13 +1,12 @@
 """From a thread's scores to its answer: labels, contributions and a summary for each role."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, cast
 
-from comity.api.languages import UNSUPPORTED
+from comity.api.languages import NO_PROSE, PARTLY_UNSUPPORTED, QUOTED_ABUSE, UNSUPPORTED
 from comity.api.texts import TextResult
 from comity.api.threads import Contribution, MessageResult, RoleSummary, ThreadResult
-from comity.detectors.verdicts import is_unread
-from comity.threads.conversation import Conversation
+from comity.threads.conversation import TITLE, Conversation, Turn
 from comity.threads.scores import Score, flags
 
 VERDICTS = {
@@ -18,7 +17,6 @@ VERDICTS = {
 """Each of a thread's scores, with its label from the threshold up, and its label below."""
 THREAD_SCORES = tuple(VERDICTS)
 
-_UNTROUBLED = {"constructive": "constructive", "inclusive": "inclusive", "escalation": "unlikely"}
 _DECIMALS = 6
 
 
@@ -30,18 +28,25 @@ def answer(
     thresholds: Mapping[str, float],
 ) -> ThreadResult:
     """`analyses` and each score's contributions follow `conversation.spoken`."""
-    result: dict[str, Any] = {}
-    any_read = not all(map(is_unread, analyses))
+    assessed = any(analysis["assessed"] for analysis in analyses)
+    result: dict[str, Any] = {
+        "assessed": assessed,
+        "flagged": any(analysis["flagged"] for analysis in analyses),
+        "severity": max((analysis["severity"] for analysis in analyses), default=0.0),
+    }
+    if not assessed:
+        scores = dict.fromkeys(VERDICTS, Score(0.0, [0.0] * len(analyses)))
     for name, (high, low) in VERDICTS.items():
         value = _rounded(scores[name].value)
-        label = high if value >= thresholds[name] else low
         result[name] = {
-            "label": label if any_read else _UNTROUBLED[name],
+            "label": high if assessed and value >= thresholds[name] else low,
             "score": value,
             "baseline": _rounded(scores[name].baseline),
             "source": sources[name],
         }
 
+    turns, spoken = conversation.turns, conversation.spoken
+    first = -1 if turns and turns[0].given_at == TITLE else 0
     messages: dict[int, MessageResult] = {
         turn.given_at: {
             "role": turn.role,
@@ -49,34 +54,42 @@ def answer(
             "bot": turn.bot,
             "contribution": _total(scores, ()),
         }
-        for position, turn in enumerate(conversation.turns)
+        for position, turn in enumerate(turns, first)
     }
-    spoken = conversation.spoken
     for place, (turn, analysis) in enumerate(zip(spoken, analyses, strict=True)):
         messages[turn.given_at]["analysis"] = analysis
         messages[turn.given_at]["contribution"] = _total(scores, [place])
-        if flags(analysis):
+        if analysis["flagged"] and turn.given_at != TITLE:
             result.setdefault("first_flagged", turn.given_at)
 
-    result["roles"] = {
-        role: _summary([i for i, turn in enumerate(spoken) if turn.role == role], analyses, scores)
-        for role in ("author", "reviewer")
-    }
+    result["roles"] = {r: _summary(r, spoken, analyses, scores) for r in ("author", "reviewer")}
+    if TITLE in messages:
+        result["title"] = messages.pop(TITLE)
     result["messages"] = [messages[index] for index in range(len(messages))]
-    result["warnings"] = list(conversation.warnings)
-    if analyses and not any_read:
-        result["warnings"].append(UNSUPPORTED)
+    result["warnings"] = [*conversation.warnings, *_warnings(analyses, assessed=assessed)]
     return cast(ThreadResult, result)
 
 
+def _warnings(analyses: Sequence[TextResult], *, assessed: bool) -> Iterator[str]:
+    """What a reader of the thread's labels must know about its messages."""
+    found = {warning for analysis in analyses for warning in analysis["warnings"]}
+    if found & {UNSUPPORTED, PARTLY_UNSUPPORTED}:
+        yield PARTLY_UNSUPPORTED if assessed else UNSUPPORTED
+    elif analyses and not assessed:
+        yield NO_PROSE
+    if QUOTED_ABUSE in found:
+        yield QUOTED_ABUSE
+
+
 def _summary(
-    places: Sequence[int], analyses: Sequence[TextResult], scores: Mapping[str, Score]
+    role: str, turns: Sequence[Turn], analyses: Sequence[TextResult], scores: Mapping[str, Score]
 ) -> RoleSummary:
+    places = [place for place, turn in enumerate(turns) if turn.role == role]
     own = [analyses[place] for place in places]
     found = [flags(analysis) for analysis in own]
     return {
-        "messages": len(own),
-        "flagged": sum(map(bool, found)),
+        "messages": sum(turns[place].given_at != TITLE for place in places),
+        "flagged": sum(analysis["flagged"] for analysis in own),
         "uncivil": sum("uncivil" in labels for labels in found),
         "toxic": sum("toxic" in labels for labels in found),
         "discriminatory": sum("discriminatory" in labels for labels in found),

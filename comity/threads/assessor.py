@@ -13,7 +13,6 @@ from comity.api.languages import language_code
 from comity.api.texts import Analysis, TextResult
 from comity.api.threads import ThreadsRequest, ThreadsResponse
 from comity.artifacts import find_model
-from comity.detectors.verdicts import is_unread
 from comity.errors import BadInput
 from comity.heads import MAIN_HEAD
 from comity.inference.model import ModelInfo, ModelOutput
@@ -217,7 +216,7 @@ def _trained_scores(
     """Takes the thread's own `readings`. A message that was not read contributes nothing."""
     own = list(islice(readings, len(turns)))
     # A model of words has learned whatever language its community writes in.
-    kept = [i for i, analysis in enumerate(analyses) if not (own and is_unread(analysis))]
+    kept = [i for i, analysis in enumerate(analyses) if not own or analysis["assessed"]]
     scores = trained.score([turns[i] for i in kept], [own[i] for i in kept] if own else [])
     for name, score in scores.items():
         by_place = dict(zip(kept, score.contributions, strict=True))

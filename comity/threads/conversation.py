@@ -7,9 +7,11 @@ from typing import NamedTuple
 from comity.api.threads import Message, Role, Thread
 from comity.bots.known import is_known_bot
 
+TITLE = -1
+
 
 class Turn(NamedTuple):
-    """A message in its place. `given_at` is its index in the request."""
+    """A message in its place. `given_at` is its index in the request, or `TITLE`."""
 
     given_at: int
     role: Role
@@ -19,7 +21,7 @@ class Turn(NamedTuple):
 
 @dataclass(frozen=True)
 class Conversation:
-    """A thread's messages in the order of time."""
+    """A thread's title, if it has one, and then its messages in the order of time."""
 
     turns: list[Turn]
     warnings: list[str]
@@ -37,6 +39,10 @@ def bot_logins(further: Iterable[str] = ()) -> frozenset[str]:
 
 def arrange(thread: Thread, bots: frozenset[str] = frozenset()) -> Conversation:
     """The earliest message's author is the thread's, even if that is a bot."""
+
+    def is_bot(account: str) -> bool:
+        return is_known_bot(account) or bool(account and account in bots)
+
     messages = thread.messages
     order = _order_in_time(messages)
     author = account_of(thread.author or (messages[order[0]].author if messages else None))
@@ -46,8 +52,10 @@ def arrange(thread: Thread, bots: frozenset[str] = frozenset()) -> Conversation:
         account = account_of(message.author)
         opens = not turns and thread.author is None
         role: Role = "author" if opens or (account and account == author) else "reviewer"
-        bot = message.bot or is_known_bot(account) or bool(account and account in bots)
-        turns.append(Turn(index, role, bot, message.text))
+        turns.append(Turn(index, role, message.bot or is_bot(account), message.text))
+    if thread.title:
+        by_bot = is_bot(author) or any(turn.bot for turn in turns if turn.role == "author")
+        turns.insert(0, Turn(TITLE, "author", by_bot, thread.title))
 
     conditions = {
         "no_messages": all(turn.bot for turn in turns),

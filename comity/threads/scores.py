@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from comity.api.detectors import DETECTORS, FLAGGING_LABELS
-from comity.detectors.verdicts import is_unread
 
 ABUSE = {name: label for name, label in FLAGGING_LABELS.items() if DETECTORS[name].in_threads}
 """The detectors of abuse that each message gets, and the label with which each flags it."""
@@ -32,7 +31,7 @@ def flags(analysis: Analysed) -> list[str]:
 
 def counts(analysis: Analysed) -> bool:
     """False for a message without prose, and for one in a language that no model covers."""
-    return "no_prose" not in analysis["warnings"] and not is_unread(analysis)
+    return bool(analysis["assessed"])
 
 
 def share_out(amount: float, weights: Sequence[float]) -> list[float]:

@@ -34,15 +34,13 @@ def output(model, text):
         "incivility": {"uncivil": uncivil, "uncivil_given_tone": 0.7},
         "toxicity": {"toxic": toxic, "threat": threat},
     }
-    sentences = {"sentences": [(0, 5, uncivil, kind)], "milder_kinds": ["mocking"]}
+    sentences = {"sentences": [(0, 5, uncivil, kind)]}
     return {"scores": scores[model], "warnings": [], **(sentences if model == "incivility" else {})}
 
 
-def follow(plan, texts, skip_optional=False):
+def follow(plan, texts):
     outputs, infos, steps = {}, {}, []
-    while (step := plan.next_step(texts, outputs, infos)) and not (
-        skip_optional and plan.is_optional(step)
-    ):
+    while step := plan.next_step(texts, outputs, infos):
         steps.append({model: len(own) for model, own in step.items()})
         for model, own in step.items():
             outputs[model], infos[model] = [output(model, text) for text in own], INFOS[model]
@@ -93,17 +91,12 @@ ACCUSED = [
 
 @pytest.mark.parametrize("tone_step", [True, False])
 @pytest.mark.parametrize("detectors", [["incivility"], ["incivility", "toxicity"]])
-def test_a_grave_kind_is_given_only_when_its_detector_agrees(detectors, tone_step):
+def test_the_kind_comes_from_the_incivility_model_alone(detectors, tone_step):
     results, steps = follow(Plan(detectors, tone_step=tone_step), ACCUSED)
     kinds = [result["incivility"].get("kind") for result in results]
-    assert kinds == [None, "irony", "mocking", "threat", "mocking"]
+    assert kinds == [None, "irony", "threat", "threat", "identity_attack"]
     read = [step["toxicity"] for step in steps if "toxicity" in step]
-    assert read == [5 if "toxicity" in detectors else 3]
-
-
-def test_without_the_toxicity_runner_incivility_is_answered_with_milder_kinds():
-    results, _ = follow(Plan(["incivility"]), ACCUSED, skip_optional=True)
-    assert [result["incivility"]["kind"] for result in results[2:]] == ["mocking"] * 3
+    assert read == ([5] if "toxicity" in detectors else [])
 
 
 def test_civility_given_tone_is_asked_of_every_text_and_changes_no_other_label():

@@ -31,6 +31,9 @@ def analysis(uncivil=0.02, toxic=0.01, discriminatory=0.01, useful=0.5):
         return {"label": label if score >= 0.5 else other, "score": score}
 
     return {
+        "assessed": True,
+        "flagged": max(uncivil, toxic) >= 0.5,
+        "severity": 3.0 if max(uncivil, toxic) >= 0.5 else 0.0,
         "incivility": verdict(uncivil, "uncivil", "civil") | {"sentences": []},
         "toxicity": verdict(toxic, "toxic", "not_toxic") | {"spans": []},
         "discrimination": verdict(discriminatory, "discriminatory", "not_discriminatory"),
@@ -41,8 +44,9 @@ def analysis(uncivil=0.02, toxic=0.01, discriminatory=0.01, useful=0.5):
 
 def assert_explained(result):
     """Every score is its baseline plus the contributions, by message and by role."""
+    posts = [*result["messages"], *([result["title"]] if "title" in result else [])]
     for name in ("constructive", "inclusive", "escalation"):
         moved = result[name]["score"] - result[name]["baseline"]
-        for parts in (result["messages"], result["roles"].values()):
+        for parts in (posts, result["roles"].values()):
             total = sum(part["contribution"][name] for part in parts)
             assert total == pytest.approx(moved, abs=1e-3)

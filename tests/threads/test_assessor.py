@@ -48,19 +48,41 @@ def test_an_insult_turns_the_labels_and_is_found_responsible(assess):
 
 
 def test_empty_and_one_message_threads_get_sensible_answers(assess):
-    empty, only_bots, blank, kind, rude = assess(
+    empty, only_bots, blank, code, kind, rude = assess(
         said(),
         said(("ci[bot]", INSULT)),
         said(("ana", None)),
+        said(("ana", "```\nmake test\n```")),
         said(("ana", OPENING)),
         said(("ana", INSULT)),
     )
-    for result in (empty, only_bots, blank, kind):
-        assert labels(result) == ["constructive", "inclusive", "unlikely"]
+    assert kind["assessed"]
+    assert labels(kind) == ["constructive", "inclusive", "unlikely"]
+    for result in (empty, only_bots, blank, code):
+        assert (result["assessed"], result["flagged"], result["severity"]) == (False, False, 0)
+        assert labels(result) == ["not_constructive", "not_inclusive", "unlikely"]
+        assert [result[name]["score"] for name in NAMES] == [0, 0, 0]
+    assert blank["warnings"] == code["warnings"] == ["no_prose"]
     assert empty["warnings"] == only_bots["warnings"] == ["no_messages"]
     assert labels(rude)[:2] == ["not_constructive", "not_inclusive"]
     assert rude["roles"]["reviewer"]["messages"] == 0
     assert assess() == []
+
+
+def test_a_title_is_read_as_the_authors_words_unless_the_author_is_a_bot(assess):
+    titled, alone, by_bot = assess(
+        CALM | {"title": INSULT},
+        said(title=INSULT),
+        said(("ci[bot]", OPENING), ("bo", REVIEW), title=INSULT),
+    )
+    for result in (titled, alone):
+        assert result["assessed"] and result["flagged"] and "first_flagged" not in result
+        assert result["severity"] == result["title"]["analysis"]["severity"] > 2
+        assert labels(result)[:2] == ["not_constructive", "not_inclusive"]
+        assert_explained(result)
+    assert [message["position"] for message in titled["messages"]] == [0, 1, 2]
+    assert (titled["roles"]["author"]["messages"], titled["roles"]["author"]["flagged"]) == (2, 1)
+    assert by_bot["title"]["bot"] and not by_bot["flagged"]
 
 
 def test_an_unordered_thread_scores_the_same_and_answers_in_the_order_given(assess):

@@ -9,7 +9,6 @@ from typing import Any
 from comity.api.languages import ENGLISH
 from comity.api.limits import MAX_ITEMS
 from comity.api.validation import validate
-from comity.detectors.verdicts import is_unread
 from comity.errors import BadInput
 from comity.integrations.perspective.errors import Refusal
 from comity.integrations.perspective.messages import (
@@ -68,7 +67,7 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
     detected = whole["language"]
     response.detected_languages = [detected]
     response.languages = languages or [detected]
-    if detected not in covered and is_unread(whole) and not languages:
+    if detected not in covered and not whole["assessed"] and not languages:
         return _without_scores(request, response, "detectedLanguages")
     stated = None
     if languages and detected not in map(_code_of, languages):
