@@ -123,7 +123,7 @@ def test_discrimination_is_given_only_when_asked_for(analyzer):
     text = "Women are too dumb to write code and belong in the kitchen."
     assert "discrimination" not in result_of(analyzer, text)
     asked = result_of(analyzer, text, ["discrimination"])
-    assert asked.keys() == {"discrimination", "language", "warnings"}
+    assert asked.keys() == {"assessed", "discrimination", "language", "warnings"}
     assert asked["discrimination"]["label"] == "discriminatory"
 
 

@@ -99,7 +99,7 @@ def test_an_older_model_answers_identity_attack_from_discrimination():
 
         async def analyze(self, texts, detectors, **_):
             result = {name: {"score": 0.25 * (name == "discrimination")} for name in detectors}
-            return {"results": [{**result, "warnings": [], "language": "en"}]}
+            return {"results": [{**result, "assessed": True, "warnings": [], "language": "en"}]}
 
     body = {"comment": {"text": "Hi"}, "requestedAttributes": {"IDENTITY_ATTACK": {}}}
     answer = asyncio.run(analyze_comment(OlderModels(), body))

@@ -21,16 +21,17 @@ def assessed(analyzer, *texts, **options):
     return ThreadAssessor().assess_locally(request, analyzer)["results"][0]
 
 
-def test_it_keeps_its_scores_and_gets_the_negative_labels(analyzer):
+def test_it_is_not_assessed_and_gets_the_negative_labels(analyzer):
     result = result_of(analyzer, POLISH, thresholds=FLAG_EVERYTHING)
     forced = result_of(analyzer, POLISH, thresholds=FLAG_EVERYTHING, language="en-GB")
     assert (result["language"], result["warnings"]) == ("pl", ["unsupported_language"])
     assert (forced["language"], forced["warnings"]) == ("en", [])
     for name in FLAG_EVERYTHING:
-        assert result[name]["score"] == forced[name]["score"]
+        assert result[name]["score"] == 0
         assert result[name]["label"] == DETECTORS[name].negative
         assert forced[name]["label"] == DETECTORS[name].positive
-    assert [sentence["label"] for sentence in result["incivility"]["sentences"]] == ["civil"]
+    assert not result["assessed"] and forced["assessed"]
+    assert result["incivility"]["sentences"] == []
     assert result["toxicity"]["spans"] == []
 
 
@@ -56,7 +57,7 @@ def test_english_abuse_padded_with_it_is_found(analyzer, text):
 
 def test_only_sentences_that_were_read_are_marked(analyzer):
     result = result_of(analyzer, f"{POLISH}. This is the log.", thresholds=FLAG_EVERYTHING)
-    assert [one["label"] for one in result["incivility"]["sentences"]] == ["civil", "uncivil"]
+    assert [one["label"] for one in result["incivility"]["sentences"]] == ["uncivil"]
     assert all(span["start"] > len(POLISH) for span in result["toxicity"]["spans"])
 
 
@@ -68,9 +69,9 @@ def test_it_moves_no_score_of_a_thread(analyzer):
     assert set(with_it["messages"][3]["contribution"].values()) == {0}
 
 
-def test_a_thread_that_is_all_in_it_is_untroubled_unless_stated_to_be_english(analyzer):
+def test_a_thread_that_is_all_in_it_is_not_assessed_unless_stated_to_be_english(analyzer):
     thresholds = {"escalation": 0, "toxicity": 0}
     result = assessed(analyzer, POLISH, POLISH, thresholds=thresholds)
-    assert result["warnings"] == ["unsupported_language"]
+    assert (result["assessed"], result["warnings"]) == (False, ["unsupported_language"])
     assert result["escalation"]["label"] == "unlikely" and "first_flagged" not in result
     assert assessed(analyzer, POLISH, thresholds=thresholds, language="en")["first_flagged"] == 0
