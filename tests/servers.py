@@ -75,9 +75,9 @@ class Service:
             self.grpc_address = grpc[1]
         return self
 
-    def metric(self, name, **labels):
+    def metric(self, name, headers=None, **labels):
         """The sum of the series of that name which have these labels."""
-        page = httpx.get(f"{self.url}/metrics", timeout=PATIENCE_S).text
+        page = httpx.get(f"{self.url}/metrics", headers=headers, timeout=PATIENCE_S).text
         return sum(
             sample.value
             for family in text_string_to_metric_families(page)

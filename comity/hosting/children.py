@@ -28,18 +28,20 @@ _PROBE_EVERY_S = 1
 _PROBE_TIMEOUT_S = 5
 # More than one, so that a runner is not killed for a moment in which the whole host stalled.
 _FAILED_PROBES_TO_REPLACE = 4
-_GATEWAY_ONLY = ("COMITY_API_KEYS", "COMITY_TLS_CERT", "COMITY_TLS_KEY", "COMITY_DRAIN_DELAY_S")
+_GATEWAY_ONLY = {
+    f"COMITY_{name}" for name in ("API_KEYS", "NO_AUTH", "TLS_CERT", "TLS_KEY", "DRAIN_DELAY_S")
+}
 
 _log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def child_runners(names: Sequence[str]) -> AsyncIterator[dict[str, str]]:
+async def child_runners(names: Sequence[str], key: str) -> AsyncIterator[dict[str, str]]:
     """Start the runners, replace any that dies or freezes, and give their sockets' URLs."""
     if sys.platform == "win32":
         raise BadInput("COMITY_PROCESSES needs Unix sockets; give each runner a URL instead")
     with TemporaryDirectory(prefix="comity-") as folder:
-        children = [_Child(name, str(Path(folder, name))) for name in names]
+        children = [_Child(name, str(Path(folder, name)), key) for name in names]
         tasks = [asyncio.create_task(child.start()) for child in children]
         try:
             await asyncio.gather(*tasks)
@@ -53,9 +55,10 @@ async def child_runners(names: Sequence[str]) -> AsyncIterator[dict[str, str]]:
 
 
 class _Child:
-    def __init__(self, name: str, socket: str) -> None:
+    def __init__(self, name: str, socket: str, key: str) -> None:
         self.name = name
         self.socket = socket
+        self._key = key
         self._process: Process | None = None
         self._ready = False
 
@@ -68,7 +71,7 @@ class _Child:
             *("--runner", self.name, "--child-socket", self.socket),
             stdin=PIPE,
             stdout=PIPE,
-            env=environment,
+            env={**environment, "COMITY_RUNNER_KEY": self._key},
             cwd=IMPORT_ROOT,
             # Ctrl+C must reach the gateway alone, which needs its runners until it has drained.
             start_new_session=True,

@@ -23,6 +23,8 @@ from comity.serving.settings import Settings
 # A gateway probes its runners every second, so after this much silence it has stopped.
 _GATEWAY_SILENCE_S = 3
 
+OFF_LOOPBACK = "other hosts can reach it"
+
 _log = logging.getLogger(__name__)
 
 
@@ -45,10 +47,16 @@ class FastPathApp:
     def __init__(self, bentoml_app: Starlette, is_main: bool) -> None:
         self._bentoml_app = bentoml_app
         self._is_main = is_main
+        self.listener: socket.socket | None = None
 
     @cached_property
     def _endpoints(self) -> Endpoints:
-        return bentoml.get_current_service().endpoints
+        endpoints: Endpoints = bentoml.get_current_service().endpoints
+        # `bentoml serve --host` changes no setting, so only the socket tells who can connect.
+        if self.listener and is_public(self.listener) and not endpoints.settings.no_auth:
+            keys = endpoints.app.keys
+            keys.closed_because = None if keys.names else OFF_LOOPBACK
+        return endpoints
 
     def shedder_for(self, url: bytes, headers: list[tuple[bytes, bytes]]) -> LoadShedder | None:
         """As the gateway's application says. A runner sheds nothing unread."""
@@ -73,10 +81,13 @@ class FastPathApp:
         fields = {"url": f"{'https' if settings.tls_cert else 'http'}://{host}:{port}"}
         if grpc:
             fields["grpc"] = grpc.address
-        if settings.api_keys and not grpc:
-            _log.warning("a runner checks no API key; let only the gateway reach it")
-        elif grpc and not settings.api_keys and is_public(listener):
-            _log.warning("anyone who can reach this host can call it; COMITY_API_KEYS stops that")
+        keys, variable = self._endpoints.app.keys, "API_KEYS" if grpc else "RUNNER_KEY"
+        if keys.closed_because:
+            advice = "scoring is closed, because %s; set COMITY_%s, or open it with --no-auth"
+            _log.warning(advice, keys.closed_because, variable)
+        elif settings.no_auth and not keys.names:
+            _log.warning("--no-auth: anyone who can reach this service can score with it")
+        fields["scoring"] = "keys" if keys.names else "closed" if keys.closed_because else "open"
         _log.info("ready", extra=fields)
 
     async def start_draining(self) -> None:

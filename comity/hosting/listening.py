@@ -31,4 +31,11 @@ def bind(host: str, port: int, flag: str) -> socket.socket:
 
 def is_public(bound: socket.socket) -> bool:
     """Whether other hosts can reach a socket."""
-    return not ipaddress.ip_address(bound.getsockname()[0]).is_loopback
+    over_ip = bound.family in (socket.AF_INET, socket.AF_INET6)
+    return over_ip and not ipaddress.ip_address(bound.getsockname()[0]).is_loopback
+
+
+def is_public_host(host: str) -> bool:
+    """Whether other hosts could reach a port on that address."""
+    with bind(host, 0, "--port") as probe:
+        return is_public(probe)

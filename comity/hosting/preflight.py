@@ -8,7 +8,7 @@ import sys
 from contextlib import AsyncExitStack
 
 from comity.errors import BadInput, ComityError
-from comity.hosting.listening import bind, is_public
+from comity.hosting.listening import bind, is_public_host
 from comity.hosting.loading import IMPORT_ROOT, load_service
 from comity.serving.logs import configure_logging
 from comity.serving.settings import Settings, load_settings
@@ -18,12 +18,18 @@ _tried: set[str | None] = set()
 
 
 def check_listening(settings: Settings) -> None:
-    """Refuse a gRPC port in use, keys that were left empty, and an unusable certificate."""
+    """Refuse a gRPC port in use, keys that were left out, and an unusable certificate."""
+    public = is_public_host(settings.host)
     if settings.runner is None:
-        with bind(settings.host, settings.grpc_port, "--grpc-port (COMITY_GRPC_PORT)") as probe:
-            # What a secret made from an unset variable gives. It must not open a public service.
-            if os.environ.get("COMITY_API_KEYS") == "" and is_public(probe):
-                raise BadInput("setting COMITY_API_KEYS is empty; unset it to serve without keys")
+        bind(settings.host, settings.grpc_port, "--grpc-port (COMITY_GRPC_PORT)").close()
+        # A secret made from an unset variable is empty. Stopping here also stops its rollout.
+        if public and os.environ.get("COMITY_API_KEYS") == "" and not settings.no_auth:
+            raise BadInput("setting COMITY_API_KEYS is empty; give it a key")
+    elif (public or settings.api_keys) and not (settings.runner_key or settings.no_auth):
+        raise BadInput(
+            "give this runner and its gateway the same COMITY_RUNNER_KEY, "
+            "or open the runner to anyone with --no-auth"
+        )
     if settings.tls_cert is None:
         return
     try:

@@ -6,12 +6,14 @@ import os
 import sys
 from abc import ABC, abstractmethod
 from contextlib import AsyncExitStack
+from secrets import token_hex
 
 import bentoml
 
 from comity.hosting import bentoml_internals, preflight
 from comity.hosting.children import child_runners
-from comity.hosting.fast_path import Endpoints
+from comity.hosting.fast_path import OFF_LOOPBACK, Endpoints
+from comity.hosting.listening import is_public_host
 from comity.http.app import create_app
 from comity.http.runner_app import RunnerApp
 from comity.open_files import raise_open_file_limit
@@ -19,6 +21,7 @@ from comity.rpc.server import GrpcServer
 from comity.serving.batching import BatchingRunner
 from comity.serving.context import RunnerContext
 from comity.serving.gateway import Gateway
+from comity.serving.keys import KeyRing
 from comity.serving.logs import configure_logging
 from comity.serving.metrics import Metrics
 from comity.serving.monitoring import Monitoring
@@ -68,6 +71,8 @@ class _Service(ABC):
     def check(cls) -> None:
         """Run by `bentoml serve`, before it starts the worker."""
         preflight.try_starting(cls.runner)
+        if cls.runner is None and not load_settings().runner_key:
+            os.environ["COMITY_RUNNER_KEY"] = token_hex()  # BentoML's workers inherit it.
 
     # As a decorator it would make the method static.
     bentoml.on_deployment(check.__func__)  # type: ignore[attr-defined]
@@ -98,7 +103,8 @@ class RunnerService(_Service):
         metrics.runner_up.labels(self.runner).set(1)
         _log.info("using %s on %s", info["version"], info["device"])
         schema = bentoml_internals.schema(self)
-        return Endpoints(settings, RunnerApp(score, info, schema, metrics, tracing))
+        keys = KeyRing(() if settings.no_auth else settings.runner_key)
+        return Endpoints(settings, RunnerApp(score, info, schema, metrics, tracing, keys))
 
 
 class GatewayService(_Service):
@@ -112,6 +118,8 @@ class GatewayService(_Service):
         stack.callback(monitoring.tracing.close)
         runners = await self._open_runners(settings, monitoring, stack)
         self.gateway = Gateway(settings, runners, monitoring)
+        if is_public_host(settings.host):
+            self.gateway.close_to_strangers(OFF_LOOPBACK)
         operations, schema = bentoml_internals.operations(self), bentoml_internals.schema(self)
         app = create_app(self.gateway, operations, schema, bentoml_internals.SWAGGER_UI)
         await stack.enter_async_context(app.lifespan())
@@ -139,8 +147,9 @@ class GatewayService(_Service):
                 attributes[name] = attribute
 
         runners: dict[str, Runner] = {}
+        key = settings.runner_key[0].get_secret_value() if settings.runner_key else token_hex()
         if attributes and settings.processes:
-            urls |= await stack.enter_async_context(child_runners(list(attributes)))
+            urls |= await stack.enter_async_context(child_runners(list(attributes), key))
         elif attributes:
             context = await stack.enter_async_context(RunnerContext(settings, monitoring.metrics))
             for name, attribute in attributes.items():
@@ -149,5 +158,6 @@ class GatewayService(_Service):
                 score = await instance.open_api(context)
                 runners[name] = LocalRunner(instance.queue.info, score.function)
         for name, url in urls.items():
-            runners[name] = await stack.enter_async_context(RemoteRunner(name, url, monitoring))
+            remote = RemoteRunner(name, url, key, monitoring)
+            runners[name] = await stack.enter_async_context(remote)
         return {name: runners[name] for name in RUNNERS}

@@ -137,6 +137,8 @@ class Connection(HttpToolsProtocol):
 class Drainable(Protocol):
     """What a `DrainingServer` needs of its application."""
 
+    listener: socket.socket | None
+
     def announce(self, listener: socket.socket) -> None: ...
 
     async def start_draining(self) -> None: ...
@@ -158,6 +160,7 @@ class DrainingServer(uvicorn.Server):
         self._on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        self._app.listener = sockets[0] if sockets else None
         copies = [one.dup() for one in sockets or () for _ in range(_ACCEPTS_PER_TURN - 1)]
         await super().startup(sockets and [*sockets, *copies])
         if self.started and sockets:

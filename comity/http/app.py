@@ -38,6 +38,7 @@ class GatewayApp:
         self, gateway: Gateway, operations: Sequence[Operation], api: FastAPI, traffic: Traffic
     ) -> None:
         self.api = api
+        self.keys = gateway.keys
         self.traffic = traffic
         self._gateway = gateway
         self._monitoring = gateway.monitoring

@@ -3,12 +3,13 @@
 import asyncio
 from typing import Annotated, Literal
 
-from fastapi import FastAPI, Query, Response
+from fastapi import FastAPI, Query, Request, Response
 from typing_extensions import TypedDict
 
 from comity.http.exchange import Traffic
 from comity.inference.gpu_health import gpu_has_failed
 from comity.serving.gateway import Gateway
+from comity.serving.keys import bearer_token
 from comity.serving.metrics import CONTENT_TYPE
 from comity.serving.remote import RemoteRunner
 
@@ -54,11 +55,13 @@ def mount(api: FastAPI, gateway: Gateway, traffic: Traffic) -> None:
         return {"status": "ready", "runners": up}
 
     @api.get("/metrics", tags=["health"], summary="Prometheus metrics", response_class=Response)
-    async def metrics() -> Response:
+    async def metrics(request: Request) -> Response:
         own, pages = gateway.monitoring.metrics, []
         for name, runner in gateway.runners.items():
             own.runner_up.labels(name).set(runner.up)
             # Prometheus cannot reach the runners that were started along with this gateway.
             if isinstance(runner, RemoteRunner) and runner.transport.is_local:
                 pages.append(runner.transport.metrics_page())
-        return Response(own.render(await asyncio.gather(*pages)), media_type=CONTENT_TYPE)
+        has_key = gateway.keys.find(bearer_token(request.headers.get("authorization"))) is not None
+        page = own.render(await asyncio.gather(*pages), key_names=has_key)
+        return Response(page, media_type=CONTENT_TYPE)

@@ -10,12 +10,14 @@ from starlette.types import Receive, Scope, Send
 
 from comity.api.bodies import error_body, parse_json, write_json
 from comity.api.validation import validate
-from comity.errors import ComityError
+from comity.errors import ComityError, Unauthenticated
+from comity.http import health
 from comity.http.exchange import Exchange, Traffic
 from comity.inference.gpu_health import gpu_has_failed
 from comity.inference.model import ModelInfo
 from comity.serving import protocol
 from comity.serving.callers import current_caller
+from comity.serving.keys import KeyRing, bearer_token
 from comity.serving.logs import choose_request_id, for_caller, log_request, request_id
 from comity.serving.metrics import CALLER_LEFT, CONTENT_TYPE, Metrics
 from comity.serving.operations import Operation
@@ -27,7 +29,7 @@ class _Calls(BaseModel):
 
 
 class RunnerApp:
-    """An ASGI application. It asks for no key: only the gateway should be able to reach it."""
+    """An ASGI application. Everything but probes and metrics needs one of `keys`."""
 
     def __init__(
         self,
@@ -36,7 +38,9 @@ class RunnerApp:
         schema: dict[str, Any],
         metrics: Metrics,
         tracing: Tracing,
+        keys: KeyRing,
     ) -> None:
+        self.keys = keys
         self.traffic = Traffic(protocol.MAX_REQUEST_BYTES)
         self.last_request_at = time.monotonic()
         self._score = score
@@ -52,13 +56,18 @@ class RunnerApp:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            self.last_request_at = time.monotonic()
             exchange = Exchange(scope, receive, send, self.traffic)
-            current_caller.set(protocol.caller_in(exchange.headers))
             await exchange.run(self._route(scope["method"], scope["path"], exchange))
 
     async def _route(self, method: str, path: str, exchange: Exchange) -> None:
-        content_type = exchange.headers.get("content-type", "").partition(";")[0].strip().lower()
+        headers = exchange.headers
+        if method == "POST" or path not in health.PATHS:
+            key = headers.get(protocol.KEY_HEADER) or bearer_token(headers.get("authorization"))
+            if not self.keys.find(key):
+                raise Unauthenticated("a runner answers only callers that have COMITY_RUNNER_KEY")
+            self.last_request_at = time.monotonic()
+            current_caller.set(protocol.caller_in(headers))
+        content_type = headers.get("content-type", "").partition(";")[0].strip().lower()
         if method == "POST" and content_type != "application/json":
             error = ComityError("a runner reads only JSON", code="unsupported_media_type")
             await exchange.reply(415, error_body(error))

@@ -38,24 +38,32 @@ class Gateway:
         # If set, it is given a text, and a caller's view of whether each detector applies to it.
         self.on_feedback: Callable[[str, Mapping[str, bool]], Awaitable[None]] | None = None
         self.bodies = body_budget()
-        self._keys = KeyRing(settings.api_keys, settings.api_key_names)
-        for name in self._keys.names:
+        self.keys = KeyRing(settings.api_keys, settings.api_key_names)
+        for name in self.keys.names:
             monitoring.requests.expect_key(name)
         self._rate_limits = RateLimits(settings.rate_limits)
         self._assessor = ThreadAssessor(settings.models, thresholds=settings.thresholds)
+
+    def close_to_strangers(self, reason: str) -> None:
+        """Say why strangers can reach this service, which then scores only for a key's holder.
+
+        A service without keys then scores for nobody, unless its operator chose `--no-auth`.
+        """
+        if not (self.settings.no_auth or self.settings.api_keys):
+            self.keys.closed_because = reason
 
     def authenticate(self, key: str | None) -> None:
         """Count the rest of this task as one request of that key's.
 
         Raises `Unauthenticated` for a wrong key, and `Overloaded` for one over its rate limit.
         """
-        name = self._keys.check(key)
+        name = self.keys.check(key)
         current_caller.set(name)
         self._rate_limits.count(name)
 
     def caller_with(self, key: str | None) -> str:
         """Who would be calling with that key. Nothing is refused or counted."""
-        return self._keys.find(key) or UNAUTHENTICATED
+        return self.keys.find(key) or UNAUTHENTICATED
 
     async def analyze(
         self,

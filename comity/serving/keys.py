@@ -12,16 +12,17 @@ from comity.serving.callers import ANONYMOUS
 
 
 class KeyRing:
-    """The keys that open the service. With none, it is open to all."""
+    """The keys that open a port. With none, it is open to all until `closed_because` is set."""
 
     def __init__(self, keys: Iterable[SecretStr], names: Sequence[str] = ()) -> None:
         self._digests = [_digest(key.get_secret_value()) for key in keys]
         self.names = names or default_names(len(self._digests))
+        self.closed_because: str | None = None
 
     def find(self, key: str | None) -> str | None:
         """A key's name, or None for a wrong one, in a time that tells nothing of the keys."""
         if not self._digests:
-            return ANONYMOUS
+            return None if self.closed_because else ANONYMOUS
         given = _digest(key or "")
         matches = [hmac.compare_digest(given, digest) for digest in self._digests]
         return self.names[matches.index(True)] if any(matches) else None
@@ -30,6 +31,8 @@ class KeyRing:
         """A key's name. Raises `Unauthenticated` for a wrong one."""
         if name := self.find(key):
             return name
+        if not self._digests:
+            raise Unauthenticated("scoring is closed until COMITY_API_KEYS or --no-auth is set")
         if not key:
             raise Unauthenticated("an API key is required: send 'Authorization: Bearer KEY'")
         raise Unauthenticated("the API key is not valid")
@@ -55,7 +58,7 @@ class RateLimits:
 
 
 def default_names(count: int) -> tuple[str, ...]:
-    """By position. Metrics need no key to be read, so a name must not be made from its key."""
+    """By position. Names appear in logs, so a name must not be made from its key."""
     return tuple(f"key-{number}" for number in range(1, count + 1))
 
 

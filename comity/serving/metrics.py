@@ -1,5 +1,6 @@
 """Prometheus metrics. Each service has a registry of its own."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
@@ -14,8 +15,10 @@ from prometheus_client import (
     generate_latest,
 )
 from prometheus_client.parser import text_string_to_metric_families
+from prometheus_client.samples import Sample
 
 from comity.api.detectors import DETECTORS
+from comity.serving.callers import RESERVED_NAMES
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 CALLER_LEFT = 499
@@ -50,15 +53,29 @@ class Metrics:
             f"comity_{name}", about, labels, buckets=list(buckets), registry=self.registry
         )
 
-    def render(self, pages_of_runners: Iterable[str] = ()) -> bytes:
+    def render(self, pages_of_runners: Iterable[str] = (), *, key_names: bool = False) -> bytes:
         """The text that Prometheus scrapes, with the queues of runners in child processes."""
         families = {family.name: family for family in self.registry.collect()}
+        if not key_names and (by_key := families.get("comity_key_requests")):
+            by_key.samples = _without_key_names(by_key.samples)
         for page in pages_of_runners:
             for family in text_string_to_metric_families(page):
                 if family.name.startswith("comity_") and family.name != "comity_runner_up":
                     empty = Metric(family.name, family.documentation, family.type)
                     families.setdefault(family.name, empty).samples.extend(family.samples)
         return generate_latest(_Collected(families.values()))
+
+
+def _without_key_names(samples: Iterable[Sample]) -> list[Sample]:
+    """Add up the series of all API keys under the one name `hidden`."""
+    totals: defaultdict[tuple[str, str, str], float] = defaultdict(float)
+    for name, labels, value, *_ in samples:
+        key = labels["key"] if labels["key"] in RESERVED_NAMES else "hidden"
+        totals[name, key, labels["status"]] += value
+    return [
+        Sample(name, {"key": key, "status": status}, value)
+        for (name, key, status), value in totals.items()
+    ]
 
 
 class _Collected:

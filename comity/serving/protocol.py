@@ -25,6 +25,8 @@ HEARTBEAT_S = 1.0
 MAX_REQUEST_BYTES = 4 * MAX_BODY_BYTES
 """A caller's request can grow when the gateway serializes it again."""
 MAX_REQUEST_VALUES = 2 * MAX_JSON_VALUES
+KEY_HEADER = "x-comity-runner-key"
+"""The gateway leaves `Authorization` to a proxy's credentials in the runner's URL."""
 CALLER_HEADER = "x-comity-caller"
 """Whose a call is. It is also an HTTP header of a request that carries one call alone."""
 

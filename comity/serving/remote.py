@@ -38,10 +38,10 @@ class RemoteRunner:
     Scoring changes nothing, so calls that lose their connection are sent again on a new one.
     """
 
-    def __init__(self, name: str, url: str, monitoring: Monitoring) -> None:
+    def __init__(self, name: str, url: str, key: str, monitoring: Monitoring) -> None:
         self.name = name
         self.up = False
-        self.transport = transport.Transport(name, url)
+        self.transport = transport.Transport(name, url, key)
         self._tracing = monitoring.tracing
         self._retries = monitoring.requests.hop_retries.labels(name)
         self._info: ModelInfo | None = None

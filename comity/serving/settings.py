@@ -69,6 +69,8 @@ class Settings(BaseSettings):
     # A variable of their own, since a key may hold any character that could set a name apart.
     api_key_names: Annotated[tuple[str, ...], NoDecode] = ()
     rate_limits: Annotated[dict[str, _Rate], NoDecode] = {}
+    no_auth: bool = False
+    runner_key: Annotated[tuple[SecretStr, ...], NoDecode] = ()
     tls_cert: _File | None = None
     tls_key: _File | None = None
 
@@ -95,14 +97,14 @@ class Settings(BaseSettings):
     def _ignore_case(cls, value: Any) -> Any:
         return value.strip().lower() if isinstance(value, str) else value
 
-    @field_validator("api_keys", mode="before")
+    @field_validator("api_keys", "runner_key", mode="before")
     @classmethod
     def _split_keys(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
         keys = [key.strip() for key in value.split(",") if key.strip()]
         if not keys:
-            raise ValueError("it holds no key; unset it to serve without keys")
+            raise ValueError("it holds no key")
         if not all(key.isascii() and key.isprintable() for key in keys):
             raise ValueError("keys must be printable ASCII, separated by commas")
         return keys

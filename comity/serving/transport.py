@@ -34,10 +34,11 @@ class _WrongRunner(ValueError):
 class Transport:
     """The client side of `protocol`. Its methods raise one of `FAILURES`."""
 
-    def __init__(self, name: str, url: str) -> None:
+    def __init__(self, name: str, url: str, key: str) -> None:
         self.is_local = url.startswith("file://")
         self.chunks_received = 0
         self._name = name
+        self._headers = {protocol.KEY_HEADER: key}
         self._url = "http://runner" if self.is_local else url
         self._socket = unquote(url.removeprefix("file://"))
         self._retired_at = 0.0
@@ -99,7 +100,8 @@ class Transport:
                     yield info, from_json(line)
 
     async def _get(self, path: str) -> bytes:
-        async with self._fresh.get(self._url + path, timeout=_PROBE_TIMEOUT) as response:
+        request = self._fresh.get(self._url + path, timeout=_PROBE_TIMEOUT, allow_redirects=False)
+        async with request as response:
             return await response.read()
 
     def _parse_info(self, line: bytes) -> ModelInfo:
@@ -116,7 +118,10 @@ class Transport:
             else aiohttp.TCPConnector(use_dns_cache=reuse, **options)
         )
         return aiohttp.ClientSession(
-            connector=connector, cookie_jar=aiohttp.DummyCookieJar(), raise_for_status=True
+            connector=connector,
+            headers=self._headers,
+            cookie_jar=aiohttp.DummyCookieJar(),
+            raise_for_status=True,
         )
 
 
@@ -128,7 +133,8 @@ def is_refusal(error: Exception) -> bool:
 def describe(error: Exception) -> str:
     """One of `FAILURES`, for the log."""
     if isinstance(error, aiohttp.ClientResponseError):
-        return f"it answered {error.status}"
+        wrong_key = error.status == 401
+        return "its COMITY_RUNNER_KEY differs" if wrong_key else f"it answered {error.status}"
     if isinstance(error, TimeoutError):
         return "it did not answer in time"
     if isinstance(error, aiohttp.ClientError | OSError | _WrongRunner):

@@ -12,3 +12,6 @@ resources:
   - runners-policy.yaml
 patches:
   - path: runner-urls.yaml
+  - path: runner-key.yaml
+    target:
+      kind: Deployment

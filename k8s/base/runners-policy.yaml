@@ -1,4 +1,4 @@
-# Runners check no API key, so this policy is their only guard.
+# Runners check COMITY_RUNNER_KEY. This also keeps other pods from their probes and metrics.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -27,7 +27,11 @@ API_KEY = "key-from-the-secret"
 GITHUB_TOKEN = "token-from-the-secret"
 AUTHORIZATION = {"authorization": f"Bearer {API_KEY}"}
 SECRETS = {
-    "comity-secrets": {"COMITY_API_KEYS": API_KEY, "COMITY_GITHUB_TOKEN": GITHUB_TOKEN},
+    "comity-secrets": {
+        "COMITY_API_KEYS": API_KEY,
+        "COMITY_RUNNER_KEY": "runner-key-from-the-secret",
+        "COMITY_GITHUB_TOKEN": GITHUB_TOKEN,
+    },
     "comity-loadtest": {"COMITY_API_KEY": API_KEY},
 }
 _PORT_SETTINGS = {"http": "COMITY_PORT", "grpc": "COMITY_GRPC_PORT"}

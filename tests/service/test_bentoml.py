@@ -92,12 +92,20 @@ def runner_urls(service):
     return {name: url for name, url in urls.items() if name != "comity"}
 
 
-def test_no_runner_accepts_pickle(five_processes):
+def runner_key(service):
+    return workers_of(service)["comity"].environ()["COMITY_RUNNER_KEY"]
+
+
+def test_no_runner_accepts_pickle_or_a_stranger(five_processes):
     urls, body = runner_urls(five_processes), pickle.dumps({"items": [], "calls": []})
     assert len(urls) == 4
     for url in urls.values():
         transport = httpx.HTTPTransport(uds=url2pathname(url.removeprefix("file://")))
         with httpx.Client(transport=transport, base_url="http://a", timeout=PATIENCE_S) as client:
+            for key in ("wrong", "k3y"):
+                client.headers["authorization"] = f"Bearer {key}"
+                assert client.post("/v1/score", json={"items": []}).status_code == 401
+            client.headers["authorization"] = f"Bearer {runner_key(five_processes)}"
             statuses = [
                 client.post(path, content=body, headers={"content-type": kind}).status_code
                 for path in ("/v1/score", "/v1/calls")
@@ -108,7 +116,9 @@ def test_no_runner_accepts_pickle(five_processes):
 
 def test_a_runner_answers_its_declared_api(five_processes):
     url = runner_urls(five_processes)["comity-toxicity"]
-    with bentoml.SyncHTTPClient(url, timeout=PATIENCE_S) as client:
+    with bentoml.SyncHTTPClient(
+        url, token=runner_key(five_processes), timeout=PATIENCE_S
+    ) as client:
         rude, plain = client.score(items=[RUDE, PLAIN])["results"]
     assert rude["scores"]["toxic"] > plain["scores"]["toxic"]
 

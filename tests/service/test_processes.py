@@ -162,7 +162,7 @@ async def test_a_frozen_runner_is_replaced(monkeypatch):
     monkeypatch.setattr(supervision, "_PROBE_TIMEOUT_S", 0.5)
     monkeypatch.setattr(supervision, "_PROBE_EVERY_S", 0.1)
     others = set(psutil.Process().children())
-    async with supervision.child_runners(["bots"]) as urls:
+    async with supervision.child_runners(["bots"], "k3y") as urls:
         (frozen,) = set(psutil.Process().children()) - others
         frozen.suspend()
         await until(lambda: not frozen.is_running())

@@ -13,6 +13,7 @@ import uvicorn
 from comity.errors import ComityError, Overloaded, Unavailable
 from comity.http.runner_app import RunnerApp
 from comity.serving import protocol, remote, transport
+from comity.serving.keys import KeyRing
 from comity.serving.monitoring import Monitoring
 from comity.serving.operations import Operation
 from comity.serving.tracing import Tracing
@@ -36,7 +37,7 @@ class Replica:
     def __init__(self, model, runner, metrics):
         self.model, self.runner, self.metrics = model, runner, metrics
         score = Operation("Score", protocol.SCORE_PATH, "", protocol.TextItems, None, runner.score)
-        self.app = RunnerApp(score, runner.info, {}, metrics, Tracing("test"))
+        self.app = RunnerApp(score, runner.info, {}, metrics, Tracing("test"), KeyRing([]))
         self.faults, self.requests = [], []
 
     async def __call__(self, scope, receive, send):
@@ -74,7 +75,7 @@ async def connected(name="toxicity", **options):
         serving = asyncio.create_task(server.serve([listener]))
         monitoring = Monitoring(metrics, Tracing("test"))
         try:
-            async with remote.RemoteRunner(name, replica.url, monitoring) as client:
+            async with remote.RemoteRunner(name, replica.url, "k3y", monitoring) as client:
                 yield client, replica
         finally:
             model.gate.set()

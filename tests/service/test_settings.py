@@ -55,7 +55,7 @@ def test_keys_keep_every_character_and_are_named_in_order(load):
 def test_empty_keys_open_a_service_only_on_loopback(load, monkeypatch):
     settings = load(API_KEYS="", GRPC_PORT="0")
     preflight.check_listening(settings)
-    monkeypatch.setattr(preflight, "is_public", lambda _: True)
+    monkeypatch.setattr(preflight, "is_public_host", lambda _: True)
     with pytest.raises(BadInput, match="COMITY_API_KEYS is empty"):
         preflight.check_listening(settings)
 

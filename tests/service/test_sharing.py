@@ -104,8 +104,21 @@ def test_one_keys_flood_leaves_room_for_everyone_else(shared_service, client, br
     assert len(other_keys_bulk.result().results) == 50
     assert delivery.result().json()["status"] == "scored"
     for name, status in (("bulk", "429"), ("web", "200"), ("webhooks", "200")):
-        assert shared_service.metric("comity_key_requests_total", key=name, status=status)
-    assert not any(secret in client.get("/metrics").text for secret in KEYS.values())
+        labels = {"key": name, "status": status}
+        assert shared_service.metric("comity_key_requests_total", key("web"), **labels)
+    page = client.get("/metrics", headers=key("web")).text
+    assert not any(secret in page for secret in KEYS.values())
+
+
+@pytest.mark.parametrize("headers", [{}, {"authorization": "Bearer wrong"}])
+def test_metrics_name_no_key_to_a_caller_without_one(shared_service, client, headers):
+    def counted(headers, **labels):
+        return shared_service.metric("comity_key_requests_total", headers, **labels)
+
+    assert ask(client, "web", {"texts": [PLAIN]}).status_code == 200
+    page = client.get("/metrics", headers=headers).text
+    assert not any(f'"{name}"' in page for name in KEYS)
+    assert counted(headers, key="hidden") == sum(counted(key("web"), key=name) for name in KEYS) > 0
 
 
 def test_a_rate_limit_holds_for_one_key_on_every_route(shared_service, client):

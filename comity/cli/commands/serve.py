@@ -17,6 +17,9 @@ def serve(
         int | None, Option(help="HTTP port; 0 picks a free one.", show_default="3000")
     ] = None,
     grpc_port: Annotated[int | None, Option(help="gRPC port.", show_default="50051")] = None,
+    no_auth: Annotated[
+        bool, Option("--no-auth", help="Without keys, score for anyone who can reach the port.")
+    ] = False,
     models: Annotated[
         Path | None, Option(help="A folder or store tag of models that replace the bundled ones.")
     ] = None,
@@ -53,6 +56,7 @@ def serve(
         "host": host,
         "port": port,
         "grpc_port": grpc_port,
+        "no_auth": no_auth or None,
         "models": models,
         "multilingual": multilingual,
         "device": device,
