@@ -23,6 +23,8 @@ __all__ = ["mount"]
 def mount(app: FastAPI, gateway: Gateway) -> None:
     """Add the page and the API."""
     settings = load(ModerationSettings)
+    if settings.takes_webhooks:
+        gateway.close_to_strangers("it takes webhooks")
     # They are exported even without a database, so one set of alerts fits every deployment.
     metrics = ReviewMetrics(gateway.monitoring.metrics)
     mount_page(app, "review", Path(__file__).with_name("static"))

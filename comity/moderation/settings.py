@@ -32,6 +32,12 @@ class ModerationSettings(BaseSettings):
     retention_days: float = Field(default=90, gt=0, le=36_500)
     perspective_feedback: bool = False
 
+    @property
+    def takes_webhooks(self) -> bool:
+        """Whether a platform can deliver to this service, which is then within strangers' reach."""
+        secrets = self.github_webhook_secret, self.gitlab_webhook_secret, self.gitlab_signing_token
+        return any(secrets)
+
     @field_validator(
         "github_webhook_secret",
         "github_label",

@@ -20,7 +20,7 @@ from tests.k8s.manifests import (
     with_settings,
 )
 
-SECRETS = {"comity-secrets": {"COMITY_API_KEYS": "key"}}
+SECRETS = {"comity-secrets": {"COMITY_API_KEYS": "key", "COMITY_RUNNER_KEY": "other"}}
 COMPONENT = "app.kubernetes.io/component"
 
 
@@ -119,6 +119,9 @@ def test_the_gateway_needs_its_keys_and_no_runner_is_given_them(manifests):
         manifests.environment("gateway", {"comity-secrets": {}})
     for runner in set(servers_of(manifests)) - {"gateway"}:
         assert "COMITY_API_KEYS" not in manifests.environment(runner, SECRETS)
+        assert manifests.environment(runner, SECRETS)["COMITY_RUNNER_KEY"] == "other"
+        with pytest.raises(KeyError):
+            manifests.environment(runner, {"comity-secrets": {}})
     assert not manifests.of_kind("Secret")
 
 

@@ -8,7 +8,10 @@ from sqlalchemy import make_url
 
 from tests.k8s.manifests import MANUAL, RUNNERS, SERVERS, render_site, selects
 
-SECRETS = {"comity-secrets": {"COMITY_API_KEYS": "key"}, "comity-postgresql": {"password": "p@ss"}}
+SECRETS = {
+    "comity-secrets": {"COMITY_API_KEYS": "key", "COMITY_RUNNER_KEY": "other"},
+    "comity-postgresql": {"password": "p@ss"},
+}
 
 
 @pytest.mark.parametrize("overlay", ["cpu", "one-pod"])
