@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, WithJsonSchema
 from typing_extensions import TypedDict
 
 from comity.api.detectors import DETECTORS, FLAGGING_LABELS, THRESHOLD_NAMES, Sensitivity
@@ -147,17 +147,16 @@ Language = Annotated[
     str | None,
     Field(description="An ISO 639-1 code for all the texts. Detected unless it is given."),
 ]
+_TEXTS: JsonValue = {"texts": ["Thanks, this looks good to me.", "You are an incompetent fool."]}
 
 
 class TextsRequest(BaseModel):
     """Comments, as Markdown or mail. `sensitivity` and `thresholds` override the service's."""
 
-    model_config = ConfigDict(strict=True, extra="forbid")
+    model_config = ConfigDict(strict=True, extra="forbid", json_schema_extra={"examples": [_TEXTS]})
 
-    texts: list[str] = Field(
-        json_schema_extra={"maxItems": MAX_ITEMS}, examples=[["Thanks, this looks good to me."]]
-    )
-    thresholds: _Thresholds = Field(default=None, examples=[{"toxicity": 0.5}])
+    texts: list[str] = Field(json_schema_extra={"maxItems": MAX_ITEMS})
+    thresholds: _Thresholds = None
     sensitivity: Sensitivity | None = None
     language: Language = None
 
@@ -165,7 +164,5 @@ class TextsRequest(BaseModel):
 class AnalyzeRequest(TextsRequest):
     """Without `tone_step`, incivility is judged for every text, as `/v1/incivility` does."""
 
-    detectors: Annotated[list[_Detector], Field(json_schema_extra={"minItems": 1})] | None = Field(
-        default=None, examples=[["incivility", "toxicity"]]
-    )
+    detectors: Annotated[list[_Detector], Field(json_schema_extra={"minItems": 1})] | None = None
     tone_step: bool = True

@@ -4,10 +4,11 @@ import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 from typing_extensions import TypedDict
 
 from comity.api.detectors import Sensitivity
+from comity.api.limits import text_bytes
 from comity.api.texts import Language, TextResult
 
 Role = Literal["author", "reviewer"]
@@ -66,11 +67,29 @@ class Thread(BaseModel):
     title: Annotated[str | None, BeforeValidator(_blank_as_missing)] = None
     messages: list[Message] = Field(fail_fast=True)
 
+    def text_sizes(self, name: str) -> list[int]:
+        """The bytes in each message and in the title. An error calls the thread `name`."""
+        texts = {f"messages[{index}].text": one.text for index, one in enumerate(self.messages)}
+        if self.title:
+            texts["title"] = self.title
+        return [text_bytes(f"{name}.{field}", text) for field, text in texts.items()]
+
+
+_THREAD: JsonValue = {
+    "title": "Retry failed uploads",
+    "messages": [
+        {"author": "ana", "text": "This adds a retry to the upload step."},
+        {"author": "bo", "text": "Only an idiot would retry without a timeout."},
+    ],
+}
+
 
 class ThreadsRequest(BaseModel):
     """`bots` names further accounts to leave out; `thresholds` may name any score of the answer."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", json_schema_extra={"examples": [{"threads": [_THREAD]}]}
+    )
 
     threads: list[Thread] = Field(fail_fast=True)
     bots: list[str] = Field(default=[], fail_fast=True)

@@ -159,16 +159,14 @@ def threads_job(
     items = []
     for index, given in enumerate(_listed("threads", threads)):
         thread, name = _validated(Thread, given, "threads", index), f"threads[{index}]"
-        limits.check_count(f"{name}.messages", thread.messages)
-        size = sum(
-            limits.text_bytes(f"{name}.messages[{number}].text", message.text)
-            for number, message in enumerate(thread.messages)
-        )
+        sizes = thread.text_sizes(name)
+        limits.check_count(f"{name}.messages", sizes)
+        size = sum(sizes)
         if size > limits.MAX_REQUEST_TEXT_BYTES:
             raise TooLarge(
                 f"{name} has {size:,} bytes of text; the limit is {limits.MAX_REQUEST_TEXT_BYTES:,}"
             )
-        items.append(_Item(_to_json(name, thread), max(len(thread.messages), 1), size))
+        items.append(_Item(_to_json(name, thread), max(len(sizes), 1), size))
     options = {
         "bots": _listed("bots", bots) or None,
         "thresholds": dict(thresholds) if thresholds else None,

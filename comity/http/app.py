@@ -15,7 +15,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
-from comity import integrations, moderation, playground
+from comity import compat, moderation, playground
 from comity.api.bodies import error_body, parse_json, write_json
 from comity.api.validation import field_name
 from comity.errors import BadInput, ComityError
@@ -114,7 +114,7 @@ def create_app(
     traffic = Traffic(bodies=gateway.bodies)
     health.mount(api, gateway, traffic)
     moderation.mount(api, gateway)
-    integrations.mount(api, gateway)
+    compat.mount(api, gateway)
     playground.mount(api)
     openapi.describe(api, operations, keys_required=bool(gateway.settings.api_keys))
     openapi.mount_page(api, swagger_ui)

@@ -122,15 +122,11 @@ class Gateway:
         return response
 
     async def threads(self, request: ThreadsRequest) -> ThreadsResponse:
-        """The answer of `/v1/threads`. Messages count as the request's items."""
+        """The answer of `/v1/threads`. Messages and titles count as the request's items."""
         limits.check_count("threads", request.threads)
-        limits.check_messages(thread.messages for thread in request.threads)
-        sizes = [
-            limits.text_bytes(f"threads[{number}].messages[{index}].text", message.text)
-            for number, thread in enumerate(request.threads)
-            for index, message in enumerate(thread.messages)
-        ]
-        limits.check_total(sum(sizes))
+        sizes = [one.text_sizes(f"threads[{index}]") for index, one in enumerate(request.threads)]
+        limits.check_messages(sizes)
+        limits.check_total(sum(map(sum, sizes)))
         return await self._in_time(self._assessor.assess(request, self))
 
     def models(self) -> ServedModels:

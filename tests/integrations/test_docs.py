@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from comity.integrations.perspective.scoring import ATTRIBUTES
-from comity.integrations.settings import IntegrationSettings
+from comity.compat.perspective.scoring import ATTRIBUTES
+from comity.compat.settings import CompatSettings
 from tests.integrations.callers import ABUSIVE, CALLBACK_SECRET, KEY, deliver, issue_comment
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -58,6 +58,6 @@ def test_a_real_callback_is_verified_and_shaped_as_shown(guarded, receiver):
 
 def test_every_setting_and_attribute_is_documented():
     pages = (DOCS / "webhooks.md").read_text() + (DOCS / "perspective.md").read_text()
-    settings = [f"COMITY_{name.upper()}" for name in IntegrationSettings.model_fields]
+    settings = [f"COMITY_{name.upper()}" for name in CompatSettings.model_fields]
 
     assert [name for name in (*settings, *ATTRIBUTES) if f"`{name}`" not in pages] == []

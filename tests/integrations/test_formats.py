@@ -10,13 +10,13 @@ from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 
+from comity.compat import mount
+from comity.compat.perspective.batch import Part, read_batch, write_batch
+from comity.compat.perspective.lenient_json import parse_leniently
+from comity.compat.perspective.scoring import analyze_comment, utf16_offsets
+from comity.compat.settings import CompatSettings
 from comity.configuration import load
 from comity.errors import BadInput, TooLarge
-from comity.integrations import mount
-from comity.integrations.perspective.batch import Part, read_batch, write_batch
-from comity.integrations.perspective.lenient_json import parse_leniently
-from comity.integrations.perspective.scoring import analyze_comment, utf16_offsets
-from comity.integrations.settings import IntegrationSettings
 from comity.moderation.platforms.signatures import check_github
 from comity.serving.gateway import Gateway
 
@@ -144,4 +144,4 @@ def test_lenient_json_guesses_nothing(body):
 def test_an_origin_that_no_browser_would_send_is_refused(monkeypatch, origin):
     monkeypatch.setenv("COMITY_PERSPECTIVE_ORIGINS", origin)
     with pytest.raises(BadInput, match="COMITY_PERSPECTIVE_ORIGINS"):
-        load(IntegrationSettings)
+        load(CompatSettings)

@@ -71,6 +71,8 @@ def test_strings_get_a_result_each_in_order(guarded):
 
     assert [result.flagged for result in results] == [False, True, False]
     assert results[2].warnings == ["no_prose"]
+    assert [result.assessed for result in results] == [True, True, False]
+    assert results[2].category_applied_input_types.harassment == []
 
 
 def test_parts_get_one_result_that_says_when_an_image_went_unseen(moderate):

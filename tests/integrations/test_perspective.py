@@ -154,6 +154,8 @@ def test_bad_requests_get_perspectives_errors(google, fields, error_type, messag
     [
         ({"languages": ["pl"]}, {"requestedLanguages": ["pl"]}),
         ({"text": POLISH}, {"detectedLanguages": ["pl"]}),
+        ({"text": POLISH, "languages": ["nl", "en-GB"]}, {"detectedLanguages": ["pl"]}),
+        ({"text": f"{POLISH} {POLISH} This is the log."}, {"detectedLanguages": ["pl"]}),
     ],
 )
 def test_other_languages_are_refused_or_dropped(google, fields, detail):
@@ -168,11 +170,23 @@ def test_other_languages_are_refused_or_dropped(google, fields, detail):
     assert scores(google, dropUnsupportedAttributes=True, **fields)["attributeScores"] == {}
 
 
-def test_naming_english_has_any_text_scored(google):
-    answer = scores(google, POLISH, languages=["nl", "en-GB"])
+def test_the_detected_language_wins_over_the_stated_one(google):
+    russian = "Ты тупой идиот, и твой код полное дерьмо."
+    stated, detected = scores(google, russian, languages=["en"]), scores(google, russian)
 
-    assert list(answer["attributeScores"]) == ["TOXICITY"]
-    assert (answer["languages"], answer["detectedLanguages"]) == (["en-GB"], ["pl"])
+    assert stated["attributeScores"] == detected["attributeScores"]
+    assert stated["attributeScores"]["TOXICITY"]["summaryScore"]["value"] > 0.5
+    assert (stated["languages"], stated["detectedLanguages"]) == (["en"], ["ru"])
+
+
+def test_an_answer_says_what_was_not_scored(google):
+    code = scores(google, "```\nmake test\n```")
+    padded = scores(google, f"{POLISH} {POLISH} You are a fucking idiot.", spanAnnotations=True)
+
+    assert (code["assessed"], code["warnings"]) == (False, ["no_prose"])
+    assert (padded["assessed"], padded["warnings"]) == (True, ["partly_unsupported_language"])
+    (span,) = padded["attributeScores"]["TOXICITY"]["spanScores"]
+    assert span["begin"] == 2 * len(POLISH) + 2 and span["score"]["value"] > 0.5
 
 
 def test_attributes_without_a_model_can_be_dropped_but_are_never_imitated(google):

@@ -152,7 +152,7 @@ def test_the_service_answers_as_the_analyzer_does(served, analyzer):
 
 @pytest.mark.parametrize(
     ("asked", "used", "read_as"),
-    [([], ["de"], "de"), (["pl", "en", "de-DE"], ["en", "de-DE"], "de"), (["en"], ["en"], "en")],
+    [([], ["de"], "de"), (["pl", "en", "de-DE"], ["en", "de-DE"], "de"), (["en"], ["en"], "de")],
 )
 def test_perspective_scores_a_covered_language(served, analyzer, asked, used, read_as):
     request = {"comment": {"text": RUDE}, "requestedAttributes": {"TOXICITY": {}}}

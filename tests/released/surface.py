@@ -40,7 +40,7 @@ _DOCUMENTED_NAMES = [
     "comity.api.accounts:BotsResponse",
     "comity.bots.classifier:BotClassifier",
     "comity.bots.classifier:BotClassifier.classify_offline",
-    "comity.detectors.results:Analysis",
+    "comity.api.texts:Analysis",
     "comity.rpc.comity_pb2_grpc:ComityStub",
     "comity.threads:ThreadsResponse",
 ]

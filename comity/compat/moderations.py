@@ -96,7 +96,11 @@ def _texts(parts: list[_Part]) -> list[str]:
 
 
 def _moderation(result: Mapping[str, Any]) -> dict[str, Any]:
-    assessed = {name: behind for name, behind in _CATEGORIES.items() if behind and behind in result}
+    assessed = {
+        name: behind
+        for name, behind in _CATEGORIES.items()
+        if behind and behind in result and result["assessed"]
+    }
     found = {
         n: result[behind]["label"] == FLAGGING_LABELS[behind] for n, behind in assessed.items()
     }

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from comity.integrations.perspective.routes import PATHS
+from comity.compat.perspective.routes import PATHS
 
 
 class PerspectiveCors:

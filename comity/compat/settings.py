@@ -1,19 +1,23 @@
-"""The settings of the integrations, each a `COMITY_*` environment variable."""
+"""The settings of Perspective's routes, each a `COMITY_*` environment variable."""
 
 import re
 from typing import Annotated, Any
 
-from pydantic import AnyUrl, HttpUrl, field_validator
+from pydantic import AnyUrl, Field, HttpUrl, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
-class IntegrationSettings(BaseSettings):
+class CompatSettings(BaseSettings):
     """Where the service is reached, and which pages may call Perspective's route."""
 
     model_config = SettingsConfigDict(env_prefix="COMITY_", env_ignore_empty=True, frozen=True)
 
-    public_url: HttpUrl | None = None
-    perspective_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    public_url: HttpUrl | None = Field(
+        None, description="The address that clients use, if a proxy changes the host or the path."
+    )
+    perspective_origins: Annotated[tuple[str, ...], NoDecode] = Field(
+        (), description="The origins whose pages may call Perspective's routes, or `*` for all."
+    )
 
     @field_validator("perspective_origins", mode="before")
     @classmethod

@@ -91,11 +91,16 @@ class AnalyzeCommentRequest(CommentRequest):
 
 
 class AnalyzeCommentResponse(Message):
-    """The scores, by attribute."""
+    """The scores, by attribute.
+
+    `assessed` and `warnings` are Comity's own, and come only when some of the text was not scored.
+    """
 
     attribute_scores: dict[str, AttributeScores]
     languages: list[str]
     detected_languages: list[str]
+    assessed: bool | None = None
+    warnings: list[str] | None = None
     client_token: str | None = None
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
-from comity.integrations.perspective import messages
+from comity.compat.perspective import messages
 
 VERSION = "v1alpha1"
 _METHODS: dict[str, tuple[type[messages.Message], type[messages.Message]]] = {

@@ -8,13 +8,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from comity.api.limits import MAX_ITEMS
+from comity.compat.perspective.batch import Part, read_batch, write_batch
+from comity.compat.perspective.discovery import VERSION, discovery_document
+from comity.compat.perspective.errors import MissingKey, NotFound, WrongKey, error_body
+from comity.compat.perspective.lenient_json import parse_leniently
+from comity.compat.perspective.messages import Message
+from comity.compat.perspective.scoring import analyze_comment, suggest_score
 from comity.errors import ComityError, DeadlineExceeded, Unauthenticated
-from comity.integrations.perspective.batch import Part, read_batch, write_batch
-from comity.integrations.perspective.discovery import VERSION, discovery_document
-from comity.integrations.perspective.errors import MissingKey, NotFound, WrongKey, error_body
-from comity.integrations.perspective.lenient_json import parse_leniently
-from comity.integrations.perspective.messages import Message
-from comity.integrations.perspective.scoring import analyze_comment, suggest_score
 from comity.serving.callers import current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
+from comity.api.detectors import FLAGGING_LABELS
 from comity.api.languages import ENGLISH
 from comity.api.limits import MAX_ITEMS
 from comity.api.validation import validate
-from comity.errors import BadInput
-from comity.integrations.perspective.errors import Refusal
-from comity.integrations.perspective.messages import (
+from comity.compat.perspective.errors import Refusal
+from comity.compat.perspective.messages import (
     AnalyzeCommentRequest,
     AnalyzeCommentResponse,
     AttributeScores,
@@ -21,6 +21,7 @@ from comity.integrations.perspective.messages import (
     SuggestCommentScoreRequest,
     SuggestCommentScoreResponse,
 )
+from comity.errors import BadInput
 from comity.serving.gateway import Gateway
 from comity.text import prepare
 
@@ -67,17 +68,17 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
     detected = whole["language"]
     response.detected_languages = [detected]
     response.languages = languages or [detected]
-    if detected not in covered and not whole["assessed"] and not languages:
+    # Callers such as Coral state English for every comment, so only the detected language counts.
+    if detected not in covered and not _is_abusive(whole, detectors):
+        response.languages = [detected]
         return _without_scores(request, response, "detectedLanguages")
-    stated = None
-    if languages and detected not in map(_code_of, languages):
-        stated = _code_of(languages[0])
-        (whole,) = (await gateway.analyze([text], detectors, language=stated))["results"]
+    if whole["warnings"]:
+        response.assessed, response.warnings = whole["assessed"], whole["warnings"]
 
     summary: _Scored = (0, len(text.encode("utf-16-le")) // 2, whole)
     sentences = []
     if request.span_annotations:
-        sentences = await _score_sentences(gateway, text, detectors, stated, whole["language"])
+        sentences = await _score_sentences(gateway, text, detectors, detected)
     for name, detector in attributes.items():
         parameters = request.requested_attributes[name]
         threshold = parameters.score_threshold if parameters else 0
@@ -157,26 +158,32 @@ def _without_scores(
     )
 
 
+def _is_abusive(result: Mapping[str, Any], detectors: Iterable[str]) -> bool:
+    """Abuse in the sentences that could be read is reported, whatever language surrounds it."""
+    return any(result[name]["label"] == FLAGGING_LABELS[name] for name in detectors)
+
+
 def _code_of(tag: str) -> str:
     code = re.split("[-_]", tag.lower(), maxsplit=1)[0]
     return ENGLISH if code == "eng" else code
 
 
 async def _score_sentences(
-    gateway: Gateway, text: str, detectors: Sequence[str], stated: str | None, language: str
+    gateway: Gateway, text: str, detectors: Sequence[str], language: str
 ) -> list[_Scored]:
-    """Each sentence of the author's own prose, read on its own."""
+    """Each sentence of the author's own prose that a model can read, scored on its own."""
     prose = await asyncio.to_thread(prepare, text, multilingual=language != ENGLISH)
     sentences = prose.sentence_texts()
     results = []
     for start in range(0, len(sentences), MAX_ITEMS):
         some = sentences[start : start + MAX_ITEMS]
-        analysis = await gateway.analyze(some, detectors, language=stated)
+        analysis = await gateway.analyze(some, detectors)
         results += analysis["results"]
     units = utf16_offsets(text)
     return [
         (units[start], units[end], result)
         for (start, end), result in zip(prose.sentences, results, strict=True)
+        if result["assessed"]
     ]
 
 
