@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import AnyUrl, Field, HttpUrl, field_validator
+from pydantic import AnyUrl, HttpUrl, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
@@ -12,12 +12,10 @@ class CompatSettings(BaseSettings):
 
     model_config = SettingsConfigDict(env_prefix="COMITY_", env_ignore_empty=True, frozen=True)
 
-    public_url: HttpUrl | None = Field(
-        None, description="The address that clients use, if a proxy changes the host or the path."
-    )
-    perspective_origins: Annotated[tuple[str, ...], NoDecode] = Field(
-        (), description="The origins whose pages may call Perspective's routes, or `*` for all."
-    )
+    public_url: HttpUrl | None = None
+    """The address that clients use, if a proxy changes the host or the path."""
+    perspective_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    """The origins whose pages may call Perspective's routes, or `*` for all."""
 
     @field_validator("perspective_origins", mode="before")
     @classmethod

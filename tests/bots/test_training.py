@@ -18,14 +18,15 @@ from comity.errors import BadInput, Unavailable
 from comity_training import metrics
 from comity_training.bots import selection
 from comity_training.bots.accounts import PUBLISHED_COLUMNS, LabelledAccounts
-from comity_training.bots.checkpoints import Checkpoints
 from comity_training.bots.classifiers import CLASSIFIERS, Candidate, Fitted, fit
 from comity_training.bots.export import export
-from comity_training.bots.measures import assess, name_heuristic, permutation_importance
+from comity_training.bots.measures import assess, name_heuristic
 from comity_training.bots.own import load_own_accounts
 from comity_training.bots.recipe import load_bot_recipe
 from comity_training.bots.sources import split_accounts
+from comity_training.checkpoints import Checkpoints
 from comity_training.cli import commands
+from comity_training.research.bimbas import features as study
 from tests.bots.github_stand_in import Reply
 from tests.bots.histories import bot_events, human_events
 
@@ -111,7 +112,7 @@ def test_a_study_of_all_seven_types_gives_a_served_model_and_a_report(train, mon
 
     flipped = [(login, features, not is_bot) for login, features, is_bot in made_up(80, 90)]
     monkeypatch.setattr(selection, "_scores", repeated)
-    monkeypatch.setattr(selection, "_elimination_curve", repeated)
+    monkeypatch.setattr(study, "_elimination_curve", repeated)
     assert train("study.toml", "--data", write_public("data", made_up(), flipped)).code == 0
     assert verify_model(Path("out/bots")).version == report["version"]
 
@@ -181,14 +182,16 @@ def one_telling_feature():
 @pytest.mark.parametrize("name", ["decision_tree", "naive_bayes"])
 def test_elimination_keeps_the_feature_that_tells(tmp_path, name):
     folds = selection.Selection(one_telling_feature(), 2, 0, Checkpoints(tmp_path))
-    chosen, curve = folds.eliminate(Candidate(name, {}, ["NA", "NOR", "DCAT_IQR", "NT"], 0), 1)
+    chosen, curve = study.eliminate(
+        folds, Candidate(name, {}, ["NA", "NOR", "DCAT_IQR", "NT"], 0), 1
+    )
     assert (chosen.features, curve) == (["NOR"], dict.fromkeys([4, 3, 2, 1], 1))
 
 
 def test_permutation_importance_finds_the_feature_that_tells():
     accounts = one_telling_feature()
     scorer = fit(Candidate("decision_tree", {}, FEATURE_NAMES, 0), accounts).score
-    falls = permutation_importance(scorer, accounts, ["NOR", "NT"], shuffles=5, seed=0)
+    falls = study.permutation_importance(scorer, accounts, ["NOR", "NT"], shuffles=5, seed=0)
     assert falls["NOR"].mean() > 0.3 and falls["NT"].tolist() == [0] * 5
 
 

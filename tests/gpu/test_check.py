@@ -56,7 +56,7 @@ def test_speed_is_comments_over_the_time_that_their_calls_took(monkeypatch):
 def test_the_baseline_times_a_real_network(tmp_path):
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    from comity_training.bert_speed import time_bert
+    from comity_training.research.bert_speed import time_bert
 
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "fine"]
     BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(

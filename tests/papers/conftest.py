@@ -1,8 +1,8 @@
 import pytest
 from threadpoolctl import threadpool_limits
 
-from comity_training.papers.recipe import load_experiments
-from comity_training.papers.running import Runner
+from comity_training.research.papers.recipe import load_experiments
+from comity_training.research.papers.running import Runner
 from tests.papers import tiny
 
 

@@ -5,16 +5,16 @@ import numpy as np
 import pytest
 
 from comity.errors import BadInput
+from comity_training.checkpoints import Checkpoints
 from comity_training.classical import families
 from comity_training.cli.commands.paper import paper
 from comity_training.metrics import f1
-from comity_training.papers import tfidf
-from comity_training.papers.corpus import Sample, load_samples, split, without_twins
-from comity_training.papers.journal import Journal
-from comity_training.papers.recipe import Experiment, load_experiments
-from comity_training.papers.report import summarise
-from comity_training.papers.running import Fold, usual_settings
-from comity_training.papers.task import Choice, Task
+from comity_training.research.papers import tfidf
+from comity_training.research.papers.corpus import Sample, load_samples, split, without_twins
+from comity_training.research.papers.recipe import Experiment, load_experiments
+from comity_training.research.papers.report import summarise
+from comity_training.research.papers.running import Fold, usual_settings
+from comity_training.research.papers.task import Choice, Task
 from tests.papers import tiny
 
 GRIDS = {
@@ -131,7 +131,7 @@ def test_twins_merge_their_tone_features_and_go_when_they_disagree():
 def test_nothing_is_fitted_to_or_copied_from_held_out_rows(tiny_data, tmp_path, wordnet, balancing):
     experiment = Experiment(name="e", paper="incivility", balancing=[balancing], **REGRESSION)
     samples = load_samples("kernel_sentences", tiny_data)
-    task = Task(experiment.conditions()[0], samples[6:], 0, Journal(tmp_path))
+    task = Task(experiment.conditions()[0], samples[6:], 0, Checkpoints(tmp_path))
     eda = {"synonym": 0.2, "insertion": 0.1, "swap": 0.1, "deletion": 0.1, "copies": 4}
     extreme = dict.fromkeys(samples[0].features, 99.0)
     strange = [replace(s, text="Unheard words", label=1, features=extreme) for s in samples[:6]]
@@ -149,7 +149,7 @@ def test_conversational_features_reach_the_model(tmp_path):
     samples = [
         Sample("Same words", n % 2, str(n), {"nr_characters": n % 2 * 900}) for n in range(20)
     ]
-    task = Task(experiment.conditions()[0], samples[4:], 0, Journal(tmp_path))
+    task = Task(experiment.conditions()[0], samples[4:], 0, Checkpoints(tmp_path))
     margins = tfidf.margins(task, tfidf.choose(task).settings, samples[:4])
     assert f1([0, 1, 0, 1], margins > 0) == 1
 

@@ -8,9 +8,9 @@ from comity.errors import BadInput
 from comity_training.cli.commands.paper import paper
 from comity_training.importing.heads import choose_heads
 from comity_training.importing.source import load_config, load_source
-from comity_training.papers import descent
-from comity_training.papers.recipe import load_experiments
-from comity_training.papers.running import Runner
+from comity_training.research.papers import descent
+from comity_training.research.papers.recipe import load_experiments
+from comity_training.research.papers.running import Runner
 from tests.papers import tiny
 
 EXPERIMENT = {"name": "bert", "sets": ["kernel_sentences"], "models": ["bert"], "folds_run": 2}

@@ -6,11 +6,11 @@ import pytest
 import torch
 
 from comity.errors import BadInput, ComityError
-from comity_training.papers import bert, descent
-from comity_training.papers.corpus import Sample
-from comity_training.papers.networks import WordClassifier
-from comity_training.papers.recipe import NETWORKS
-from comity_training.papers.vectors import TRAINERS, read_vectors, train_vectors
+from comity_training.research.papers import bert, descent
+from comity_training.research.papers.corpus import Sample
+from comity_training.research.papers.networks import WordClassifier
+from comity_training.research.papers.recipe import NETWORKS
+from comity_training.research.papers.vectors import TRAINERS, read_vectors, train_vectors
 from tests.papers import tiny
 
 TOXICR = {"paper": "toxicr", "sets": ["toxicr"], "folds_run": 1}

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from comity.errors import BadInput
-from comity_training.papers import eda, incivility_text, toxicr_text
-from comity_training.papers.corpus import Sample
-from comity_training.papers.wordnet import WordNet, installed_wordnet
+from comity_training.research.papers import eda, incivility_text, toxicr_text
+from comity_training.research.papers.corpus import Sample
+from comity_training.research.papers.wordnet import WordNet, installed_wordnet
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from comity.errors import InferenceFailed
 
 _COMMENTS_IN_A_CALL = (1, 50)
 _WARM_UP_SHARE = 0.2
-_BERT_PROGRAM = "comity_training.bert_speed"
+_BERT_PROGRAM = "comity_training.research.bert_speed"
 
 
 class Speed(NamedTuple):

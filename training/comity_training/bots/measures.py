@@ -1,19 +1,16 @@
-"""How good a bot model is, and what it relies on."""
+"""How good a bot model is."""
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
-from comity.bots.inputs import COLUMNS, FeatureMatrix
 from comity.bots.model import THRESHOLD
 from comity_training import metrics
 from comity_training.bots.accounts import LabelledAccounts
 
 Scores = NDArray[np.float64]
-Scorer = Callable[[FeatureMatrix], Scores]
 
 MEASURES: dict[str, metrics.Measure] = {
     "weighted_f1": metrics.weighted_f1,
@@ -65,39 +62,6 @@ def assess(scores: Scores, accounts: LabelledAccounts) -> dict[str, Any]:
             )
             for low, high in _ACTIVITY_BANDS
         },
-    }
-
-
-def permutation_importance(
-    scorer: Scorer, accounts: LabelledAccounts, features: Iterable[str], shuffles: int, seed: int
-) -> dict[str, Scores]:
-    """For each feature, how far weighted F1 falls in each shuffle of its values."""
-    generator = np.random.default_rng(seed)
-
-    def f1(table: FeatureMatrix) -> float:
-        return metrics.weighted_f1(accounts.labels, scorer(table) > THRESHOLD)
-
-    intact = f1(accounts.table)
-    falls = {}
-    for feature in features:
-        table, results = accounts.table.copy(), []
-        for _ in range(shuffles):
-            generator.shuffle(table[:, COLUMNS.index(feature)])
-            results.append(intact - f1(table))
-        falls[feature] = np.array(results)
-    return falls
-
-
-def contrast(accounts: LabelledAccounts, feature: str) -> dict[str, float | None]:
-    """A feature's median in each class, and Cliff's delta: +1 if bots are always above humans."""
-    present = accounts.take(~np.isnan(accounts.column(feature)))
-    values, is_bot = present.column(feature), present.labels == 1
-    if is_bot.all() or not is_bot.any():
-        return dict.fromkeys(("bot_median", "human_median", "cliffs_delta"))
-    return {
-        "bot_median": float(np.median(values[is_bot])),
-        "human_median": float(np.median(values[~is_bot])),
-        "cliffs_delta": 2 * metrics.auc(is_bot, values) - 1,
     }
 
 

@@ -14,7 +14,7 @@ from comity.offline.bots.lookups import command_settings, look_up_logins
 from comity.offline.files import Record, Role, Table, open_table, printable
 from comity.offline.files.logins import LOGIN
 from comity_training.bots.accounts import PUBLISHED_COLUMNS, LabelledAccounts
-from comity_training.bots.checkpoints import Checkpoints
+from comity_training.checkpoints import Checkpoints
 
 _LABEL = Role("label", ("label", "bot", "is_bot"), "--label-column", rare=("type", "class"))
 _IS_BOT = dict.fromkeys(("bot", "1", "1.0", "true", "yes", "y"), True) | dict.fromkeys(

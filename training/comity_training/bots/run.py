@@ -1,45 +1,35 @@
-"""One run of a recipe: search, eliminate, fit, export, and measure the exported model."""
+"""Building a bot model from a recipe: search, fit, export, and measure the export."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from comity.artifacts import CARD
-from comity.bots.model import BotModel
 from comity.errors import BadInput
 from comity_training.bots.accounts import LabelledAccounts
-from comity_training.bots.checkpoints import Checkpoints
 from comity_training.bots.classifiers import Candidate, fit
 from comity_training.bots.export import export
-from comity_training.bots.measures import assess, contrast, name_heuristic, permutation_importance
-from comity_training.bots.plots import plot_report
+from comity_training.bots.measures import assess, name_heuristic
 from comity_training.bots.recipe import BotRecipe
-from comity_training.bots.selection import Selection
+from comity_training.bots.selection import Selection, Trial
 from comity_training.bots.sources import Data
 from comity_training.bots.writing import render
+from comity_training.checkpoints import Checkpoints
 from comity_training.folders import replacing
 
 _FEWEST_TO_TRAIN = 8
 
 
-def run_recipe(recipe: BotRecipe, data: Data, output: Path, work: Path) -> dict[str, Any]:
-    """Write the model under `output`, and checkpoints and the report in `work`.
-
-    The test accounts are used only after every choice has been made.
-    """
+def search(recipe: BotRecipe, data: Data, checkpoints: Checkpoints) -> list[Trial]:
+    """The recipe's candidates, best first. The test accounts have no say in it."""
     _require_both_classes(data.train, "training", _FEWEST_TO_TRAIN)
     _require_both_classes(data.test, "test", 1)
-    checkpoints = Checkpoints(work / "checkpoints")
-    selection = Selection(data.train, recipe.folds, recipe.seed, checkpoints)
-    trials = selection.search(recipe.candidates())
-    chosen, curve = trials[0].candidate, None
-    if recipe.eliminate_down_to is not None:
-        # New splits: the winner was partly lucky on the search's, which no subset could match.
-        fresh = Selection(data.train, recipe.folds, recipe.seed ^ 1, checkpoints)
-        chosen, curve = fresh.eliminate(chosen, recipe.eliminate_down_to)
+    return Selection(data.train, recipe.folds, recipe.seed, checkpoints).search(recipe.candidates())
+
+
+def release(recipe: BotRecipe, chosen: Candidate, data: Data, output: Path) -> dict[str, Any]:
+    """Write the model and its card under `output`, and return the facts on the card."""
     provenance = {
         "recipe": recipe.name,
         "classifier": chosen.classifier,
@@ -60,31 +50,12 @@ def run_recipe(recipe: BotRecipe, data: Data, output: Path, work: Path) -> dict[
             "version": served.version,
             "reads_login": recipe.reads_login,
             "features": chosen.features,
-            "folds": recipe.folds,
-            "search": [asdict(trial.candidate) | trial.measures for trial in trials],
-            "search_baseline": selection.baseline(),
-            "elimination": curve,
-            "eliminated": [f for f in trials[0].candidate.features if f not in chosen.features],
             "test_accounts": len(data.test),
             "test": assess(served.score(data.test.table), data.test),
             "test_baseline": assess(name_heuristic(data.test), data.test),
-            "importance": _importance(served, chosen, data.test, recipe.shuffles),
         }
-        (staged / CARD).write_text(render("card", report), encoding="utf-8")
-    (work / "report.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
-    (work / "report.md").write_text(render("report", report), encoding="utf-8")
-    plot_report(report, work / "report.png")
+        (staged / CARD).write_text(render("bots/templates/card.md.jinja", report), encoding="utf-8")
     return report
-
-
-def _importance(
-    served: BotModel, chosen: Candidate, test: LabelledAccounts, shuffles: int
-) -> list[dict[str, Any]]:
-    falls = permutation_importance(served.score, test, chosen.features, shuffles, chosen.seed)
-    return [
-        {"feature": feature, "fall": fall.mean(), "fall_std": fall.std(), **contrast(test, feature)}
-        for feature, fall in sorted(falls.items(), key=lambda item: -item[1].mean())
-    ]
 
 
 def _require_both_classes(accounts: LabelledAccounts, part: str, fewest: int) -> None:

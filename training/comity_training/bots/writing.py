@@ -1,23 +1,23 @@
 """The model card and the readable report, from a run's results."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from comity_training.metrics import Estimate
 
 
-def render(document: Literal["card", "report"], report: Mapping[str, Any]) -> str:
-    """Markdown."""
+def render(template: str, report: Mapping[str, Any]) -> str:
+    """Markdown, from the template at that path in this package."""
     templates = Environment(
-        loader=PackageLoader("comity_training.bots"),
+        loader=PackageLoader("comity_training", ""),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
     templates.filters.update(interval=interval, decimals=_decimals, settings=_settings)
-    return templates.get_template(f"{document}.md.jinja").render(report)
+    return templates.get_template(template).render(report)
 
 
 def interval(estimate: Mapping[str, float] | None) -> str:

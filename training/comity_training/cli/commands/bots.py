@@ -30,12 +30,12 @@ def bots(
 ) -> None:
     """Search classifiers and features, export the best, and measure it. Run it again to resume."""
     from comity.errors import BadInput
-    from comity_training.bots.checkpoints import Checkpoints
     from comity_training.bots.own import load_own_accounts
     from comity_training.bots.recipe import load_bot_recipe
-    from comity_training.bots.run import run_recipe
     from comity_training.bots.sources import split_accounts
     from comity_training.bots.writing import interval
+    from comity_training.checkpoints import Checkpoints
+    from comity_training.research.bimbas.study import run_study
 
     if own is None and (events or label_column):
         raise BadInput("--events and --label-column describe the file given with --own")
@@ -44,7 +44,7 @@ def bots(
     if own is not None:
         fetched = Checkpoints(work / "github-accounts")
         mine = load_own_accounts(own, fetched, label_column=label_column, events=events or ())
-    report = run_recipe(settings, split_accounts(data, mine), output, work / settings.name)
+    report = run_study(settings, split_accounts(data, mine), output, work / settings.name)
     print(f"Exported {report['version']} ({report['classifier']}) to {output / settings.model}.")
     for title, key in (("this model", "test"), ("the name heuristic", "test_baseline")):
         figure = interval(report[key]["weighted_f1"])

@@ -32,9 +32,9 @@ def paper(
     ] = False,
 ) -> None:
     """Rerun a paper's experiments. A run that was stopped carries on where it was."""
-    from comity_training.papers.recipe import load_experiments
-    from comity_training.papers.report import write_report
-    from comity_training.papers.running import Runner, can_be_kept
+    from comity_training.research.papers.recipe import load_experiments
+    from comity_training.research.papers.report import write_report
+    from comity_training.research.papers.running import Runner, can_be_kept
 
     experiments = load_experiments(recipe)
     by_name = {experiment.name: experiment for experiment in experiments}

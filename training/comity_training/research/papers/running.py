@@ -12,13 +12,19 @@ import numpy as np
 from tqdm import tqdm
 
 from comity.errors import BadInput
+from comity_training.checkpoints import Checkpoints
 from comity_training.metrics import nmcc
-from comity_training.papers import incivility_text, toxicr_text
-from comity_training.papers.corpus import OTHER_PLATFORM, Sample, load_samples, split, without_twins
-from comity_training.papers.journal import Journal
-from comity_training.papers.recipe import NETWORKS, Condition, Experiment
-from comity_training.papers.task import Choice, Method, Settings, Task, labels_of
-from comity_training.papers.wordnet import installed_wordnet
+from comity_training.research.papers import incivility_text, toxicr_text
+from comity_training.research.papers.corpus import (
+    OTHER_PLATFORM,
+    Sample,
+    load_samples,
+    split,
+    without_twins,
+)
+from comity_training.research.papers.recipe import NETWORKS, Condition, Experiment
+from comity_training.research.papers.task import Choice, Method, Settings, Task, labels_of
+from comity_training.research.papers.wordnet import installed_wordnet
 
 _WITH_PREVIOUS = ("kernel_tone", "kernel_sentences", "github_sentences")
 _MADE_HERE = ("", "word2vec", "glove", "fasttext")
@@ -64,7 +70,7 @@ class Runner:
     ) -> None:
         self._keep_under = keep_under
         self._experiments = {experiment.name: experiment for experiment in experiments}
-        self._journal = Journal(journal)
+        self._journal = Checkpoints(journal)
         self._load = cache(partial(load_samples, data_dir=data_dir))
         self._prepared: dict[object, list[Sample]] = {}
         self._outcomes: dict[str, list[Outcome]] = {}
@@ -85,7 +91,7 @@ class Runner:
         if experiment.eda:
             installed_wordnet()
         if "bert" in experiment.models:
-            from comity_training.papers.bert import check_model
+            from comity_training.research.papers.bert import check_model
 
             check_model(experiment.bert)
         if experiment.settings_from:
@@ -160,7 +166,7 @@ def _folder_name(condition: Condition) -> str:
     return "-".join((condition.set, condition.protocol, *condition.method.split(", ")))
 
 
-def _was_kept(folder: Path, journal: Journal) -> bool:
+def _was_kept(folder: Path, journal: Checkpoints) -> bool:
     """Whether the folder holds a whole model, and one of this journal's settings and rows."""
     mark = folder / _KEPT_MARK
     return mark.exists() and mark.read_text("utf-8") == journal.folder.name
@@ -214,7 +220,7 @@ def _run_fold(
     model = task.condition.model
     # Imported late, so that the classical models start without PyTorch.
     module = "bert" if model == "bert" else "neural" if model in NETWORKS else "tfidf"
-    method = cast(Method, import_module(f"comity_training.papers.{module}"))
+    method = cast(Method, import_module(f"comity_training.research.papers.{module}"))
     if source and task.condition.experiment.cross_platform:
         choice = Choice(usual_settings(source.folds))
     elif source:

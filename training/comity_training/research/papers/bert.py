@@ -15,12 +15,12 @@ from tqdm import tqdm
 from comity.errors import BadInput
 from comity_training.encoder.fit import best_device, save_atomically
 from comity_training.metrics import nmcc
-from comity_training.papers import descent
-from comity_training.papers.corpus import Sample, label_names
-from comity_training.papers.descent import Encoded
-from comity_training.papers.eda import eda_settings
-from comity_training.papers.recipe import Bert, BertSearch
-from comity_training.papers.task import Choice, Settings, Task, labels_of
+from comity_training.research.papers import descent
+from comity_training.research.papers.corpus import Sample, label_names
+from comity_training.research.papers.descent import Encoded
+from comity_training.research.papers.eda import eda_settings
+from comity_training.research.papers.recipe import Bert, BertSearch
+from comity_training.research.papers.task import Choice, Settings, Task, labels_of
 
 # About 15% of all rows, as in the paper's 70:15:15.
 _VALIDATION_ONE_IN = 6

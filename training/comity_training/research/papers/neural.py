@@ -10,13 +10,13 @@ import torch
 from numpy.typing import NDArray
 
 from comity.errors import BadInput
-from comity_training.papers import descent
-from comity_training.papers.corpus import Sample
-from comity_training.papers.descent import Encoded
-from comity_training.papers.eda import eda_settings
-from comity_training.papers.networks import WordClassifier
-from comity_training.papers.task import Choice, Settings, Task
-from comity_training.papers.vectors import TRAINERS, Vectors, read_vectors, train_vectors
+from comity_training.research.papers import descent
+from comity_training.research.papers.corpus import Sample
+from comity_training.research.papers.descent import Encoded
+from comity_training.research.papers.eda import eda_settings
+from comity_training.research.papers.networks import WordClassifier
+from comity_training.research.papers.task import Choice, Settings, Task
+from comity_training.research.papers.vectors import TRAINERS, Vectors, read_vectors, train_vectors
 
 _UNKNOWN = 0
 

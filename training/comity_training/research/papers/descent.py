@@ -13,9 +13,9 @@ from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from comity_training.encoder.fit import best_device, mixed_precision
-from comity_training.papers.corpus import Sample
-from comity_training.papers.recipe import Schedule
-from comity_training.papers.task import Settings, Task, labels_of
+from comity_training.research.papers.corpus import Sample
+from comity_training.research.papers.recipe import Schedule
+from comity_training.research.papers.task import Settings, Task, labels_of
 
 Encoded = dict[str, Tensor]
 """One text's arguments to a model. "tokens" has a row for each token."""

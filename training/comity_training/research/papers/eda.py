@@ -9,9 +9,9 @@ from typing import Any
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.model_selection import ParameterGrid
 
-from comity_training.papers.corpus import Sample
-from comity_training.papers.recipe import EdaGrid
-from comity_training.papers.wordnet import installed_wordnet
+from comity_training.research.papers.corpus import Sample
+from comity_training.research.papers.recipe import EdaGrid
+from comity_training.research.papers.wordnet import installed_wordnet
 
 Operation = Callable[[list[str], float, Random], list[str]]
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from comity_training.checkpoints import Checkpoints
 from comity_training.classical.families import balance
-from comity_training.papers.corpus import Sample, split
-from comity_training.papers.eda import augment
-from comity_training.papers.journal import Journal
-from comity_training.papers.recipe import Condition
+from comity_training.research.papers.corpus import Sample, split
+from comity_training.research.papers.eda import augment
+from comity_training.research.papers.recipe import Condition
 
 Settings = dict[str, Any]
 
@@ -31,7 +31,7 @@ class Task:
     condition: Condition
     train: Sequence[Sample]
     number: int
-    journal: Journal
+    journal: Checkpoints
     """Shared by the condition's folds."""
     keep_in: Path | None = None
     """Where BERT saves the model that it tests."""

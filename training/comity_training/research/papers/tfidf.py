@@ -16,10 +16,10 @@ from tqdm import tqdm
 from comity.errors import BadInput
 from comity_training.classical import families
 from comity_training.metrics import nmcc
-from comity_training.papers.corpus import Sample
-from comity_training.papers.eda import augment, eda_settings
-from comity_training.papers.incivility_text import stems
-from comity_training.papers.task import Choice, Settings, Task, labels_of
+from comity_training.research.papers.corpus import Sample
+from comity_training.research.papers.eda import augment, eda_settings
+from comity_training.research.papers.incivility_text import stems
+from comity_training.research.papers.task import Choice, Settings, Task, labels_of
 
 
 class Matrices(NamedTuple):

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from comity_training import metrics
-from comity_training.papers.corpus import OTHER_PLATFORM
-from comity_training.papers.plots import plot_scores, plot_tone_features
-from comity_training.papers.running import Fold, Outcome
-from comity_training.papers.task import labels_of
+from comity_training.research.papers.corpus import OTHER_PLATFORM
+from comity_training.research.papers.plots import plot_scores, plot_tone_features
+from comity_training.research.papers.running import Fold, Outcome
+from comity_training.research.papers.task import labels_of
 
 _BY_CLASS = {"precision": metrics.precision, "recall": metrics.recall, "f1": metrics.f1}
 _MEASURES: dict[str, metrics.Measure] = {

@@ -1,0 +1,1 @@
+"""The papers' experiments and other studies. No bundled model depends on them."""
