@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal, NamedTuple, NotRequired
 
@@ -71,10 +71,12 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A prepared text. One without prose has no pieces."""
+    """A prepared text. It has no pieces if it has no prose, or the first stage cleared it all."""
 
     prose: Prose
     pieces: list[Piece]
+    cleared: int = field(default=0, kw_only=True)
+    """The number of sentences that the first stage cleared."""
 
 
 @dataclass(frozen=True)

@@ -129,6 +129,6 @@ class RoutedModel(TextModel):
         ]
         # The queue weighs a job by the sentences of its prose too.
         prose = max((part.job.prose for part in parts), key=lambda own: len(own.sentences))
-        return _RoutedJob(
-            prose, pieces, parts, language, [] if all_covered else [PARTLY_UNSUPPORTED]
-        )
+        warnings = [] if all_covered else [PARTLY_UNSUPPORTED]
+        cleared = sum(part.job.cleared for part in parts)
+        return _RoutedJob(prose, pieces, parts, language, warnings, cleared=cleared)

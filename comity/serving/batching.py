@@ -34,6 +34,7 @@ class BatchingRunner(ABC):
         self.name = name = info["name"]
         self.info = info
         self._pool = context.pool
+        self._long_work = context.long_work
         self._max_batch_tokens = batch_tokens
         limit = context.queue_limit(info["device"])
         refusal = f"the {name} runner's queue is full; try again shortly"
@@ -64,10 +65,14 @@ class BatchingRunner(ABC):
         If it raises, each unit is tried again alone, so it must bear being repeated.
         """
 
+    def begin(self, call: QueuedCall, units: list[Unit]) -> list[Unit]:
+        """Do on the event loop what is quicker than a hand-off, and give the units to queue."""
+        return units
+
     def score(
         self, items: Sequence[Any], *, vector: bool = False, language: str | None = None
     ) -> asyncio.Future[RunnerResult]:
-        """Queue a call, or raise `Overloaded`."""
+        """Admit a call, or raise `Overloaded`."""
         costs = [self.estimate_tokens(item) for item in items]
         caller, small = current_caller.get(), sum(costs) <= _SMALL_CALL_TOKENS
         claim = Claim(self._budget, caller, priority=small or caller == WEBHOOKS)
@@ -77,23 +82,24 @@ class BatchingRunner(ABC):
             self._shed.inc()
             raise
         future: asyncio.Future[RunnerResult] = asyncio.get_running_loop().create_future()
-        if not items:
-            future.set_result(RunnerResult([], self.info))
-            return future
         count = len(items)
         call = QueuedCall(
             future, caller, small, vector, [None] * count, count, request_id.get(), time.monotonic()
         )
         call.language = language_for(language, vector)
-        future.add_done_callback(partial(self._release, call, claim))
         # In order of length, so that the texts of one batch need little padding.
         order = sorted(range(count), key=costs.__getitem__, reverse=True)
-        self.schedule(call, (Unit(call, index, costs[index], items[index]) for index in order))
+        units = self.begin(call, [Unit(call, index, costs[index], items[index]) for index in order])
+        if call.unanswered:
+            future.add_done_callback(partial(self._release, call, claim))
+            self.schedule(call, units)
+        else:
+            claim.release()
+            self._answer([call])
         return future
 
-    def schedule(self, call: QueuedCall, units: Iterable[Unit]) -> None:
+    def schedule(self, call: QueuedCall, units: Sequence[Unit]) -> None:
         """Add to a call's work, from any thread."""
-        units = list(units)
         with self._pool.lock:
             if call.wanted:
                 self._queue.add(call, units)

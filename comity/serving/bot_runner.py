@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-from comity.api.accounts import Account, BotsRequest
+from comity.api.accounts import Account, BotsRequest, BotsResponse
 from comity.bots.classifier import DEFAULT_MODEL, BotClassifier
 from comity.bots.model import THRESHOLD
 from comity.errors import Overloaded
@@ -21,6 +22,8 @@ from comity.serving.runner import RunnerResult
 _EVENTS_PER_TOKEN = 4
 _TOKENS_PER_ACCOUNT = 4
 _BATCH_TOKENS = 256
+# A request of over 4,000 events would keep a worker from comments for a tenth of a second.
+_LONG_TOKENS = 1024
 _MAX_CALLS_WAITING_FOR_GITHUB = 256
 # Look-ups stop short of the deadline, so that the accounts already found are still answered.
 _LOOKUP_SHARE_OF_DEADLINE = 0.8
@@ -52,8 +55,12 @@ class BotRunner(BatchingRunner):
 
     def work(self, units: Sequence[Unit]) -> list[tuple[Unit, Any]]:
         """Classify by the supplied events and features."""
-        classify = self._classifier.classify_offline
-        return [(unit, classify(unit.content.accounts, unit.content)) for unit in units]
+        results = [(unit, self._classify(unit)) for unit in units if unit.tokens <= _LONG_TOKENS]
+        for unit in units:
+            if unit.tokens > _LONG_TOKENS:
+                # Under a name of its own, so that the same caller's long comments do not wait.
+                self._long_work.submit(f"bots of {unit.call.caller}", partial(self._run_long, unit))
+        return results
 
     def score(
         self, items: Sequence[Any], *, vector: bool = False, language: str | None = None
@@ -70,6 +77,16 @@ class BotRunner(BatchingRunner):
         task = asyncio.create_task(self._with_lookups(items))
         task.add_done_callback(lambda _: claim.release())
         return task
+
+    def _classify(self, unit: Unit) -> BotsResponse:
+        return self._classifier.classify_offline(unit.content.accounts, unit.content)
+
+    def _run_long(self, unit: Unit) -> None:
+        try:
+            if unit.call.wanted:
+                self.deliver([(unit, self._classify(unit))])
+        except BaseException as error:
+            self.fail(unit, error)
 
     async def _with_lookups(self, requests: Sequence[BotsRequest]) -> RunnerResult:
         answer = await super().score(requests)

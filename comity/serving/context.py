@@ -6,8 +6,8 @@ from functools import cached_property
 from comity.inference.loading import load_multilingual
 from comity.inference.model import EngineOptions, ProseModel
 from comity.serving.cores import usable_cores
-from comity.serving.long_texts import LongTextThreads
 from comity.serving.metrics import Metrics, QueueMetrics
+from comity.serving.preparation import LongWorkThreads, LoopAllowance
 from comity.serving.settings import Settings
 from comity.serving.workers import WorkerPool
 
@@ -24,8 +24,9 @@ class RunnerContext(AsyncExitStack):
         self.settings = settings
         self.engine_options = EngineOptions(settings.device, 1, settings.max_batch_tokens)
         self.metrics = QueueMetrics(metrics)
-        self.long_texts = LongTextThreads()
-        self.callback(self.long_texts.close)
+        self.loop_allowance = LoopAllowance()
+        self.long_work = LongWorkThreads()
+        self.callback(self.long_work.close)
         self.pool = WorkerPool(settings.threads or usable_cores())
         self.callback(self.pool.close)
 

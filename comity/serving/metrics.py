@@ -156,6 +156,10 @@ class QueueMetrics:
         )
         self.batch_duration = histogram("batch_duration_seconds", "Time for a batch.", "runner")
         self.items = counter("items", "Texts scored; for bots, requests.", "runner")
+        self.sentences = counter("sentences", "Sentences read.", "runner")
+        self.cleared = counter(
+            "sentences_cleared", "Sentences that the first stage kept from the encoder.", "runner"
+        )
         self.shed = counter("shed", "Calls refused because the queue was full.", "runner")
         self.abandoned = counter("abandoned", "Calls dropped because nobody waited.", "runner")
         self.model = gauge("model_info", "The loaded model.", "runner", "version", "device")

@@ -1,24 +1,30 @@
-"""The runner of a text model."""
+"""The runner of a text model.
+
+A text is prepared on the event loop if its call is small, on a thread of its own if it is long,
+and otherwise by the worker that also runs the model on it. The first stage is part of preparation,
+so a small call of ordinary sentences is answered without reaching the queue.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from time import perf_counter
 from typing import Any, NamedTuple
 
-from comity.inference.model import Job, TextModel
+from comity.inference.model import Job, ModelOutput, TextModel
 from comity.serving.batching import BatchingRunner
 from comity.serving.context import RunnerContext
-from comity.serving.fair_queue import Unit
+from comity.serving.fair_queue import QueuedCall, Unit
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_AROUND_A_TEXT = 4
-# A longer text is tokenized on another thread and queued in pieces, so it never blocks a worker.
+# A longer text is prepared on another thread and queued in pieces, so it never blocks a worker.
 _LONG_TEXT_TOKENS = 1024
-# Each sentence is scored, and may be read again alone, so tiny ones cost far more than their bytes.
+# Each sentence has a cost of its own, so tiny ones cost far more than their bytes.
 _TOKENS_PER_SENTENCE = 3
-# More than one, so that the model can group texts of similar length and pad less.
-_FORWARD_PASSES_IN_A_BATCH = 2
+# The first stage clears most of a batch, and the rest must still fill groups of similar length.
+_FORWARD_PASSES_IN_A_BATCH = 4
 
 
 @dataclass(eq=False, slots=True)
@@ -26,8 +32,7 @@ class _SplitText:
     """A text whose pieces are queued one by one."""
 
     job: Job
-    is_long: bool
-    outputs: dict[int, Any]
+    outputs: dict[int, Any] = field(default_factory=dict)
 
 
 class _Part(NamedTuple):
@@ -36,11 +41,13 @@ class _Part(NamedTuple):
 
 
 class TextRunner(BatchingRunner):
-    """Items are texts and results are `ModelOutput`s."""
+    """Items are texts and results are `ModelOutput`s. A unit holds a text, a `Job` or a `_Part`."""
 
     def __init__(self, model: TextModel, context: RunnerContext) -> None:
         self._model = model
-        self._long_texts = context.long_texts
+        self._loop_allowance = context.loop_allowance
+        self._sentences = context.metrics.sentences.labels(model.info["name"])
+        self._cleared = context.metrics.cleared.labels(model.info["name"])
         super().__init__(model.info, context, _FORWARD_PASSES_IN_A_BATCH * model.max_batch_tokens)
 
     def estimate_tokens(self, item: str) -> int:
@@ -48,24 +55,58 @@ class TextRunner(BatchingRunner):
         size = len(item) if item.isascii() else len(item.encode(errors="replace"))
         return size // _BYTES_PER_TOKEN + _TOKENS_AROUND_A_TEXT
 
+    def begin(self, call: QueuedCall, units: list[Unit]) -> list[Unit]:
+        """Prepare a small call's texts at once, and answer those that leave the model nothing."""
+        if not call.small:
+            return units
+        left = []
+        for unit in units:
+            if not self._loop_allowance.is_left:
+                left.append(unit)
+                continue
+            started = perf_counter()
+            try:
+                job = self._model.preprocess(unit.content, call.language)
+                if not job.pieces:
+                    call.results[unit.item] = self._postprocess(unit, job, [])
+                    call.unanswered -= 1
+                elif _was_underestimated(unit, job):
+                    left += _pieces_of(unit, job)
+                else:
+                    left.append(Unit(call, unit.item, unit.tokens, job))
+            except BaseException as error:  # A panic in a Rust library is not an `Exception`.
+                self.fail(unit, error)
+                break
+            finally:
+                self._loop_allowance.spend(perf_counter() - started)
+        return left
+
     def work(self, units: Sequence[Unit]) -> list[tuple[Unit, Any]]:
         """Run whole short texts and pieces of the others together."""
-        model = self._model
-        parts = [unit for unit in units if isinstance(unit.content, _Part)]
-        texts = [unit for unit in units if isinstance(unit.content, str)]
         jobs: list[tuple[Unit, Job]] = []
-        costly: list[tuple[Unit, Job]] = []
-        for unit in texts:
-            if unit.tokens <= _LONG_TEXT_TOKENS:
-                job = model.preprocess(unit.content, unit.call.language)
-                (costly if _was_underestimated(unit, job) else jobs).append((unit, job))
+        parts: list[Unit] = []
+        long: list[Unit] = []
+        split: list[list[Unit]] = []
+        for unit in units:
+            if isinstance(unit.content, _Part):
+                parts.append(unit)
+            elif isinstance(unit.content, Job):
+                jobs.append((unit, unit.content))
+            elif unit.tokens > _LONG_TEXT_TOKENS:
+                long.append(unit)
+            else:
+                job = self._model.preprocess(unit.content, unit.call.language)
+                if job.pieces and _was_underestimated(unit, job):
+                    split.append(_pieces_of(unit, job))
+                else:
+                    jobs.append((unit, job))
         pieces = [piece for _, job in jobs for piece in job.pieces]
         pieces += [unit.content.text.job.pieces[unit.content.number] for unit in parts]
-        outputs = iter(model.forward(pieces) if pieces else ())
-        results: list[tuple[Unit, Any]] = []
-        for unit, job in jobs:
-            own = list(islice(outputs, len(job.pieces)))
-            results.append((unit, model.postprocess(job, own, vector=unit.call.vector)))
+        outputs = iter(self._model.forward(pieces) if pieces else ())
+        results = [
+            (unit, self._postprocess(unit, job, list(islice(outputs, len(job.pieces)))))
+            for unit, job in jobs
+        ]
 
         # Nothing below can fail, so nothing below is repeated.
         for unit, output in zip(parts, outputs, strict=False):
@@ -73,15 +114,14 @@ class TextRunner(BatchingRunner):
             with self._pool.lock:
                 text.outputs[number] = output
                 complete = len(text.outputs) == len(text.job.pieces)
-            if complete and text.is_long:
-                self._long_texts.submit(unit.call.caller, partial(self._combine, unit, text))
+            if complete and _cost(text.job) > _LONG_TEXT_TOKENS:
+                self._long_work.submit(unit.call.caller, partial(self._combine, unit, text))
             elif complete:
                 self._combine(unit, text)
-        for unit, job in costly:
-            self._queue_pieces(unit, _SplitText(job, False, {}))
-        for unit in texts:
-            if unit.tokens > _LONG_TEXT_TOKENS:
-                self._long_texts.submit(unit.call.caller, partial(self._prepare_long, unit))
+        for own in split:
+            self.schedule(own[0].call, own)
+        for unit in long:
+            self._long_work.submit(unit.call.caller, partial(self._prepare_long, unit))
         return results
 
     def _prepare_long(self, unit: Unit) -> None:
@@ -91,37 +131,44 @@ class TextRunner(BatchingRunner):
             job = self._model.preprocess(unit.content, unit.call.language)
         except BaseException as error:
             self.fail(unit, error)
-        else:
-            self._queue_pieces(unit, _SplitText(job, True, {}))
-
-    def _queue_pieces(self, unit: Unit, text: _SplitText) -> None:
-        if not (pieces := text.job.pieces):
-            self._combine(unit, text)
             return
-        extra = _sentence_tokens(text.job) // len(pieces)
-        self.schedule(
-            unit.call,
-            (
-                Unit(unit.call, unit.item, piece.tokens + extra, _Part(text, number))
-                for number, piece in enumerate(pieces)
-            ),
-        )
+        if job.pieces:
+            self.schedule(unit.call, _pieces_of(unit, job))
+        else:
+            self._combine(unit, _SplitText(job))
 
     def _combine(self, unit: Unit, text: _SplitText) -> None:
         outputs = [text.outputs[number] for number in range(len(text.outputs))]
         try:
-            reading = self._model.postprocess(text.job, outputs, vector=unit.call.vector)
+            reading = self._postprocess(unit, text.job, outputs)
         except BaseException as error:
             self.fail(unit, error)
         else:
             self.deliver([(unit, reading)])
 
+    def _postprocess(self, unit: Unit, job: Job, outputs: Sequence[Any]) -> ModelOutput:
+        reading = self._model.postprocess(job, outputs, vector=unit.call.vector)
+        self._sentences.inc(job.cleared + _uncleared(job))
+        self._cleared.inc(job.cleared)
+        return reading
+
+
+def _pieces_of(unit: Unit, job: Job) -> list[Unit]:
+    text, extra = _SplitText(job), _TOKENS_PER_SENTENCE * _uncleared(job) // len(job.pieces)
+    return [
+        Unit(unit.call, unit.item, piece.tokens + extra, _Part(text, number))
+        for number, piece in enumerate(job.pieces)
+    ]
+
 
 def _was_underestimated(unit: Unit, job: Job) -> bool:
     """Whether a prepared text would make its batch take far longer than was planned."""
-    cost = sum(piece.tokens for piece in job.pieces) + _sentence_tokens(job)
-    return cost > 2 * (unit.tokens + _TOKENS_AROUND_A_TEXT)
+    return _cost(job) > 2 * (unit.tokens + _TOKENS_AROUND_A_TEXT)
 
 
-def _sentence_tokens(job: Job) -> int:
-    return _TOKENS_PER_SENTENCE * len(job.prose.sentences)
+def _cost(job: Job) -> int:
+    return sum(piece.tokens for piece in job.pieces) + _TOKENS_PER_SENTENCE * _uncleared(job)
+
+
+def _uncleared(job: Job) -> int:
+    return max(len(job.prose.sentences) - job.cleared, 0)

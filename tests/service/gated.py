@@ -15,20 +15,27 @@ from tests.servers import wait_until
 
 
 class GatedModel(TextModel):
-    """Each line is a piece, and a text's reading is its lines. It fails on the line `poison`."""
+    """Each line is a piece, and a text's reading is its lines.
 
-    max_batch_tokens = 32
+    Its first stage clears the line `ordinary`, and it fails on `poison` and `unreadable`.
+    """
+
+    max_batch_tokens = 16
 
     def __init__(self, name="toxicity"):
         self.info = {"name": name, "version": f"{name}-1", "device": "cpu", "thresholds": {}}
         self.gate = threading.Event()
         self.gate.set()
         self.batches = []
+        self.prepared_on = []
 
     def preprocess(self, text, language=None):
         lines = text.splitlines()
-        prose = SimpleNamespace(sentences=lines)
-        return Job(prose, [Piece(len(line) // 4 + 4, line) for line in lines])
+        self.prepared_on.append(threading.current_thread().name)
+        if "unreadable" in lines:
+            raise ValueError(f"cannot prepare {lines}")
+        pieces = [Piece(len(line) // 4 + 4, line) for line in lines if line != "ordinary"]
+        return Job(SimpleNamespace(sentences=lines), pieces, cleared=len(lines) - len(pieces))
 
     def forward(self, pieces):
         lines = [piece.content for piece in pieces]
@@ -77,4 +84,4 @@ def runners_of(*models, workers=1, max_queue_tokens=100_000):
             if isinstance(model, GatedModel):
                 model.gate.set()
         context.pool.close()
-        context.long_texts.close()
+        context.long_work.close()

@@ -14,7 +14,11 @@ def wait(name):
         time.sleep(0.01)
 
 wait("start")
+from comity.serving import preparation
 from comity.serving.text_runner import TextRunner
+
+# Every text goes to the queue, even one that the first stage clears.
+preparation._LOOP_S_PER_TURN = 0
 
 def work(self, units, original=TextRunner.work):
     wait("work")

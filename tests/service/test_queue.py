@@ -1,11 +1,21 @@
 import asyncio
+import threading
 
 import pytest
 
+from comity.api.accounts import BotsRequest
+from comity.bots.classifier import BotClassifier
 from comity.errors import InferenceFailed, Overloaded
 from comity.inference.loading import load_text_model
+from comity.serving import preparation
+from comity.serving.bot_runner import BotRunner
+from comity.serving.context import RunnerContext
+from comity.serving.metrics import Metrics
+from comity.serving.settings import Settings
+from comity.serving.text_runner import TextRunner
+from tests.servers import PATIENCE_S
 from tests.service.gated import GatedModel, runners_of, until
-from tests.service.samples import RUDE, TEXTS, long_text
+from tests.service.samples import RUDE, TEXTS, account, long_text
 
 pytestmark = pytest.mark.anyio
 
@@ -77,8 +87,10 @@ async def test_no_work_is_done_for_a_caller_who_left(model):
     assert value(metrics, "comity_abandoned_total") == 1
 
 
-@pytest.mark.parametrize("bad", ["poison", "fine\n" * 2000 + "poison"], ids=["short", "long"])
-async def test_a_bad_item_fails_only_its_own_call(model, bad):
+@pytest.mark.parametrize("lines", [0, 600, 2000])
+@pytest.mark.parametrize("bad", ["poison", "unreadable"])
+async def test_a_bad_item_fails_only_its_own_call(model, lines, bad):
+    bad = "fine\n" * lines + bad
     with runners_of(model) as (runner, metrics):
         await model.hold(runner)
         futures = [runner.score(texts) for texts in (["before"], ["ok", bad], ["after\n" * 999])]
@@ -89,6 +101,69 @@ async def test_a_bad_item_fails_only_its_own_call(model, bad):
     assert isinstance(failure, InferenceFailed)
     assert "poison" not in failure.message
     assert value(metrics, "comity_queue_tokens") == 0
+
+
+async def test_a_cleared_comment_is_answered_at_once_while_every_worker_is_busy(model, monkeypatch):
+    monkeypatch.setattr(preparation, "_LOOP_S_PER_TURN", PATIENCE_S)
+    with runners_of(model) as (runner, metrics):
+        held = await model.hold(runner)
+        queued = value(metrics, "comity_queue_tokens")
+        assert runner.score(["ordinary\nordinary", ""]).result().results == [[], []]
+        assert value(metrics, "comity_queue_tokens") == queued
+        mixed = runner.score(["ordinary", "ordinary\nodd"])
+        model.gate.set()
+        await held
+        assert (await mixed).results == [[], ["odd"]]
+    assert model.lines == ["held", "odd"]
+    names = ("sentences", "sentences_cleared", "items")
+    assert [value(metrics, f"comity_{name}_total") for name in names] == [6, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("texts", "thread"),
+    [(["ordinary"] * 1000, "worker"), (["ordinary\n" * 1000], "long-work")],
+    ids=["many", "long"],
+)
+async def test_a_large_call_is_prepared_off_the_event_loop(model, texts, thread):
+    with runners_of(model) as (runner, metrics):
+        assert (await runner.score(texts)).results == [[]] * len(texts)
+    assert all(name.startswith(thread) for name in model.prepared_on)
+    assert (model.batches, value(metrics, "comity_sentences_cleared_total")) == ([], 1000)
+
+
+async def test_a_burst_of_cleared_comments_overflows_into_the_queue_and_is_refused(
+    model, monkeypatch
+):
+    monkeypatch.setattr(preparation, "_LOOP_S_PER_TURN", 1e-9)
+    with runners_of(model, max_queue_tokens=100) as (runner, _):
+        accepted = [await model.hold(runner)]
+        with pytest.raises(Overloaded):
+            for _ in range(100):
+                accepted.append(runner.score(["ordinary"]))
+        assert [future.done() for future in accepted[1:3]] == [True, False]
+        model.gate.set()
+        await asyncio.gather(*accepted)
+        assert runner.score(["ordinary"]).done()
+
+
+async def test_a_huge_bots_request_keeps_no_comment_waiting(model):
+    started, finish = threading.Event(), threading.Event()
+
+    class Classifier(BotClassifier):
+        def classify_offline(self, *arguments):
+            started.set()
+            assert finish.wait(PATIENCE_S)
+            return super().classify_offline(*arguments)
+
+    request = BotsRequest(accounts=[account(f"user-{n}") for n in range(200)])
+    async with RunnerContext(Settings(threads=1), Metrics()) as context:
+        comments, bots = TextRunner(model, context), BotRunner(Classifier(), None, context)
+        huge = bots.score([request])
+        await until(started.is_set)
+        answer = await comments.score(["short", "long\n" * 2000])
+        assert len(answer.results) == 2 and not huge.done()
+        finish.set()
+        assert (await huge).results == [BotClassifier().classify_offline(request.accounts)]
 
 
 async def test_one_call_uses_every_free_worker(model):
