@@ -9,6 +9,8 @@ from tests.servers import wait_until
 
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script><b>bold</b> &amp;'
 POLISH = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie."
+THREAT = "I will find you and kill you, you worthless piece of shit."
+PHONE = {"width": 360, "height": 640}
 ROWS = [("ana", "First."), ("ben", "Second."), ("cy", "Third.")]
 
 expect.set_options(timeout=120_000)
@@ -83,21 +85,142 @@ def test_highlights_are_right_after_emoji_and_markup_stays_text(playground, serv
     assert shown == pytest.approx(analysis["toxicity"]["score"], abs=0.02)
 
 
-def test_a_span_across_the_end_of_a_sentence_loses_no_text(playground):
-    html = playground.evaluate(
-        """async () => {
+def marked(page, text, sentences=(), spans=(), **verdicts):
+    """The markup of `text` for an analysis with these sentences and toxic spans."""
+    sentences = [{"start": a, "end": b, "label": label, "score": 1} for a, b, label in sentences]
+    analysis = {
+        "incivility": {"sentences": sentences},
+        "toxicity": {"spans": [{"start": start, "end": end} for start, end in spans]},
+        **verdicts,
+    }
+    return page.evaluate(
+        """async ([text, analysis]) => {
           const { highlighted } = await import("./playground/highlight.js");
-          return highlighted("🙂ab cd ef", {
-            incivility: { sentences: [{ start: 1, end: 6, label: "uncivil", score: 1 }] },
-            toxicity: { spans: [{ start: 4, end: 8 }] },
-          }).innerHTML;
-        }"""
+          return highlighted(text, analysis).innerHTML;
+        }""",
+        [text, analysis],
     )
+
+
+def test_a_span_across_the_end_of_a_sentence_loses_no_text(playground):
+    html = marked(playground, "🙂ab cd ef", [(1, 6, "uncivil")], [(4, 8)])
 
     assert html == (
         '🙂<mark class="uncivil" title="uncivil, 1.00">ab <mark class="toxic">cd</mark></mark>'
         '<mark class="toxic"> e</mark>f'
     )
+
+
+def test_inline_code_is_marked_only_when_it_is_the_rude_word(playground):
+    assert marked(playground, "a 🙄 damn ``x`y()`` fool", spans=[(2, 23)]) == (
+        'a <mark class="toxic">🙄 damn</mark> ``x`y()`` <mark class="toxic">fool</mark>'
+    )
+    assert marked(playground, "you `fool`", spans=[(4, 10)]) == (
+        'you <mark class="toxic">`fool`</mark>'
+    )
+
+
+def test_a_detector_that_names_no_sentence_marks_all_the_prose(playground):
+    text, sentences = "> q\nab", [(4, 6, "civil")]
+
+    assert marked(playground, text, sentences, discrimination={"label": "discriminatory"}) == (
+        '&gt; q\n<mark class="whole" title="discriminatory">ab</mark>'
+    )
+    assert "mark" not in marked(
+        playground, text, sentences, discrimination={"label": "not_discriminatory"}
+    )
+
+
+def test_one_verdict_comes_before_the_scores(playground, service):
+    outcome = playground.locator(".view:visible .result > :first-child")
+
+    submit_comment(playground, ABUSIVE)
+    severity = analyze(service, ABUSIVE, ["incivility", "toxicity"])["severity"]
+    expect(outcome).to_contain_text(f"Flagged for a moderatorSeverity {severity:.1f} of 5")
+
+    result = submit_comment(playground, f"> {ABUSIVE}\n\n{CALM}")
+    expect(outcome).to_contain_text("Not flagged")
+    expect(result.locator(".warning")).to_contain_text("A quotation or a code block holds abuse")
+    assert result.locator("mark, .legend span").count() == 0
+
+    for unread in (POLISH, "```\nx = 1\n```"):
+        assert submit_comment(playground, unread).locator(".card").count() == 0
+        expect(outcome).to_have_text("Not assessed")
+
+
+def test_the_worst_message_comes_first_and_in_view_on_a_phone(playground):
+    playground.set_viewport_size(PHONE)
+    long = f"{CALM}\n\n" * 25 + THREAT + f"\n\n{CALM}" * 10
+
+    result = assess(playground, [("ana", CALM), ("", ""), ("ben", CALM), ("cy", long)])
+
+    expect(result.locator(".worst")).to_have_text(f"Worst is message 4: {THREAT}")
+    expect(result.locator(".worst")).to_be_in_viewport(ratio=1)
+    assert result.locator(".number").all_text_contents() == ["1", "3", "4"]
+    assert result.locator("li:has(.flag) bdi").all_text_contents() == ["cy"]
+    assert playground.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_reload_keeps_the_comment_and_the_conversation(playground):
+    playground.get_by_label("Comment").fill(CALM)
+    write_rows(playground, ROWS)
+
+    playground.reload()
+
+    expect(playground.locator("#drafts li")).to_have_count(3)
+    assert rows_on(playground) == ROWS
+    expect(playground.locator("#text")).to_have_value(CALM)
+
+
+def test_undo_goes_back_past_an_edited_example_and_redo_returns_to_it(playground):
+    write_rows(playground, ROWS)
+    playground.get_by_role("button", name="Remove").first.click()
+    playground.get_by_role("button", name="Calm").click()
+    playground.get_by_label("Name").first.fill("edited")
+    edited = rows_on(playground)
+
+    undo(playground)
+    expect(playground.get_by_label("Message", exact=True).first).to_be_focused()
+    undo(playground)
+
+    assert rows_on(playground) == ROWS
+    assert playground.locator("#drafts .number").all_text_contents() == ["1", "2", "3"]
+    playground.get_by_role("button", name="Redo").click()
+    assert rows_on(playground) == edited
+
+
+def test_undo_and_assess_are_both_within_reach_on_a_phone(playground):
+    playground.set_viewport_size(PHONE)
+    write_rows(playground, ROWS * 3)
+
+    playground.get_by_role("button", name="Remove").first.click()
+
+    buttons = [playground.get_by_role("button", name=name) for name in ("Undo", "Assess")]
+    for button in buttons:
+        expect(button).to_be_in_viewport(ratio=1)
+        assert button.evaluate(
+            """button => {
+              const { x, y, width, height } = button.getBoundingClientRect();
+              return document.elementFromPoint(x + width / 2, y + height / 2) === button;
+            }"""
+        )
+
+
+def test_every_example_in_the_api_page_can_be_executed(playground):
+    playground.get_by_role("link", name="Try the API").click()
+    expect(playground.locator(".opblock-post").first).to_be_visible()
+    statuses = {}
+
+    for block in playground.locator(".opblock-post[id^='operations-v1-']").all():
+        path = block.locator(".opblock-summary-path").get_attribute("data-path")
+        block.locator(".opblock-summary").click()
+        block.get_by_role("button", name="Try it out").click()
+        with playground.expect_response(f"**{path}") as answer:
+            block.get_by_role("button", name="Execute").click()
+        statuses[path] = answer.value.status
+
+    routes = ("analyze", "tone", "incivility", "toxicity", "threads", "bots")
+    assert statuses == {f"/v1/{route}": 200 for route in routes}
 
 
 def test_warnings_and_errors_are_explained(playground):
@@ -229,9 +352,11 @@ def test_a_conversation_says_what_it_cannot_judge(playground):
     assert assess(playground, []).text_content() == ""
     expect(alert).to_have_text("Write at least one message first.")
     assert assess(playground, [("ci[bot]", CALM)]).locator(".card").count() == 0
+    expect(playground.locator(".outcome")).to_have_text("Not assessed")
 
     result = assess(playground, [("ana", CALM), ("ben", POLISH)])
     expect(result.locator(".reviewer .warning")).to_contain_text("language")
+    expect(result.locator(".reviewer .tag")).to_have_text("not assessed")
     assert result.locator(".author .warning").count() == 0
 
     assess(playground, [("ana", ""), ("ben", "é" * 131_073)])

@@ -1,13 +1,13 @@
 // The view of one comment.
 
-import { CATEGORIES, element, rawResponse, scoreCard, warnings, words } from "./elements.js";
+import { CATEGORIES, element, rawResponse, scoreCard, verdictBanner, warnings, words } from "./elements.js";
 import { highlighted, legend } from "./highlight.js";
 import { call, thresholds } from "./service.js";
 
 const NOTES = {
   tone: "Any tone, friendly or not",
   incivility: "Needless disrespect",
-  toxicity: "Insults, profanity and attacks",
+  toxicity: "Insults and any swearing",
   discrimination: "Sex, gender and orientation only",
 };
 const LANGUAGES = new Intl.DisplayNames("en", { type: "language" });
@@ -48,12 +48,15 @@ export const comment = {
       const note = kind ? `Kind: ${words(kind)}` : (NOTES[name] ?? "A kind of toxicity");
       return scoreCard(name, analysis[name], { note, threshold: offeredIn(analysis.language)[name] });
     });
+    const marked = highlighted(text, analysis);
+    const isOnlySwearing = !analysis.flagged && analysis.profanity?.label === "profanity";
     return [
+      verdictBanner(analysis, isOnlySwearing && element("p", {}, "Swearing at nobody is toxic, but is not flagged.")),
       ...warnings(analysis.warnings),
       analysis.language !== "en" && element("p", { className: "note" }, `Language: ${LANGUAGES.of(analysis.language)}`),
-      highlighted(text, analysis),
-      legend(),
-      !analysis.warnings.includes("no_prose") && element("div", { className: "cards" }, cards),
+      marked,
+      legend([marked]),
+      analysis.assessed && element("div", { className: "cards" }, cards),
       rawResponse(response),
     ];
   },

@@ -1,11 +1,13 @@
 // The view of a whole thread.
 
-import { element, isAlarming, rawResponse, scoreCard, warning, warnings, words } from "./elements.js";
-import { highlighted, legend } from "./highlight.js";
+import {
+  element, isAlarming, rawResponse, scoreCard, severityInWords, verdictBanner, warning, warnings, words,
+} from "./elements.js";
+import { highlighted, legend, worstMark } from "./highlight.js";
 import { call, thresholds } from "./service.js";
 
 const SCORES = ["constructive", "inclusive", "escalation"];
-const COUNTS = ["messages", "uncivil", "toxic", "discriminatory", "useful"];
+const COUNTS = ["messages", "flagged", "toxic", "discriminatory", "useful"];
 const SOURCES = {
   combination: "From message scores",
   model: "From a trained model",
@@ -37,6 +39,7 @@ export const conversation = {
 
   load(rows) {
     drafts.replaceChildren(...rows.map(([author, text]) => draft(author, text)));
+    renumber();
   },
 
   async answer(rows, signal) {
@@ -54,15 +57,17 @@ export const conversation = {
     const cards = SCORES.map((name) =>
       scoreCard(name, thread[name], { note: SOURCES[thread[name].source], threshold: offered[name] }),
     );
-    const turns = messages.map((message, index) => turn(message, thread.messages[index]));
+    const judged = written.map((row, index) => ({ ...row, ...thread.messages[index] }));
+    const turns = judged.map(turn);
     return [
+      worstFirst(thread, judged),
       ...warnings(thread.warnings),
       !all[0].author && written[0] !== all[0] &&
         warning(`The first row is empty, so whoever wrote message ${written[0].number} counts as the author.`),
-      !thread.warnings.includes("no_messages") && element("div", { className: "cards three" }, cards),
+      thread.assessed && element("div", { className: "cards three" }, cards),
       element("ol", { className: "turns" }, turns),
-      legend(),
-      roleTable(thread.roles),
+      legend(turns),
+      thread.assessed && roleTable(thread.roles),
       rawResponse(response),
     ];
   },
@@ -71,7 +76,13 @@ export const conversation = {
 conversation.load([[], []]);
 document.querySelector("#add-message").addEventListener("click", () => {
   drafts.appendChild(draft()).querySelector("input").focus();
+  renumber();
 });
+
+// Errors and verdicts name a message by this number.
+function renumber() {
+  drafts.querySelectorAll(".number").forEach((number, index) => (number.textContent = index + 1));
+}
 
 // The service names the fields of its request, which leaves out the empty rows.
 function inThePagesWords(error, written) {
@@ -92,6 +103,7 @@ function draft(author = "", text = "") {
   const row = element(
     "li",
     {},
+    element("span", { className: "number" }),
     element("input", { value: author, placeholder: "Name", ariaLabel: "Name" }),
     element("textarea", { value: text, placeholder: "Message", ariaLabel: "Message", dir: "auto" }),
     element("button", { type: "button", className: "quiet", onclick }, "Remove"),
@@ -103,15 +115,27 @@ function remove(row) {
   const place = [...drafts.children].indexOf(row);
   const restore = () => {
     drafts.insertBefore(row, drafts.children[place] ?? null).querySelector("textarea").focus();
+    renumber();
   };
   row.remove();
+  renumber();
   const detail = { label: `Undo: bring back message ${place + 1}`, restore };
   drafts.dispatchEvent(new CustomEvent("removed", { bubbles: true, detail }));
 }
 
-function turn(message, { role, bot, analysis, contribution }) {
-  const { incivility, toxicity, discrimination, identity_attack } = analysis ?? {};
-  const flags = [incivility, toxicity, discrimination, identity_attack].filter((verdict) => verdict && isAlarming(verdict));
+// A conversation's verdict is that of its worst message, whose worst sentence is quoted.
+function worstFirst(thread, messages) {
+  const [worst] = messages
+    .filter(({ analysis }) => analysis?.assessed)
+    .sort((a, b) => b.analysis.flagged - a.analysis.flagged || b.analysis.severity - a.analysis.severity);
+  if (!worst?.analysis.flagged) return verdictBanner(worst?.analysis ?? thread);
+  const sentence = worstMark(highlighted(worst.text, worst.analysis))?.textContent ?? worst.text;
+  const quote = element("q", { dir: "auto" }, sentence);
+  return verdictBanner(worst.analysis, element("p", { className: "worst" }, `Worst is message ${worst.number}: `, quote));
+}
+
+function turn({ number, author, text, role, bot, analysis, contribution }) {
+  const labels = Object.values(analysis ?? {}).filter(isAlarming).map(({ label }) => words(label));
   const moves = SCORES.filter((name) => Math.abs(contribution[name]) >= 0.005).map((name) => {
     const sign = contribution[name] < 0 ? "−" : "+";
     return `${name}\u00a0${sign}${Math.abs(contribution[name]).toFixed(2)}`;
@@ -122,11 +146,14 @@ function turn(message, { role, bot, analysis, contribution }) {
     element(
       "p",
       { className: "byline" },
-      element("bdi", {}, message.author),
+      element("span", { className: "number" }, String(number)),
+      element("bdi", {}, author),
       element("span", { className: "role" }, bot ? "bot, not counted" : role),
-      flags.map((verdict) => element("span", { className: "flag" }, words(verdict.label))),
+      analysis?.flagged && element("span", { className: "flag", title: severityInWords(analysis.severity) }, "flagged"),
+      analysis?.assessed === false && element("span", { className: "tag" }, "not assessed"),
+      labels.map((label) => element("span", { className: "tag" }, label)),
     ),
-    highlighted(message.text, analysis ?? {}),
+    highlighted(text, analysis),
     warnings(analysis?.warnings.filter((name) => name !== "no_prose") ?? []),
     moves.length > 0 && element("p", { className: "note" }, moves.join(" · ")),
   );

@@ -16,7 +16,23 @@ const ALARMING = new Set([
   ...CATEGORIES,
 ]);
 
-export const isAlarming = (verdict) => ALARMING.has(verdict.label);
+export const isAlarming = (verdict) => ALARMING.has(verdict?.label);
+
+// The names of the grades in docs/rubric.md.
+const GRADES = ["civil", "edgy", "testy", "uncivil", "abusive", "severe"];
+
+export const severityInWords = (severity) => `Severity ${severity.toFixed(1)} of 5: ${GRADES[Math.round(severity)]}`;
+
+// The one answer that comes before all scores: should a moderator see this?
+export function verdictBanner({ assessed, flagged, severity }, ...details) {
+  const outcome = !assessed ? "Not assessed" : flagged ? "Flagged for a moderator" : "Not flagged";
+  return element(
+    "div",
+    { className: `outcome ${!assessed ? "unread" : flagged ? "flagged" : "fine"}` },
+    element("p", { className: "heading" }, element("strong", {}, outcome), assessed && severityInWords(severity)),
+    details.flat(),
+  );
+}
 
 // A label with its score. The bar has a tick at `threshold`, if that is known.
 export function scoreCard(name, verdict, { note, threshold } = {}) {
@@ -46,8 +62,9 @@ export function scoreCard(name, verdict, { note, threshold } = {}) {
 
 const WARNINGS = {
   no_prose: "There is no prose to judge: only code, quotes, links or nothing at all.",
-  unsupported_language: "This was not read: no model covers its language. Its scores mean nothing.",
+  unsupported_language: "This was not read: no model covers its language.",
   partly_unsupported_language: "Part of this was not read: no model covers its language.",
+  quoted_abuse: "A quotation or a code block holds abuse. It is not counted against the author.",
   no_messages: "No message is a person's, so there is nothing to judge.",
   missing_authors: "A message without a name counts as a reviewer's, unless it is the first.",
 };

@@ -12,7 +12,10 @@ export function connect(view, { answer, examples, isBlank, load, read }) {
   const error = view.querySelector(".error");
   const status = view.querySelector(".status");
   const undo = view.querySelector(".undo");
+  const redo = view.querySelector(".redo");
   const undoable = [];
+  // What was typed into an example that was then undone.
+  const redoable = [];
   let pending;
   let answered;
 
@@ -24,14 +27,21 @@ export function connect(view, { answer, examples, isBlank, load, read }) {
     // Or a screen reader would repeat it at every key.
     if (status.textContent !== text) status.textContent = text;
     undo.hidden = undoable.length === 0;
-    undo.textContent = undoable.at(-1)?.label ?? "";
+    undo.title = undoable.at(-1)?.label ?? "";
+    redo.hidden = redoable.length === 0;
+    remember(view.id, read());
   }
+
+  const isTyped = (content) => !isBlank(content) && !Object.values(examples).some((example) => same(example, content));
 
   function replace(content) {
     const before = read();
-    if (!isBlank(before) && !Object.values(examples).some((example) => same(example, before))) {
-      undoable.push({ label: "Undo: bring back your text", restore: () => replace(before) });
-    }
+    const restore = () => {
+      if (isTyped(read())) redoable.push(read());
+      load(before);
+      form.querySelector("textarea").focus();
+    };
+    if (isTyped(before)) undoable.push({ label: "Undo: bring back your text", restore });
     load(content);
   }
 
@@ -52,7 +62,7 @@ export function connect(view, { answer, examples, isBlank, load, read }) {
     result.querySelectorAll(".highlighted").forEach(revealBlame);
     // On a narrow screen the answer is below the form, and on a long form above the button.
     const { top } = result.parentElement.getBoundingClientRect();
-    if (top < 0 || top > 0.7 * innerHeight) result.parentElement.scrollIntoView();
+    if (top < 0 || top > 0.4 * innerHeight) result.parentElement.scrollIntoView();
   });
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
@@ -67,6 +77,14 @@ export function connect(view, { answer, examples, isBlank, load, read }) {
     undoable.pop().restore();
     refresh();
   });
+  redo.addEventListener("click", () => {
+    replace(redoable.pop());
+    form.querySelector("textarea").focus();
+    refresh();
+  });
+
+  const remembered = recall(view.id);
+  if (remembered) load(remembered);
 
   for (const [name, example] of Object.entries(examples)) {
     const onclick = () => {
@@ -75,6 +93,19 @@ export function connect(view, { answer, examples, isBlank, load, read }) {
     };
     view.querySelector(".examples").append(element("button", { type: "button", onclick }, name));
   }
+}
+
+// The tab keeps each form's content through a reload. A browser may refuse: its storage is full or off.
+function remember(name, content) {
+  try {
+    sessionStorage.setItem(name, JSON.stringify(content));
+  } catch {}
+}
+
+function recall(name) {
+  try {
+    return JSON.parse(sessionStorage.getItem(name));
+  } catch {}
 }
 
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
