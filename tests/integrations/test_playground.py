@@ -141,7 +141,8 @@ def test_one_verdict_comes_before_the_scores(playground, service):
     result = submit_comment(playground, f"> {ABUSIVE}\n\n{CALM}")
     expect(outcome).to_contain_text("Not flagged")
     expect(result.locator(".warning")).to_contain_text("A quotation or a code block holds abuse")
-    assert result.locator("mark, .legend span").count() == 0
+    assert result.locator("mark").all_text_contents() == [ABUSIVE]
+    expect(result.locator(".legend")).to_have_text("abuse in a quotation or code")
 
     for unread in (POLISH, "```\nx = 1\n```"):
         assert submit_comment(playground, unread).locator(".card").count() == 0

@@ -18,7 +18,7 @@ export const comment = {
     Rude: [
       "> Could you take another look? The tests pass now.",
       "",
-      "Did you even bother to read my last review? 🙄 Only an idiot would ship this crap.",
+      "Did you even bother to read my last review? Only an idiot would ship this crap.",
       "",
       "The retry loop still holds the lock. Move the call to `kill_child()` below the release.",
     ].join("\n"),

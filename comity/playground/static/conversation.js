@@ -125,9 +125,9 @@ function remove(row) {
 
 // A conversation's verdict is that of its worst message, whose worst sentence is quoted.
 function worstFirst(thread, messages) {
-  const [worst] = messages
-    .filter(({ analysis }) => analysis?.assessed)
-    .sort((a, b) => b.analysis.flagged - a.analysis.flagged || b.analysis.severity - a.analysis.severity);
+  const byHarm = ({ analysis: a }, { analysis: b }) =>
+    b.flagged - a.flagged || b.severity - a.severity || b.incivility.score - a.incivility.score;
+  const [worst] = messages.filter(({ analysis }) => analysis?.assessed).sort(byHarm);
   if (!worst?.analysis.flagged) return verdictBanner(worst?.analysis ?? thread);
   const sentence = worstMark(highlighted(worst.text, worst.analysis))?.textContent ?? worst.text;
   const quote = element("q", { dir: "auto" }, sentence);

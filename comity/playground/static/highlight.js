@@ -2,13 +2,20 @@
 
 import { element, isAlarming, words } from "./elements.js";
 
-const MARKS = { uncivil: "uncivil sentence", toxic: "toxic words", whole: "judged as a whole" };
+const MARKS = {
+  uncivil: "uncivil sentence",
+  toxic: "toxic words",
+  whole: "judged as a whole",
+  quoted: "abuse in a quotation or code",
+};
 
 export function highlighted(text, analysis = {}) {
   // Offsets count code points, where JavaScript's strings count UTF-16 units.
   const characters = Array.from(text);
   const spans = outsideCode(analysis.toxicity?.spans ?? [], characters);
-  const nodes = cut(0, characters.length, blamed(analysis)).flatMap(([start, end, sentence]) => {
+  const quoted = (analysis.quoted_spans ?? []).map((span) => ({ ...span, className: "quoted", title: MARKS.quoted, score: -1 }));
+  const sentences = [...blamed(analysis), ...quoted].sort((a, b) => a.start - b.start);
+  const nodes = cut(0, characters.length, sentences).flatMap(([start, end, sentence]) => {
     const inner = cut(start, end, spans).map(([from, to, span]) => {
       const piece = characters.slice(from, to).join("");
       return span ? element("mark", { className: "toxic" }, piece) : piece;
