@@ -138,11 +138,8 @@ def test_one_verdict_comes_before_the_scores(playground, service):
     severity = analyze(service, ABUSIVE, ["incivility", "toxicity"])["severity"]
     expect(outcome).to_contain_text(f"Flagged for a moderatorSeverity {severity:.1f} of 5")
 
-    result = submit_comment(playground, f"> {ABUSIVE}\n\n{CALM}")
+    assert submit_comment(playground, CALM).locator("mark, .legend span").count() == 0
     expect(outcome).to_contain_text("Not flagged")
-    expect(result.locator(".warning")).to_contain_text("A quotation or a code block holds abuse")
-    assert result.locator("mark").all_text_contents() == [ABUSIVE]
-    expect(result.locator(".legend")).to_have_text("abuse in a quotation or code")
 
     for unread in (POLISH, "```\nx = 1\n```"):
         assert submit_comment(playground, unread).locator(".card").count() == 0

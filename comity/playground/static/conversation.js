@@ -125,8 +125,8 @@ function remove(row) {
 
 // A conversation's verdict is that of its worst message, whose worst sentence is quoted.
 function worstFirst(thread, messages) {
-  const byHarm = ({ analysis: a }, { analysis: b }) =>
-    b.flagged - a.flagged || b.severity - a.severity || b.incivility.score - a.incivility.score;
+  const labels = (analysis) => Object.values(analysis).filter(isAlarming).length;
+  const byHarm = ({ analysis: a }, { analysis: b }) => b.flagged - a.flagged || b.severity - a.severity || labels(b) - labels(a);
   const [worst] = messages.filter(({ analysis }) => analysis?.assessed).sort(byHarm);
   if (!worst?.analysis.flagged) return verdictBanner(worst?.analysis ?? thread);
   const sentence = worstMark(highlighted(worst.text, worst.analysis))?.textContent ?? worst.text;
