@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,10 +12,18 @@ from cachetools import LRUCache
 
 from comity.github.bodies import ACCEPTED_ENCODING, parse, read_whole
 from comity.github.errors import GitHubError, RateLimited
-from comity.github.responses import failure, header_number, is_rate_limited, pause_seconds
+from comity.github.responses import (
+    failure,
+    graphql_data,
+    header_number,
+    is_rate_limited,
+    pause_seconds,
+)
 from comity.github.settings import GitHubSettings
 
 Parameters = Mapping[str, str | int]
+Credentials = Callable[[bool], Awaitable[str]]
+"""Gives a token that is valid now. It is told whether GitHub has just refused the last one."""
 
 _ATTEMPTS = 3
 _RETRY_SECONDS = 0.25
@@ -43,11 +51,16 @@ class GitHubClient:
     """Paths start with a slash and are already quoted. Every failure is a `GitHubError`.
 
     Nothing is sent outside `settings.api_url`, wherever a link or a redirect points.
-    `on_wait` is told the seconds before each wait for a rate limit.
+    `on_wait` is told the seconds before each wait for a rate limit. `credentials` take the place
+    of the settings' token.
     """
 
     def __init__(
-        self, settings: GitHubSettings, *, on_wait: Callable[[float], None] | None = None
+        self,
+        settings: GitHubSettings,
+        *,
+        on_wait: Callable[[float], None] | None = None,
+        credentials: Credentials | None = None,
     ) -> None:
         self.settings = settings
         headers = {
@@ -62,7 +75,10 @@ class GitHubClient:
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._cache = LRUCache[str, _Page](_CACHE_BYTES, lambda page: page.size)
         self._on_wait = on_wait
+        self._credentials = credentials
         self._paused_until = 0.0
+        self._writing = asyncio.Lock()
+        self._next_write = 0.0
 
     async def __aenter__(self) -> Self:
         return self
@@ -98,9 +114,17 @@ class GitHubClient:
             visited.add(url)
             url = answer.next_url
 
-    async def post(self, path: str, body: Any) -> Any:
-        """Send JSON. It is repeated only after a rate limit, when GitHub has surely not acted."""
-        return parse((await self._request("POST", self._url(path), body=body)).content)
+    async def post(self, path: str, body: Any = None, *, method: str = "POST") -> Any:
+        """Send JSON. It is repeated only when GitHub has surely not acted on it."""
+        return parse((await self._write(method, self._url(path), body)).content)
+
+    async def graphql(self, document: str, **variables: Any) -> dict[str, Any]:
+        """The `data` for a query, or for a mutation, which is sent with the care of `post`."""
+        # Enterprise Server has REST under /api/v3, and GraphQL at /api/graphql.
+        url = self.settings.api_url.removesuffix("/v3") + "/graphql"
+        send = self._write if document.startswith("mutation") else self._request
+        response = await send("POST", url, {"query": document, "variables": variables})
+        return graphql_data(parse(response.content))
 
     async def delete(self, path: str) -> None:
         await self._request("DELETE", self._url(path))
@@ -135,12 +159,31 @@ class GitHubClient:
         # Behind a proxy, links carry GitHub's own address; their query still names the page.
         return f"{str(response.url).partition('?')[0]}?{link.partition('?')[2]}"
 
+    async def _write(self, method: str, url: str, body: Any) -> httpx.Response:
+        """GitHub asks for one write at a time, and a pause after each."""
+        async with self._writing:
+            await asyncio.sleep(self._next_write - time.monotonic())
+            try:
+                return await self._request(method, url, body, repeatable=False)
+            finally:
+                self._next_write = time.monotonic() + self.settings.write_pause_s
+
     async def _request(
-        self, method: str, url: str, *, body: Any = None, etag: str | None = None
+        self,
+        method: str,
+        url: str,
+        body: Any = None,
+        *,
+        etag: str | None = None,
+        repeatable: bool = True,
     ) -> httpx.Response:
         headers = {"If-None-Match": etag} if etag else {}
         request = self._http.build_request(method, url, json=body, headers=headers)
+        refusals = 0
         for attempt in range(_ATTEMPTS):
+            if self._credentials:
+                token = await self._credentials(refusals == 1)
+                request.headers["Authorization"] = f"Bearer {token}"
             try:
                 response = await self._send(request, attempt)
             except TimeoutError:
@@ -149,15 +192,18 @@ class GitHubClient:
             except httpx.HTTPError as cause:
                 error = GitHubError(f"cannot reach GitHub: {str(cause) or type(cause).__name__}")
             else:
-                if response.is_success or (etag and response.status_code == 304):
-                    return response
                 if is_rate_limited(response):
                     error = self._rate_limited()
                     continue
+                if response.is_success or (etag and response.status_code == 304):
+                    return response
                 error = failure(response)
+                refusals += response.status_code == 401
+                if self._credentials and response.status_code == 401 and refusals == 1:
+                    continue
                 if not response.is_server_error:
                     break
-            if method == "POST" or attempt == _ATTEMPTS - 1:
+            if not repeatable or attempt == _ATTEMPTS - 1:
                 break
             await asyncio.sleep(_RETRY_SECONDS * 2**attempt)
         raise error
@@ -189,4 +235,4 @@ class GitHubClient:
 
     def _rate_limited(self) -> RateLimited:
         seconds = max(self._paused_until - time.monotonic(), 0)
-        return RateLimited(seconds, has_token=self.settings.token is not None)
+        return RateLimited(seconds, has_token=bool(self.settings.token or self._credentials))

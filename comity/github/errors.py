@@ -16,11 +16,22 @@ class GitHubError(Unavailable):
         super().__init__(message, code=code)
         self.github_status = github_status
 
+    @property
+    def lasting(self) -> bool:
+        """Whether GitHub refused the request, so that sending it again will not help."""
+        return self.github_status is not None and self.github_status < 500
+
 
 class NotFound(GitHubError):
     """The thing does not exist, or the token may not see it."""
 
     code = "github_not_found"
+
+
+class NotInstalled(GitHubError):
+    """The App has no access to a repository or account."""
+
+    code = "github_not_installed"
 
 
 class RateLimited(GitHubError):

@@ -2,6 +2,7 @@
 
 import time
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 import httpx
 
@@ -9,10 +10,15 @@ from comity.github.bodies import parse
 from comity.github.errors import GitHubError, NotFound
 
 _SECONDARY_LIMIT_SECONDS = 60
+# GraphQL answers 200 whatever happens. These are the statuses that REST would have given.
+_STATUSES = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "UNPROCESSABLE": 422}
 
 
 def is_rate_limited(response: httpx.Response) -> bool:
     """A 403 also means "not allowed", which no wait will cure."""
+    if response.status_code == 200 and response.request.url.path.endswith("/graphql"):
+        kind, message = _graphql_error(parse(response.content))
+        return kind.startswith("RATE_LIMIT") or "submitted too quickly" in message
     if response.status_code != 403:
         return response.status_code == 429
     message = _message(response).lower()
@@ -49,12 +55,35 @@ def failure(response: httpx.Response) -> GitHubError:
         return NotFound(f"GitHub has no {path}, or the token may not see it", status)
     if status == 401:
         return GitHubError(
-            "GitHub refused the credentials; check the token (COMITY_GITHUB_TOKEN)",
+            "GitHub refused the credentials; check COMITY_GITHUB_TOKEN, or the App's id and key",
             status,
             code="github_unauthenticated",
         )
     reason = _message(response) or response.reason_phrase
     return GitHubError(f"GitHub answered {status} for {path}: {reason}", status)
+
+
+def graphql_data(answer: Any) -> dict[str, Any]:
+    """The `data` of a GraphQL answer. Its first error, if it has any, is raised."""
+    kind, message = _graphql_error(answer)
+    status = _STATUSES.get(kind)
+    if status == 404:
+        raise NotFound("It was deleted on GitHub, or Comity may no longer see it", status)
+    if status == 403:
+        advice = "check that it has write access to issues, pull requests and discussions"
+        raise GitHubError(f"GitHub does not allow Comity to do that ({message}); {advice}", status)
+    if message:
+        raise GitHubError(f"GitHub refused: {message}", status)
+    if not (isinstance(answer, dict) and isinstance(answer.get("data"), dict)):
+        raise GitHubError("GitHub's answer has no data; check COMITY_GITHUB_API_URL")
+    return answer["data"]
+
+
+def _graphql_error(answer: Any) -> tuple[str, str]:
+    match answer:
+        case {"errors": [{"message": str(message)} as error, *_]}:
+            return str(error.get("type")), _printable(message)
+    return "", ""
 
 
 def _github_time(response: httpx.Response) -> float:
@@ -67,7 +96,10 @@ def _github_time(response: httpx.Response) -> float:
 
 def _message(response: httpx.Response) -> str:
     try:
-        message = str(parse(response.content)["message"])
+        return _printable(str(parse(response.content)["message"]))
     except (GitHubError, LookupError, TypeError):
         return ""
+
+
+def _printable(message: str) -> str:
     return "".join(filter(str.isprintable, message[:200]))

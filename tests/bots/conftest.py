@@ -7,7 +7,7 @@ import typer
 
 from comity.bots.classifier import BotClassifier
 from comity.cli.running import run
-from tests.bots.github_stand_in import GitHubStandIn
+from tests.github.stand_in import GitHubStandIn
 
 
 @pytest.fixture(autouse=True)

@@ -13,8 +13,8 @@ import pytest
 
 from comity.api.accounts import FEATURE_NAMES
 from comity.cli import commands
-from tests.bots.github_stand_in import Reply
 from tests.bots.histories import bot_events, event, human_events
+from tests.loopback import Reply
 
 KIM, NIGHTLY = human_events(), bot_events()
 

@@ -27,8 +27,8 @@ from comity_training.bots.sources import split_accounts
 from comity_training.checkpoints import Checkpoints
 from comity_training.cli import commands
 from comity_training.research.bimbas import features as study
-from tests.bots.github_stand_in import Reply
 from tests.bots.histories import bot_events, human_events
+from tests.loopback import Reply
 
 TINY = {name: {} for name in CLASSIFIERS} | {
     name: {"n_estimators": 5} for name in ("gradient_boosting", "random_forest", "xgboost")

@@ -13,8 +13,8 @@ from comity.artifacts import bundled_models
 from comity.bots.classifier import BotClassifier
 from comity.errors import BadArtifact, BadInput
 from comity.github import GitHubClient, read_settings
-from tests.bots.github_stand_in import Reply
 from tests.bots.histories import bot_events, event, human_events
+from tests.loopback import Reply
 
 STORED = Path(__file__).parents[1] / "stored" / "bots"
 

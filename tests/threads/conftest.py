@@ -6,7 +6,7 @@ import pytest
 from comity.detectors.analyzer import Analyzer
 from comity.offline.threads.sources.reading import FileOptions, read_threads
 from comity.threads import ThreadAssessor
-from tests.bots.github_stand_in import GitHubStandIn
+from tests.github.stand_in import GitHubStandIn
 from tests.threads.samples import request
 
 

@@ -15,7 +15,7 @@ from comity.offline.threads.sources.fetching import Reference
 from comity.offline.threads.sources.github import CONTAINERS, GitHubReader
 from comity.offline.threads.sources.reading import read_threads
 from comity.threads.conversation import arrange
-from tests.bots.github_stand_in import Reply
+from tests.loopback import Reply
 from tests.threads.samples import said
 
 WEB = "https://forge.example/o/r"

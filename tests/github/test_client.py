@@ -1,4 +1,4 @@
-"""The GitHub client against a stand-in on loopback."""
+"""The GitHub client against a server on loopback that can answer anything."""
 
 import asyncio
 import gzip
@@ -12,7 +12,14 @@ import pytest
 from comity.errors import BadInput
 from comity.github import GitHubClient, GitHubError, NotFound, RateLimited, client, read_settings
 from comity.github.bodies import MAX_BYTES, MAX_DEPTH
-from tests.bots.github_stand_in import GitHubStandIn, Reply
+from tests.loopback import Loopback, Reply
+
+
+@pytest.fixture
+def github(monkeypatch):
+    with Loopback() as server:
+        monkeypatch.setenv("COMITY_GITHUB_API_URL", server.url)
+        yield server
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +91,7 @@ def test_a_page_that_links_to_itself_ends_the_listing(github):
 
 def test_links_and_redirects_never_lead_to_another_server(github):
     github.serve("/things", list(range(101)))
-    with GitHubStandIn() as other:
+    with Loopback() as other:
         link = f'<{other.url}/things?per_page=100&page=2>; rel="next"'
         github.interrupt("/things", Reply(200, [0], {"Link": link}))
         github.interrupt("/thing", Reply(302, {}, {"Location": f"{other.url}/thing"}))
