@@ -69,3 +69,4 @@ python:
     - typing-extensions
     - uvicorn>=0.58,<0.59
     - "uvloop; sys_platform != 'win32'"
+    - wordfreq>=3.1,<4

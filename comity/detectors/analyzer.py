@@ -20,6 +20,7 @@ from comity.inference.model import (
 )
 from comity.inference.routing import RoutedModel
 from comity.model_store import models_folder
+from comity.text.comments import Comment
 
 
 class Analyzer:
@@ -58,6 +59,7 @@ class Analyzer:
         for index, text in enumerate(texts):
             if not isinstance(text, str):
                 raise BadInput(f"texts[{index}] is a {type(text).__name__}, not a string")
+        texts = [Comment(text) for text in texts]
         sensitivity = sensitivity or DEFAULT_SENSITIVITY
         plan = Plan(detectors, thresholds or {}, tone_step, sensitivity, language)
         outputs: dict[str, list[ModelOutput]] = {}

@@ -90,7 +90,7 @@ def verdict(name: str, output: ModelOutput, threshold: Threshold) -> dict[str, A
         answer["spans"] = _in_order(span for part in reaching for span in part.get("spans", ()))
     elif name == "incivility":
         sentences = (one for p in parts_of(output) for one in _sentences(p, threshold.of(p)))
-        answer["sentences"] = sorted(sentences, key=itemgetter("start"))
+        answer["sentences"] = _once_each(sentences)
         uncivil = (one for one in answer["sentences"] if one["label"] == "uncivil")
         worst: dict[str, Any] = max(uncivil, key=itemgetter("score"), default={})
         if "kind" in worst:
@@ -113,7 +113,25 @@ def _reaching(parts: Sequence[ModelOutput], head: str, threshold: Threshold) -> 
 
 
 def _in_order(spans: Iterable[Sequence[int]]) -> list[Span]:
-    return [{"start": start, "end": end} for start, end in sorted(spans)]
+    """Two models may have marked the same words, so spans that overlap are joined."""
+    joined: list[Span] = []
+    for start, end in sorted(map(tuple, spans)):
+        if joined and start < joined[-1]["end"]:
+            joined[-1]["end"] = max(joined[-1]["end"], end)
+        else:
+            joined.append({"start": start, "end": end})
+    return joined
+
+
+def _once_each(sentences: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """In order. A sentence that two models read gets the worse of their verdicts."""
+    kept: list[dict[str, Any]] = []
+    for one in sorted(sentences, key=itemgetter("start")):
+        if kept and one["start"] < kept[-1]["end"]:
+            kept[-1] = max(kept[-1], one, key=lambda own: (own["label"] == "uncivil", own["score"]))
+        else:
+            kept.append(one)
+    return kept
 
 
 def _sentences(part: ModelOutput, threshold: float) -> list[dict[str, Any]]:

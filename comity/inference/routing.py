@@ -1,4 +1,4 @@
-"""Giving each sentence to the model that reads its language."""
+"""Giving each sentence to the models that read its language."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,27 +7,33 @@ from typing import Any, NamedTuple
 
 from comity.api.languages import ENGLISH, PARTLY_UNSUPPORTED, UNSUPPORTED
 from comity.inference.model import Job, ModelOutput, Piece, ProseModel, TextModel
-from comity.text import Prose
 from comity.text.characters import UNSPACED
-from comity.text.language import Languages, identify, load_identifier
-from comity.text.offsets import Span, is_within
+from comity.text.comments import Comment, Passages, Prepared
+from comity.text.language import load_languages
+from comity.text.offsets import is_within
 
 
 class _Part(NamedTuple):
-    """Some of a text's sentences, for one model. The English one also scores what nobody reads."""
+    """Some of a text's sentences, for one model."""
 
     model: ProseModel
     job: Job
-    is_read: bool = True
+
+
+class _Route(NamedTuple):
+    """Who reads what of some passages. There is always a part, though it may have no sentence."""
+
+    parts: list[_Part]
+    language: str
+    warning: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class _RoutedJob(Job):
-    """A text that is not plainly English. `pieces` are those of all the parts, in order."""
+    """A text that is not just English prose. `pieces` are those of `own`, then of `quoted`."""
 
-    parts: list[_Part]
-    language: str
-    warnings: list[str]
+    own: _Route
+    quoted: list[_Part]
 
 
 class _Multilingual(NamedTuple):
@@ -37,33 +43,42 @@ class _Multilingual(NamedTuple):
 
 
 class RoutedModel(TextModel):
-    """An English model, and what `load_multilingual` gave, which may be nothing."""
+    """An English model, and what `load_multilingual` gave, which may be nothing.
+
+    Give several of them the same `Comment`, and they prepare it once.
+    """
 
     def __init__(self, english: ProseModel, multilingual: Mapping[str, ProseModel]) -> None:
         self._english = english
         self._multilingual = multilingual.get(english.info["name"])
-        self._covered: Sequence[str] = ()
+        self._covered: frozenset[str] = frozenset()
         self.max_batch_tokens = english.max_batch_tokens
         self.info = english.info.copy()
         if self._multilingual is not None:
             self.info["multilingual"] = self._multilingual.info
-            self._covered = self._multilingual.info["languages"]
-        load_identifier()
+            self._covered = frozenset(self._multilingual.info["languages"])
+        load_languages()
 
     def preprocess(self, text: str, language: str | None = None) -> Job:
-        if language == ENGLISH:
-            return self._english.preprocess(text)
-        if language is not None:
-            model = self._multilingual if language in self._covered else None
-            reader = model or self._english
-            part = _Part(reader, reader.preprocess(text), is_read=model is not None)
-            return self._joined([part], language, all_covered=part.is_read)
-        prose = self._english.prepare(text)
-        found = identify(prose.sentence_texts())
-        # The English preparation can take words without spaces for a part of a link or a mention.
-        if found.are_all(ENGLISH) and (text.isascii() or not UNSPACED.search(text)):
-            return self._english.cut(prose)
-        return self._route(text, prose, found)
+        comment = text if isinstance(text, Comment) else Comment(text)
+        first = comment.prepared(self._english.preparation_version)
+        second = self._for_multilingual(comment, first, language) or first
+        own = self._route(first.own, second.own, language)
+        quoted = []
+        if first.quoted.prose.bounds or second.quoted.prose.bounds:
+            parts = self._route(first.quoted, second.quoted, language).parts
+            quoted = [part for part in parts if part.job.prose.bounds]
+        is_english = len(own.parts) == 1 and own.parts[0].model is self._english
+        if is_english and own.language == ENGLISH and not (own.warning or quoted):
+            return own.parts[0].job
+        pieces = [
+            Piece(piece.tokens, _Multilingual(piece)) if model is self._multilingual else piece
+            for model, job in (*own.parts, *quoted)
+            for piece in job.pieces
+        ]
+        # The queue weighs a job by the sentences of its prose too.
+        most = max((job for _, job in (*own.parts, *quoted)), key=lambda job: len(job.prose.bounds))
+        return _RoutedJob(most.prose, pieces, own, quoted, cleared=most.cleared)
 
     def forward(self, pieces: Sequence[Piece]) -> list[Any]:
         is_other = [isinstance(piece.content, _Multilingual) for piece in pieces]
@@ -78,57 +93,84 @@ class RoutedModel(TextModel):
         if not isinstance(job, _RoutedJob):
             return self._english.postprocess(job, outputs, vector=vector)
         remaining = iter(outputs)
-        parts = []
-        for model, own, is_read in job.parts:
-            part = model.postprocess(own, list(islice(remaining, len(own.pieces))))
-            if model is self._multilingual:
-                part["multilingual"] = True
-            if own.pieces and not is_read:
-                part["warnings"] = [UNSUPPORTED]
-            parts.append(part)
-        if len(parts) == 1:
-            output = parts[0]
-        else:
+
+        def finish(part: _Part, vector: bool = False) -> ModelOutput:
+            own = list(islice(remaining, len(part.job.pieces)))
+            output = part.model.postprocess(part.job, own, vector=vector)
+            if part.model is self._multilingual:
+                output["multilingual"] = True
+            return output
+
+        parts = [finish(part, vector and part.model is self._english) for part in job.own.parts]
+        output = parts[0]
+        if len(parts) > 1:
             heads = dict.fromkeys(head for part in parts for head in part["scores"])
             scores = {head: max(part["scores"].get(head, 0.0) for part in parts) for head in heads}
             output = {"scores": scores, "warnings": [], "parts": parts}
-        output["language"] = job.language
-        output["warnings"] = output["warnings"] or list(job.warnings)
+            if "vector" in parts[0]:
+                output["vector"] = parts[0].pop("vector")
+        output["language"] = job.own.language
+        if job.own.warning:
+            output["warnings"] = [job.own.warning]
+        if job.quoted:
+            output["quoted"] = [finish(part) for part in job.quoted]
         return output
 
-    def _route(self, text: str, prose: Prose, found: Languages) -> Job:
-        """Each model reads its own preparation of the text, so the two are matched by offsets."""
-        parts, language = [], found.language
-        taken: Sequence[Span] = ()
-        if self._multilingual is not None:
-            whole = self._multilingual.prepare(text)
-            again = identify(whole.sentence_texts())
-            covered = [i for i, one in enumerate(again.sentences) if one.language in self._covered]
-            if covered:
-                share = whole.only(covered)
-                parts.append(_Part(self._multilingual, self._multilingual.cut(share)))
-                language, taken = again.language, share.sentences
-        left = {
-            index: found.sentences[index]
-            for index, (start, end) in enumerate(prose.sentences)
-            if not is_within((start + end) // 2, taken)
-        }
-        for is_read in (True, False):
-            if own := [index for index, one in left.items() if one.has_english == is_read]:
-                parts.append(_Part(self._english, self._english.cut(prose.only(own)), is_read))
-        if not (parts := [part for part in parts if part.job.pieces]):
-            return self._english.cut(prose)
-        all_covered = all(one.language == ENGLISH for one in left.values())
-        return self._joined(parts, language, all_covered=all_covered)
+    def _for_multilingual(
+        self, comment: Comment, english: Prepared, stated: str | None
+    ) -> Prepared | None:
+        """The multilingual model's own preparation, if it may have something to read."""
+        if self._multilingual is None:
+            return None
+        is_needed = (
+            stated in self._covered
+            or not all(passages.languages.is_all_english() for passages in english)
+            # Preparation 2 can take words without spaces for a part of a link or a mention.
+            or (not comment.isascii() and UNSPACED.search(comment))
+        )
+        version = self._multilingual.preparation_version
+        return comment.prepared(version, multilingual=True) if is_needed else None
 
-    def _joined(self, parts: list[_Part], language: str, *, all_covered: bool) -> Job:
-        pieces = [
-            Piece(piece.tokens, _Multilingual(piece)) if model is self._multilingual else piece
-            for model, job, _ in parts
-            for piece in job.pieces
-        ]
-        # The queue weighs a job by the sentences of its prose too.
-        prose = max((part.job.prose for part in parts), key=lambda own: len(own.sentences))
-        warnings = [] if all_covered else [PARTLY_UNSUPPORTED]
-        cleared = sum(part.job.cleared for part in parts)
-        return _RoutedJob(prose, pieces, parts, language, warnings, cleared=cleared)
+    def _route(self, first: Passages, second: Passages, stated: str | None) -> _Route:
+        """`first` is prepared for the English model, and `second` for the multilingual one.
+
+        A stated language's model reads everything. Lest that hide abuse, a sentence that is
+        clearly in a language which only the other model reads goes to that one too.
+        """
+        english, multilingual = self._english, self._multilingual
+        if multilingual is not None and stated in self._covered:
+            return _Route([_Part(multilingual, multilingual.cut(second.prose))], str(stated))
+        if first is second and stated in (None, ENGLISH) and first.languages.is_all_english():
+            return _Route([_Part(english, english.cut(first.prose))], ENGLISH)
+
+        foreign = second.prose.only(
+            [
+                index
+                for index, one in enumerate(second.languages.sentences)
+                if (one.is_clear or stated in (None, ENGLISH))
+                and not self._covered.isdisjoint((one.language, *one.also))
+            ]
+        )
+        kept, is_whole = [], True
+        for index, one in enumerate(first.languages.sentences):
+            is_taken = is_within(sum(first.prose.sentences[index]) // 2, foreign.sentences)
+            # Where the two preparations disagree, a sentence must not fall between the models.
+            is_missed = one.language in self._covered and not is_taken
+            is_english = (one.has_english or is_missed) and (one.is_clear or stated is None)
+            if is_english or stated == ENGLISH:
+                kept.append(index)
+            uncovered = {one.language, *(one.also if one.is_clear else ())} - self._covered
+            if stated != ENGLISH and (uncovered - {ENGLISH} or not (is_english or is_taken)):
+                is_whole = False
+
+        parts = []
+        if kept or not foreign.bounds:
+            parts.append(_Part(english, english.cut(first.prose.only(kept))))
+        if multilingual is not None and foreign.bounds:
+            parts.append(_Part(multilingual, multilingual.cut(foreign)))
+        language = stated or (second if foreign.bounds else first).languages.language
+        if is_whole:
+            return _Route(parts, language)
+        return _Route(
+            parts, language, PARTLY_UNSUPPORTED if kept or foreign.bounds else UNSUPPORTED
+        )

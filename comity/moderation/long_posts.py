@@ -17,6 +17,7 @@ from comity.detectors.merging import merge_results
 from comity.serving.gateway import Gateway
 from comity.text import Prose, prepare
 from comity.text.offsets import Span
+from comity.text.set_aside import set_aside
 
 _JOINT = "\n\n"
 
@@ -24,8 +25,9 @@ _JOINT = "\n\n"
 class Piece:
     """Sentences of a post, without the code, logs and quotes that stood between them."""
 
-    def __init__(self, prose: Prose, sentences: Sequence[Span]) -> None:
-        texts = [prose.text[start:end].replace("\n", " ") for start, end in sentences]
+    def __init__(self, prose: Prose, sentences: Sequence[Span], mark: str) -> None:
+        self.mark = mark
+        texts = [mark + prose.text[start:end].replace("\n", " ") for start, end in sentences]
         self.text = _JOINT.join(texts)
         self._starts = list(accumulate((len(text) + len(_JOINT) for text in texts), initial=0))
         self._prose, self._sentences = prose, sentences
@@ -37,21 +39,30 @@ class Piece:
     def _position(self, offset: int) -> int:
         index = bisect_right(self._starts, offset) - 1
         start, end = self._sentences[index]
-        return min(start + offset - self._starts[index], end - 1)
+        return min(start + max(0, offset - self._starts[index] - len(self.mark)), end - 1)
 
 
 def cut(post: str, max_characters: int) -> Iterator[Piece]:
-    """At least one piece. The post is prepared whole, so a cut never turns code into prose."""
+    """At least one piece. The post is prepared whole, so a cut never turns code into prose.
+
+    The words of its quotations and code follow as quotations, so that abuse in them is noticed.
+    """
     prose = prepare(post)
+    yield from _pieces(prose, max_characters, "")
+    if (quoted := set_aside(post, prose)).bounds:
+        yield from _pieces(quoted, max_characters, "> ")
+
+
+def _pieces(prose: Prose, max_characters: int, mark: str) -> Iterator[Piece]:
     sentences: list[Span] = []
     size = 0
     for start, end in prose.bounds:
-        if sentences and size + end - start > max_characters:
-            yield Piece(prose, sentences)
+        if sentences and size + len(mark) + end - start > max_characters:
+            yield Piece(prose, sentences, mark)
             sentences, size = [], 0
         sentences.append((start, end))
-        size += end - start + len(_JOINT)
-    yield Piece(prose, sentences)
+        size += len(mark) + end - start + len(_JOINT)
+    yield Piece(prose, sentences, mark)
 
 
 async def analyze_post(
@@ -74,6 +85,7 @@ async def analyze_post(
 
 def _moved(result: dict[str, Any], piece: Piece) -> dict[str, Any]:
     sentences = result.get("incivility", {}).get("sentences", [])
-    for span in (*sentences, *result.get("toxicity", {}).get("spans", [])):
+    toxic = result.get("toxicity", {}).get("spans", [])
+    for span in (*sentences, *toxic, *result.get("quoted_spans", [])):
         span["start"], span["end"] = piece.in_post(span["start"], span["end"])
     return result

@@ -21,6 +21,7 @@ from comity.serving.keys import KeyRing, RateLimits
 from comity.serving.monitoring import Monitoring
 from comity.serving.runner import Runner, RunnerResult
 from comity.serving.settings import Settings
+from comity.text.comments import Comment
 from comity.threads import ThreadAssessor, ThreadsRequest, ThreadsResponse
 
 T = TypeVar("T")
@@ -159,6 +160,7 @@ class Gateway:
     async def _follow(self, plan: Plan, texts: Sequence[str]) -> Analysis:
         readings: dict[str, list[ModelOutput]] = {}
         infos: dict[str, ModelInfo] = {}
+        texts = [Comment(text) for text in texts]
         while step := plan.next_step(texts, readings, infos):
             answers = await self._run_together(step, plan.language)
             for name, answer in zip(step, answers, strict=True):

@@ -1,7 +1,8 @@
 """Telling the language of each sentence. Short, terse or misspelled English stays English.
 
-Most English sentences are known by their function words alone. Only the others reach the
-statistical identifier, which is slower, and which must be sure before it overrules English.
+Most English sentences are known by their function words alone. Others in Latin letters are judged
+by how common their words are in each language. What is left, such as another script, goes to a
+statistical identifier, which is slower.
 """
 
 import re
@@ -10,35 +11,57 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from comity.api.languages import CODES, ENGLISH
-from comity.text.word_lists import ENGLISH_ABUSE, ENGLISH_WORDS, EVERYDAY_WORDS
+from comity.text.vocabulary import LANGUAGES, WIDESPREAD, load_vocabulary, rate
+from comity.text.word_lists import ENGLISH_ABUSE, ENGLISH_WORDS, FOREIGN_INSULTS, RUSSIAN_OBSCENITY
 
-_SAMPLE_CHARACTERS = 600
-_WORD = re.compile(r"[^\W\d_]+")
-_LATIN_WORD = re.compile(r"[A-Za-z\u00c0-\u024f]+")
+_LATIN = "A-Za-z\u00c0-\u024f\u1e00-\u1eff"
+_LATIN_WORD = re.compile(rf"[{_LATIN}]+(?:'[a-z]{{1,2}}\b)?")
+# Not the pieces of a name such as "php.ini" or "v2ray", which belong to no language.
+_PLAIN_WORD = re.compile(
+    rf"(?<![\w./\\:@])[{_LATIN}](?:[{_LATIN}]*+'(?:[mstd]|re|ve|ll)\b|[{_LATIN}]++)"
+    r"(?![\w/\\(]|[.:]\w)"
+)
 _BEYOND_LATIN = re.compile(r"[^\W\d_\x00-\u036f\u1e00-\u1eff]")
 # A lone letter of another script is a symbol or part of a face, unless it is a word of Chinese.
 _OTHER_WORD = re.compile(rf"{_BEYOND_LATIN.pattern}{{2}}|[\u4e00-\u9fff\uac00-\ud7a3]")
+# A few words in Russian's alphabet are Russian, whichever of its neighbours they fit best.
+_SHORT_RUSSIAN = re.compile(r"(?:[\W\d]*+[а-яё]++){1,5}[\W\d]*", re.I)
 _SCRIPTS = {
     "ja": re.compile("[\u3041-\u30fa]"),
     "ko": re.compile("[\uac00-\ud7a3\u1100-\u11ff\u3131-\u318e]"),
     "zh": re.compile("[\u4e00-\u9fff]"),
 }
+
+# How many powers of ten likelier than English a sentence's words must be in another language.
+_DOUBTFUL = 1.5
+_CLEAR = 3.0
+_CLEAR_BESIDE_ENGLISH = 6.0
+_HEAD_STARTS = np.array([float(code in WIDESPREAD) for code in LANGUAGES[1:]])
+"""A few words of Russian or Spanish fit their smaller neighbours as well."""
+
+# The statistical identifier's limits. Its margins are in natural logarithms.
+_SAMPLE_CHARACTERS = 600
 _MIN_WORDS = 4
 _MIN_MARGIN = 25.0
-"""In log-likelihood, of the likeliest language over English."""
-_WIDESPREAD = frozenset({"de", "es", "fr", "it", "pt", "ru", "tr"})
 _HEAD_START = 10.0
-"""In log-likelihood. A few words of Russian or Spanish fit their smaller neighbours as well."""
 
 
 class SentenceLanguage(NamedTuple):
-    """A sentence in another language `has_english` if it holds an English clause or insult."""
+    """Which languages' models must read a sentence."""
 
     language: str
-    has_english: bool
+    also: tuple[str, ...] = ()
+    """Languages of which it holds a clause or an insult or, if it is not clear, may be in."""
+    is_clear: bool = True
+
+    @property
+    def has_english(self) -> bool:
+        """Whether the English models must read it."""
+        return self.language == ENGLISH or ENGLISH in self.also
 
 
 class Languages(NamedTuple):
@@ -47,35 +70,42 @@ class Languages(NamedTuple):
     language: str
     sentences: list[SentenceLanguage]
 
-    def are_all(self, language: str) -> bool:
-        """Whether no sentence is in another."""
-        return all(sentence.language == language for sentence in self.sentences)
+    def is_all_english(self) -> bool:
+        """Whether no other language's model need read any of it."""
+        return all(one.language == ENGLISH and not one.also for one in self.sentences)
 
 
-_IN_ENGLISH = SentenceLanguage(ENGLISH, True)
+class _Evidence(NamedTuple):
+    """What one sentence says of its language, before its neighbours are heard."""
+
+    language: str
+    margin: float
+    """Of `language` over English, or of English over the next."""
+    also: tuple[str, ...]
+    ratings: dict[str, float] | None = None
+    """Of its words in each language, if they were looked up."""
+    has_english_word: bool = True
 
 
-def identify(sentences: Sequence[str]) -> Languages:
-    """A sentence that is too short to tell follows the rest of the text."""
-    clear = [_clear_language(sentence) for sentence in sentences]
-    doubtful = [one for one, code in zip(sentences, clear, strict=True) if code != ENGLISH]
-    if len(doubtful) > 1:
-        together = _clear_language(" ".join(doubtful)[:_SAMPLE_CHARACTERS])
-    else:
-        together = next((code for code in clear if code != ENGLISH), None)
-    foreign = Counter(code for code in (together, *clear) if code not in (None, ENGLISH))
-    if not foreign:
+_PLAINLY_ENGLISH = _Evidence(ENGLISH, np.inf, ())
+_IN_ENGLISH = SentenceLanguage(ENGLISH)
+
+
+def identify(sentences: Sequence[str], *, among_code: bool = False) -> Languages:
+    """A sentence that is too short to tell follows the rest of the text.
+
+    `among_code`, as beside clear English, it takes more to call a sentence anything else.
+    """
+    evidence = {sentence: _evidence(sentence) for sentence in dict.fromkeys(sentences)}
+    if all(one is _PLAINLY_ENGLISH for one in evidence.values()):
         return Languages(ENGLISH, [_IN_ENGLISH] * len(sentences))
-
-    main = str(together if together in foreign else foreign.most_common(1)[0][0])
-    found = []
-    sizes: Counter[str] = Counter()
-    for sentence, own in zip(sentences, clear, strict=True):
-        code = own if own in (ENGLISH, main) else _beside(sentence, own, main)
-        found.append(SentenceLanguage(code, code == ENGLISH or _has_english(sentence)))
-        # In bytes, since one character of Chinese says as much as several Latin letters.
-        sizes[code] += len(sentence.encode(errors="replace"))
-    return Languages(sizes.most_common(1)[0][0], found)
+    has_english = any(one.language == ENGLISH and one.margin >= _CLEAR for one in evidence.values())
+    needed = _CLEAR_BESIDE_ENGLISH if has_english or among_code else _CLEAR
+    clear = [s for s, one in evidence.items() if one.language != ENGLISH and one.margin >= needed]
+    main = _commonest(clear, [evidence[sentence].language for sentence in clear])
+    decided = {text: _decide(text, one, main, needed) for text, one in evidence.items()}
+    found = [decided[sentence] for sentence in sentences]
+    return Languages(_commonest(sentences, [one.language for one in found]), found)
 
 
 def has_other_script(text: str) -> bool:
@@ -83,47 +113,105 @@ def has_other_script(text: str) -> bool:
     return not text.isascii() and _OTHER_WORD.search(text) is not None
 
 
-def _clear_language(sentence: str) -> str | None:
-    """None where the sentence alone does not tell."""
-    words = _WORD.findall(sentence.lower())
-    english = sum(word in ENGLISH_WORDS for word in words)
+def load_languages() -> None:
+    """Load what `identify` needs. That takes a second or two, so a service does it at its start."""
+    load_vocabulary()
+    _identifier()
+
+
+def _evidence(sentence: str) -> _Evidence:
+    words = _LATIN_WORD.findall(sentence.lower())
+    english = len(ENGLISH_WORDS.intersection(words))
+    also = tuple(dict.fromkeys(filter(None, map(_insult_in, words))))
     if has_other_script(sentence):
-        # Beside English words, a name in another script does not count.
+        language = _language_of_script(sentence)
+        # Names count for neither side.
         own = _without_names(sentence) if english else sentence
         other = len(_BEYOND_LATIN.findall(own))
-        if other >= 4 * english and 2 * other >= sum(map(len, _LATIN_WORD.findall(own))):
-            return _likeliest(sentence)
-    if english >= max(len(words) / 5, 2) or (english and len(words) < _MIN_WORDS):
-        return ENGLISH
-    everyday = [EVERYDAY_WORDS[word] for word in words if word in EVERYDAY_WORDS]
-    if len(words) < _MIN_WORDS and not everyday and sentence.isascii():
-        return None
-    scores = _scores(_without_names(sentence))
-    margin = max(scores.values()) - scores[ENGLISH]
-    if margin >= _MIN_MARGIN:
-        return _likeliest(sentence, everyday)
-    if everyday and not english and (margin > 0 or len(words) <= 2):
-        return everyday[0]
-    return ENGLISH if english and margin == 0 else None
+        latin = sum(map(len, _LATIN_WORD.findall(_without_names(sentence))))
+        if other >= 4 * english and 2 * other >= latin:
+            return _Evidence(language, np.inf, also)
+        also += (language,)
+    if english >= max(len(words) / 5, 2):
+        return _Evidence(ENGLISH, np.inf, also) if also else _PLAINLY_ENGLISH
+    return _by_its_words(sentence, also)
 
 
-def _beside(sentence: str, own: str | None, main: str) -> str:
-    """The language of a sentence in a text that has `main` in it."""
-    if own == "zh" and main == "ja":
-        return main
-    if own in _SCRIPTS or main in _SCRIPTS or not _WORD.search(sentence):
-        return own or (ENGLISH if _LATIN_WORD.search(sentence) else main)
-    scores = _scores(sentence)
-    if own:
-        return own if scores[own] - scores[main] >= _MIN_MARGIN else main
-    return main if scores[main] >= scores[ENGLISH] - _HEAD_START / 2 else ENGLISH
+def _insult_in(word: str) -> str | None:
+    return FOREIGN_INSULTS.get(word) or ("ru" if RUSSIAN_OBSCENITY.fullmatch(word) else None)
+
+
+def _by_its_words(sentence: str, also: tuple[str, ...]) -> _Evidence:
+    words = _PLAIN_WORD.findall(sentence)
+    if not words:
+        return _Evidence(ENGLISH, 0, also)
+    # A word with a capital may be a name or an acronym, which says little, unless all have them.
+    is_shouted = len(words) > 1 and sentence.isupper()
+    weights = [1 if word.islower() or is_shouted else 0.5 for word in words]
+    weights[0] = 1 if words[0].istitle() else weights[0]
+    each = rate([word.replace("İ", "i").lower() for word in words])
+    totals = np.dot(weights, each)
+    best = int((totals[1:] + _HEAD_STARTS).argmax()) + 1
+    margin = float(totals[best] - totals[0])
+    if margin <= -_CLEAR and not also:
+        return _PLAINLY_ENGLISH
+    column = best if margin > 0 else 0
+    language, known = LANGUAGES[column], np.count_nonzero(each[:, column])
+    is_minor = language not in (ENGLISH, *WIDESPREAD)
+    # The word lists lack many languages, and would take one of those for its nearest relative.
+    if (is_minor or 2 * known <= len(words)) and (
+        len(words) >= _MIN_WORDS or not sentence.isascii()
+    ):
+        guess, lead = _guess(_without_names(sentence))
+        if lead >= _MIN_MARGIN and (guess not in LANGUAGES or margin < _CLEAR):
+            return _Evidence(guess, np.inf, also)
+    if is_minor and known < 2 and sentence.isascii():
+        # Many a typo is a word of some language.
+        margin = 0
+    ratings = dict(zip(LANGUAGES, totals.tolist(), strict=True))
+    return _Evidence(language, abs(margin), also, ratings, each[:, 0].any())
+
+
+def _decide(sentence: str, own: _Evidence, main: str, needed: float) -> SentenceLanguage:
+    """`main` is the text's clearest language but English, and `needed` the margin that is clear."""
+    if own is _PLAINLY_ENGLISH:
+        return _IN_ENGLISH
+    language, margin, also, ratings, has_english_word = own
+    is_clear = margin >= (_CLEAR if language == ENGLISH else needed)
+    if main != ENGLISH and _follows(sentence, own, main):
+        language, is_clear = main, True
+    elif not is_clear:
+        language = ENGLISH
+        if ratings:
+            likeliest = max(WIDESPREAD, key=ratings.__getitem__)
+            lead = ratings[likeliest] - ratings[ENGLISH]
+            if lead >= needed - _CLEAR + _DOUBTFUL or (needed == _CLEAR and not has_english_word):
+                also += (likeliest,)
+    if language != ENGLISH and _has_english(sentence):
+        also += (ENGLISH,)
+    return SentenceLanguage(language, tuple(code for code in also if code != language), is_clear)
+
+
+def _follows(sentence: str, own: _Evidence, main: str) -> bool:
+    """Whether a sentence could as well be in the language of the text around it."""
+    if own.ratings and (rating := own.ratings.get(main)):
+        return rating >= own.ratings[ENGLISH] and rating > own.ratings[own.language] - _CLEAR
+    if own.language == ENGLISH:
+        return not _LATIN_WORD.search(sentence)
+    return (own.language, main) == ("zh", "ja")
+
+
+def _commonest(sentences: Sequence[str], languages: Sequence[str]) -> str:
+    sizes: Counter[str] = Counter()
+    for sentence, language in zip(sentences, languages, strict=True):
+        # In bytes, since one character of Chinese says as much as several Latin letters.
+        sizes[language] += len(sentence.encode(errors="replace"))
+    return max(sizes, key=sizes.__getitem__, default=ENGLISH)
 
 
 def _has_english(sentence: str) -> bool:
     words = set(_LATIN_WORD.findall(sentence.lower()))
-    common = words & ENGLISH_WORDS
-    addresses_someone = not common.isdisjoint(("you", "your", "yourself"))
-    return len(common) >= 3 or addresses_someone or not words.isdisjoint(ENGLISH_ABUSE)
+    return len(words & ENGLISH_WORDS) >= 3 or not words.isdisjoint(ENGLISH_ABUSE)
 
 
 def _without_names(sentence: str) -> str:
@@ -132,26 +220,25 @@ def _without_names(sentence: str) -> str:
     return " ".join([first, *(word for word in rest if not word.istitle())])
 
 
-def _likeliest(sentence: str, hints: Sequence[str] = ()) -> str:
-    """Of the languages other than English."""
-    if not sentence.isascii():
-        for code, letters in _SCRIPTS.items():
-            if 4 * len(letters.findall(sentence)) >= len(_BEYOND_LATIN.findall(sentence)) > 0:
-                return code
-    scores = _scores(sentence)
-    del scores[ENGLISH]
-    return max(scores, key=lambda c: scores[c] + _HEAD_START * ((c in _WIDESPREAD) + (c in hints)))
+def _language_of_script(sentence: str) -> str:
+    """That of the words which are not in Latin letters."""
+    letters = len(_BEYOND_LATIN.findall(sentence))
+    for code, script in _SCRIPTS.items():
+        if 4 * len(script.findall(sentence)) >= letters:
+            return code
+    words = _LATIN_WORD.sub("", sentence)
+    return "ru" if _SHORT_RUSSIAN.fullmatch(words) else _guess(words)[0]
 
 
-def _scores(text: str) -> dict[str, float]:
-    """The log-likelihood of each language that has an ISO 639-1 code."""
-    ranking = dict(load_identifier().rank(text[:_SAMPLE_CHARACTERS].lower()))
+def _guess(text: str) -> tuple[str, float]:
+    """The statistical identifier's likeliest language but English, and its margin over English."""
+    scores = dict(_identifier().rank(text[:_SAMPLE_CHARACTERS].lower()))
+    others = (code for code in scores if code in CODES and code != ENGLISH)
+    best = max(others, key=lambda code: scores[code] + _HEAD_START * (code in WIDESPREAD))
     # "zxx" is the identifier's name for text in no language, such as code.
-    ranking[ENGLISH] = max(ranking[ENGLISH], ranking["zxx"])
-    return {code: score for code, score in ranking.items() if code in CODES}
+    return best, scores[best] - max(scores[ENGLISH], scores["zxx"])
 
 
 @cache
-def load_identifier() -> LanguageIdentifier:
-    """The first call takes a second, so a service makes it before it is ready."""
+def _identifier() -> LanguageIdentifier:
     return LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,15 +69,26 @@ class MappedText:
 
     def original(self, start: int, end: int) -> Span:
         """Where a span that is not empty came from. Part of a replacement stands for all of it."""
-        for moves in reversed(self.rewrites):
-            start, end = _source(moves, start)[0], _source(moves, end - 1)[1]
-        return start, end
+        return _original(self.rewrites, start, end)
+
+    def shortened(self) -> Iterator[Span]:
+        """Where the text was that edits dropped, or put something much shorter in the place of."""
+        for depth, moves in enumerate(self.rewrites):
+            for start, end, old_start, old_end in moves:
+                if (old_end - old_start) - (end - start) > 2:
+                    yield _original(self.rewrites[:depth], old_start, old_end)
 
 
 def is_within(position: int, spans: Sequence[Span]) -> bool:
     """Whether one of `spans`, which are in order and apart, holds the position."""
     before = bisect_right(spans, position, key=lambda span: span[0])
     return before > 0 and position < spans[before - 1][1]
+
+
+def _original(rewrites: Sequence[list[_Move]], start: int, end: int) -> Span:
+    for moves in reversed(rewrites):
+        start, end = _source(moves, start)[0], _source(moves, end - 1)[1]
+    return start, end
 
 
 def _source(moves: list[_Move], position: int) -> Span:

@@ -82,6 +82,9 @@ class Prose:
         ]
 
 
+_NO_PROSE = Prose(MappedText(""), (), (), ())
+
+
 def prepare(text: str, version: int = PREPARATION_VERSION, *, multilingual: bool = False) -> Prose:
     """Keep the prose of a Markdown comment or a mail. Takes time in proportion to its length.
 
@@ -95,8 +98,17 @@ def prepare(text: str, version: int = PREPARATION_VERSION, *, multilingual: bool
         visible = MappedText(_blank_in_place(text))
     else:
         visible = _render(text, version, multilingual or version > 2)
-    language: Reader = "any" if version > 2 else "other" if multilingual else "english"
-    text, respelled = restore_spelling(visible.text, language)
+    return finish(visible, comment, version, multilingual=multilingual)
+
+
+def finish(
+    visible: MappedText, comment: str, version: int = 3, *, multilingual: bool = False
+) -> Prose:
+    """Undo disguises in the text that is to be read of `comment`, and find its sentences."""
+    if not visible.text:
+        return _NO_PROSE
+    reader: Reader = "any" if version > 2 else "other" if multilingual else "english"
+    text, respelled = restore_spelling(visible.text, reader)
     text = blank_matches(_DECORATION, hide_identifiers(text))
     text = _LONG_PUNCTUATION.sub(lambda run: run[0][:3].ljust(len(run[0])), text)
     mapped = MappedText(text, visible.rewrites)

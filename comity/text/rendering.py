@@ -24,7 +24,7 @@ _ALERT = re.compile(
     r"^ {0,3}> ?\[!(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION)\](?:.*\n {0,3}>)*", re.M | re.I
 )
 _ALERT_MARKS = re.compile(r"^ {0,3}>(?: ?\[!\w+\])?", re.M)
-_INLINE_TAG = re.compile(
+INLINE_TAG = re.compile(
     r"</?(?:b|i|u|s|em|strong|span|sub|sup|del|ins|font|small|mark|wbr)"
     r"(?:\s[^<>=]{0,40}=[^<>]{0,500})?\s?/?>|(?<=\w)<!--[^<>]{0,200}-->(?=\w)",
     re.I,
@@ -35,7 +35,7 @@ _RARE_INLINE_TAG = re.compile(
     re.I,
 )
 _BLOCK_TAG = re.compile(r"<(?:br ?/?|/?(?:p|div|li|td|th|dt|dd|h[1-6]|summary))>", re.I)
-_ENTITY = re.compile(r"&(?:[A-Za-z]{2,10}|#\d{2,7}|#[xX][\da-fA-F]{2,6});")
+ENTITY = re.compile(r"&(?:[A-Za-z]{2,10}|#\d{2,7}|#[xX][\da-fA-F]{2,6});")
 _ESCAPE = re.compile(r"\\(?=[*_#`\[\]<>!.-])")
 # Bold that CommonMark rejects, as in "** 64 bit**". Its closing marks are no masked letters.
 _LOOSE_BOLD = re.compile(r"(?<![\w*])(\*\*) ?\w[^*\n]{0,200}?(\*\*)(?![\w*])")
@@ -47,10 +47,10 @@ def render_markdown(text: MappedText, version: int) -> MappedText:
     text = text.in_place(_open_alerts, lambda source: blank_matches(_UNANSWERED, source))
     if _NEEDS_PARSER.search(text.text):
         text = text.edit(_inline_edits(text.text, hides_forms=version == 2))
-    text = text.delete(_INLINE_TAG)
+    text = text.delete(INLINE_TAG)
     if version > 2:
         text = text.delete(_RARE_INLINE_TAG)
-    text = text.substitute(_ENTITY, _entity)
+    text = text.substitute(ENTITY, _entity)
     blocks = [tag.span() for tag in _BLOCK_TAG.finditer(text.text)] if version > 2 else []
     text = text.in_place(hide_markdown).edit(Edit(*tag, "\n\n") for tag in blocks).delete(_ESCAPE)
     bold = _LOOSE_BOLD.finditer(text.text)

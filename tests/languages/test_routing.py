@@ -11,6 +11,7 @@ from comity import Analyzer, Client
 from comity.errors import BadArtifact
 from comity.inference import loading
 from comity.inference.model import EngineOptions
+from comity.text import comments
 from comity.threads import ThreadAssessor, ThreadsRequest
 from tests.languages.test_unsupported import POLISH
 from tests.servers import running_service
@@ -54,7 +55,7 @@ def test_a_covered_language_is_read_and_its_model_is_named(analyzer):
 
 
 def test_english_is_read_as_without_the_model(analyzer):
-    texts = [THANKS, ABUSE, "Thanks, Jürgen Müller and 王小明!", "", POLISH]
+    texts = [THANKS, ABUSE, "Thanks, Jürgen Müller!", "", POLISH]
     without = Analyzer(STORED, device="cpu", threads=1, multilingual=False)
     assert analyzer.analyze(texts) == without.analyze(texts)
     assert result_of(without, RUDE)["warnings"] == ["unsupported_language"]
@@ -90,7 +91,60 @@ def test_a_stated_language_chooses_the_model(analyzer):
     assert readers(stated) == ["multilingual"]
     assert [result["warnings"] for result in stated["results"]] == [[], ["no_prose"]]
     assert stated["results"][0]["toxicity"]["label"] == "toxic"
-    assert readers(analyzer.analyze([RUDE], language="en")) == ["toxicity"]
+    assert readers(analyzer.analyze([THANKS], language="de")) == ["multilingual"]
+
+
+@pytest.mark.parametrize("stated", ["en", "pl"])
+def test_a_stated_language_hides_no_abuse_in_a_covered_one(analyzer, stated):
+    result = result_of(analyzer, RUDE, language=stated)
+    assert (result["language"], result["toxicity"]["label"]) == (stated, "toxic")
+    assert marked(RUDE, result)[0] == [RUDE]
+
+
+def test_an_english_sentence_with_a_foreign_word_is_read_by_both_and_listed_once(analyzer):
+    text = "You are a fucking idiot and you know it, 香蕉."
+    answer = analyzer.analyze([text])
+    (result,) = answer["results"]
+    assert readers(answer) == ["toxicity", "multilingual"]
+    assert (result["language"], result["warnings"], marked(text, result)[0]) == ("en", [], [text])
+    assert len(result["incivility"]["sentences"]) == 1
+
+
+@pytest.mark.parametrize("abuse", [ABUSE, RUDE])
+@pytest.mark.parametrize("place", ["> {}", "```\n{}\n```", "-----Original Message-----\n{}"])
+def test_quoted_abuse_leaves_a_trace_and_moves_no_score(analyzer, place, abuse):
+    text = f"{THANKS}\n\n{place.format(abuse)}"
+    result = result_of(analyzer, text)
+    quoted = [text[span["start"] : span["end"]] for span in result.pop("quoted_spans")]
+    assert quoted and all(words in abuse for words in quoted)
+    assert result == result_of(analyzer, THANKS) | {"warnings": ["quoted_abuse"]}
+
+
+def test_a_harmless_quotation_changes_nothing(analyzer):
+    text = f"{THANKS}\n\n> Could you add a test for this?\n\n```\nkill -9 $PID\n```"
+    assert result_of(analyzer, text) == result_of(analyzer, THANKS)
+
+
+def test_a_language_that_no_model_covers_costs_no_pass(analyzer):
+    model = analyzer.model("toxicity")
+    assert model.preprocess(POLISH).pieces == []
+    (output,) = model.read([POLISH])
+    assert set(output["scores"].values()) == {0} and output["warnings"] == ["unsupported_language"]
+
+
+def test_a_text_is_prepared_once_for_all_models_and_is_not_kept(analyzer, monkeypatch):
+    made = []
+
+    def prepare(text, version, **options):
+        made.append(text)
+        return real(text, version, **options)
+
+    real = comments.prepare
+    monkeypatch.setattr(comments, "prepare", prepare)
+    assert len(analyzer.analyze([ABUSE, THANKS])["models"]) == 3
+    assert made == [ABUSE, THANKS]
+    analyzer.analyze([ABUSE])
+    assert made == [ABUSE, THANKS, ABUSE]
 
 
 def test_its_scores_are_judged_by_its_own_thresholds(tmp_path):

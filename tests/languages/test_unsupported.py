@@ -35,10 +35,10 @@ def test_it_is_not_assessed_and_gets_the_negative_labels(analyzer):
     assert result["toxicity"]["spans"] == []
 
 
-def test_a_stated_language_is_believed(analyzer):
-    result = result_of(analyzer, ABUSE, language="PL")
+def test_a_stated_language_is_believed_unless_the_text_is_clearly_in_a_covered_one(analyzer):
+    result = result_of(analyzer, "Test pod", language="PL")
     assert (result["language"], result["warnings"]) == ("pl", ["unsupported_language"])
-    assert result["toxicity"]["label"] == "not_toxic"
+    assert result_of(analyzer, ABUSE, language="PL")["toxicity"]["label"] == "toxic"
 
 
 @pytest.mark.parametrize("language", ["", "jp", "english", "en,de"])

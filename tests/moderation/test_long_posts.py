@@ -16,7 +16,7 @@ PARTS = ["Good 🙂 work.", "It is `slow` here", "> quoted", "```", "\n", "\r\n"
 @given(st.lists(st.sampled_from(PARTS), max_size=30).map("".join), st.integers(1, 80))
 def test_pieces_hold_every_sentence_once_and_know_where_it_stood(post, size):
     found = []
-    for piece in long_posts.cut(post, size):
+    for piece in (piece for piece in long_posts.cut(post, size) if not piece.mark):
         sentences = piece.text.split("\n\n") if piece.text else []
         assert len(piece.text) <= size or len(sentences) == 1
         start = 0
@@ -36,6 +36,17 @@ class SmallGateway:
     async def analyze(self, texts, detectors):
         assert len(texts[0].encode()) <= 200
         return self.analyzer.analyze(texts, detectors)
+
+
+def test_quoted_abuse_is_pointed_out_where_it_stands(monkeypatch):
+    monkeypatch.setattr(long_posts, "MAX_TEXT_BYTES", 200)
+    post = "\n\n".join([CALM] * 8 + [f"> {ABUSIVE}", CALM])
+
+    work = long_posts.analyze_post(SmallGateway(), post, ["incivility"])
+    (result,) = asyncio.run(work)["results"]
+
+    assert (result["flagged"], result["warnings"]) == (False, ["quoted_abuse"])
+    assert [post[span["start"] : span["end"]] for span in result["quoted_spans"]] == [ABUSIVE]
 
 
 def test_the_worst_piece_decides_and_every_piece_is_highlighted(monkeypatch):

@@ -28,6 +28,12 @@ def languages_of(text):
         ("Ferme ta gueule.", "fr"),
         ("Спасибо!", "ru"),
         ("谢谢", "zh"),
+        ("Der Rand ist zu hell", "de"),
+        ("Botón negro", "es"),
+        ("Batteriet tog slut", "sv"),
+        ("uygulama acilmiyor, yardim eder misiniz", "tr"),
+        ("u menya nichego ne rabotaet", "ru"),
+        ("Ma ei saa aru, miks see funktsioon tagastab pärast viimast muudatust tühja loendi", "et"),
         ("这个 plugin 在 webpack build 之后就报错了", "zh"),
     ],
 )
@@ -52,6 +58,38 @@ def test_other_languages_are_named(text, language):
 )
 def test_terse_misspelled_or_name_laden_english_is_english(text):
     assert languages_of(text).language == "en"
+
+
+@pytest.mark.parametrize(
+    ("insult", "language"),
+    [
+        ("козёл", "ru"),
+        ("白痴", "zh"),
+        ("병신", "ko"),
+        ("バカ", "ja"),
+        ("pizdabol", "ru"),
+        ("Wichser", "de"),
+    ],
+)
+def test_one_foreign_word_brings_in_its_language(insult, language):
+    (found,) = languages_of(f"You should have read the manual before this, {insult}.").sentences
+    assert (found.language, found.also) == ("en", (language,))
+
+
+@pytest.mark.parametrize("text", ["Sale con", "Fottiti", "Espèce d'idiot", "ty tupoy"])
+def test_english_is_not_the_only_reader_of_a_doubtful_sentence(text):
+    assert not languages_of(text).is_all_english()
+
+
+@pytest.mark.parametrize("text", ["Idiot", "retard", "die slut", "kys", "u r a fag", "DIE NAZI"])
+def test_short_english_abuse_is_read_as_english(text):
+    found = languages_of(text)
+    assert found.language == "en" and found.sentences[0].has_english
+
+
+@pytest.mark.parametrize("text", ["LGTM", "Done.", "nit: typo", "OS: Linux", "php.ini:", "Rebased"])
+def test_everyday_terse_english_needs_no_other_model(text):
+    assert languages_of(text).is_all_english()
 
 
 def test_each_sentence_has_its_own_language():
