@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import dotenv
 import platformdirs
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings
 
 from comity.api.validation import reason
@@ -27,6 +28,19 @@ def load(kind: type[_Settings], **overrides: Any) -> _Settings:
         first, prefix = error.errors()[0], kind.model_config["env_prefix"]
         names = [f"setting {prefix}{str(field).upper()}" for field in first["loc"][:1]]
         raise BadInput(": ".join([*names, reason(first)])) from None
+
+
+def variables() -> dict[str, FieldInfo]:
+    """The field behind each `COMITY_*` variable, of all the settings classes imported so far."""
+    kinds = BaseSettings.__subclasses__()
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return {
+        f"{prefix}{name.upper()}": field
+        for kind in kinds
+        if (prefix := kind.model_config.get("env_prefix", "")).startswith("COMITY_")
+        for name, field in kind.model_fields.items()
+    }
 
 
 def data_folder() -> Path:

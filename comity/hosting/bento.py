@@ -6,6 +6,7 @@ from typing import Any, Literal
 import bentoml
 from pydantic import BaseModel
 
+from comity.configuration import export_saved_settings
 from comity.hosting.bentoml_internals import FastPathService
 from comity.serving.settings import load_settings
 
@@ -48,6 +49,7 @@ def gpu_if_built_for_cuda() -> dict[str, Any]:
 
 def service_options() -> dict[str, Any]:
     """What all five services have in common."""
+    export_saved_settings()
     settings = load_settings()
     options: dict[str, Any] = {
         "service_class": FastPathService,

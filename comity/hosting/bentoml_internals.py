@@ -9,10 +9,11 @@ from typing import Any, get_type_hints
 from urllib.parse import unquote
 
 import bentoml
+import uvicorn
 from bentoml._internal.utils.analytics.usage_stats import do_not_track
 
 from comity.hosting.fast_path import FastPathApp
-from comity.hosting.uvicorn_internals import replace_default_server
+from comity.hosting.http_server import DrainingServer
 from comity.serving.operations import Operation
 from comity.serving.settings import load_settings
 
@@ -29,7 +30,8 @@ class FastPathService(bentoml.Service):
         """The application for BentoML's worker, or for `comity serve`."""
         program = getattr(sys.modules["__main__"].__spec__, "name", None)
         if program == "_bentoml_impl.worker.service":
-            replace_default_server()
+            # The worker starts `uvicorn.Server` itself, and has no option for another class.
+            uvicorn.Server = DrainingServer  # type: ignore[misc]
         return FastPathApp(super().to_asgi(is_main), is_main)
 
     def all_services(self, exclude_urls: bool = False) -> dict[str, bentoml.Service[Any]]:
@@ -82,7 +84,8 @@ def lasting_url(service: bentoml.Service[Any], stack: AsyncExitStack) -> str | N
         with suppress(OSError):  # A file system without hard links costs only the draining.
             link.hardlink_to(unquote(url.removeprefix("file://")))
             return link.as_uri()
-    return url
+    # Where BentoML has no Unix sockets, as under WSL, it calls plain HTTP `tcp`.
+    return url and url.replace("tcp://", "http://")
 
 
 def schema(instance: Any) -> dict[str, Any]:

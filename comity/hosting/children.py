@@ -18,8 +18,9 @@ from tempfile import TemporaryDirectory
 import aiohttp
 
 from comity.errors import BadInput, ComityError
-from comity.hosting.loading import IMPORT_ROOT
 
+IMPORT_ROOT = Path(__file__).parents[2]
+"""Where to run `python -m comity`. In a bento, Comity is not installed but found there."""
 READY = "ready"
 _RESTART_WAITS_S = (0, 1, 2, 5, 10)
 _START_WAIT_S = 600
@@ -28,8 +29,9 @@ _PROBE_EVERY_S = 1
 _PROBE_TIMEOUT_S = 5
 # More than one, so that a runner is not killed for a moment in which the whole host stalled.
 _FAILED_PROBES_TO_REPLACE = 4
+# They are emptied rather than removed, or the child would read them from the saved settings.
 _GATEWAY_ONLY = {
-    f"COMITY_{name}" for name in ("API_KEYS", "NO_AUTH", "TLS_CERT", "TLS_KEY", "DRAIN_DELAY_S")
+    f"COMITY_{name}": "" for name in ("API_KEYS", "NO_AUTH", "TLS_CERT", "TLS_KEY", "DRAIN_DELAY_S")
 }
 
 _log = logging.getLogger(__name__)
@@ -71,7 +73,7 @@ class _Child:
             *("--runner", self.name, "--child-socket", self.socket),
             stdin=PIPE,
             stdout=PIPE,
-            env={**environment, "COMITY_RUNNER_KEY": self._key},
+            env={**environment, **_GATEWAY_ONLY, "COMITY_RUNNER_KEY": self._key},
             cwd=IMPORT_ROOT,
             # Ctrl+C must reach the gateway alone, which needs its runners until it has drained.
             start_new_session=True,

@@ -13,10 +13,9 @@ import bentoml
 from starlette.applications import Starlette
 from starlette.types import Receive, Scope, Send
 
-from comity.hosting.listening import is_public
+from comity.hosting.listening import address_of, is_public
 from comity.http.app import GatewayApp
 from comity.http.runner_app import RunnerApp
-from comity.http.shedding import LoadShedder
 from comity.rpc.server import GrpcServer
 from comity.serving.settings import Settings
 
@@ -35,6 +34,7 @@ class Endpoints:
     settings: Settings
     app: GatewayApp | RunnerApp
     grpc: GrpcServer | None = None
+    grpc_address: str = ""
 
 
 class FastPathApp:
@@ -58,11 +58,6 @@ class FastPathApp:
             keys.closed_because = None if keys.names else OFF_LOOPBACK
         return endpoints
 
-    def shedder_for(self, url: bytes, headers: list[tuple[bytes, bytes]]) -> LoadShedder | None:
-        """As the gateway's application says. A runner sheds nothing unread."""
-        app = self._endpoints.app
-        return app.shedder_for(url, headers) if isinstance(app, GatewayApp) else None
-
     def lifespan(self) -> AbstractAsyncContextManager[Any]:
         """Start and stop the service, for a server that wants to see why it cannot start."""
         return self._bentoml_app.router.lifespan_context(self._bentoml_app)
@@ -76,11 +71,9 @@ class FastPathApp:
         if not self._is_main or listener.family not in (socket.AF_INET, socket.AF_INET6):
             return
         settings, grpc = self._endpoints.settings, self._endpoints.grpc
-        host, port, *_ = listener.getsockname()
-        host = f"[{host}]" if ":" in host else host
-        fields = {"url": f"{'https' if settings.tls_cert else 'http'}://{host}:{port}"}
+        fields = {"url": f"{'https' if settings.tls_cert else 'http'}://{address_of(listener)}"}
         if grpc:
-            fields["grpc"] = grpc.address
+            fields["grpc"] = self._endpoints.grpc_address
         keys, variable = self._endpoints.app.keys, "API_KEYS" if grpc else "RUNNER_KEY"
         if keys.closed_because:
             advice = "scoring is closed, because %s; set COMITY_%s, or open it with --no-auth"

@@ -6,35 +6,54 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import AsyncExitStack
+from typing import Any
 
 import uvicorn
 
 from comity.errors import BadInput, ComityError
 from comity.hosting.children import READY
+from comity.hosting.http_server import IDLE_S, DrainingServer
 from comity.hosting.listening import bind
-from comity.hosting.loading import load_service
-from comity.hosting.preflight import check_listening
-from comity.hosting.uvicorn_internals import IDLE_S, DrainingServer
+from comity.hosting.preflight import check_listening, check_names
 from comity.inference.gpu_health import exit_when_gpu_fails
 from comity.serving.logs import configure_logging
 from comity.serving.settings import Settings
 
 _BACKLOG = 4096
+_TRIAL_SETTINGS = {"host": "127.0.0.1", "grpc_port": 0, "processes": False, "log_level": "error"}
 
 
-def serve(settings: Settings) -> None:
+def serve(service: Any, settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl+C, then drain. A `ComityError` says why it cannot start."""
+    configure_logging(settings)
+    check_names(settings)
     check_listening(settings)
     with bind(settings.host, settings.port, "--port") as listener:
-        _run(settings, listener, lambda _: None)
+        _run(service, settings, listener, lambda _: None)
 
 
-def serve_as_child(settings: Settings, path: str) -> None:
+def start_and_stop(service: Any, settings: Settings) -> None:
+    """Raise the `ComityError` that would keep the service from starting, if there is one."""
+    configure_logging(settings)
+    check_names(settings)
+    check_listening(settings)
+    settings = settings.model_copy(update=_TRIAL_SETTINGS)
+    configure_logging(settings)
+
+    async def run() -> None:
+        async with AsyncExitStack() as stack:
+            await service().open(settings, stack)
+
+    asyncio.run(run())
+
+
+def serve_as_child(service: Any, settings: Settings, path: str) -> None:
     """Serve a runner for the gateway that started this process."""
     try:
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(path)
-            _run(settings, listener, _report_and_follow_parent)
+            _run(service, settings, listener, _report_and_follow_parent)
     except ComityError as error:
         print(" ".join(error.message.split()), flush=True)
         sys.exit(1)
@@ -52,10 +71,12 @@ def _report_and_follow_parent(server: DrainingServer) -> None:
 
 
 def _run(
-    settings: Settings, listener: socket.socket, on_ready: Callable[[DrainingServer], None]
+    service: Any,
+    settings: Settings,
+    listener: socket.socket,
+    on_ready: Callable[[DrainingServer], None],
 ) -> None:
-    configure_logging(settings)
-    app = load_service(settings.runner).to_asgi()
+    app = service.to_asgi()
     config = uvicorn.Config(
         app,
         lifespan="off",

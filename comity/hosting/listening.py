@@ -3,8 +3,10 @@
 import ipaddress
 import os
 import socket
+import ssl
 
 from comity.errors import BadInput
+from comity.serving.settings import Settings
 
 
 def bind(host: str, port: int, flag: str) -> socket.socket:
@@ -27,6 +29,28 @@ def bind(host: str, port: int, flag: str) -> socket.socket:
         reason = f"cannot listen on {host}:{port}: {error.strerror}"
         raise BadInput(f"{reason}; choose another {flag} or --host") from None
     return bound
+
+
+def address_of(bound: socket.socket) -> str:
+    """Its host and port, as a URL has them."""
+    host, port, *_ = bound.getsockname()
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def tls_context(settings: Settings) -> ssl.SSLContext | None:
+    """For the certificate of the settings, if they have one."""
+    if settings.tls_cert is None:
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        # An empty password keeps OpenSSL from asking for one at the terminal.
+        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+    except OSError as error:
+        raise BadInput(
+            "COMITY_TLS_CERT and COMITY_TLS_KEY must be a PEM certificate and its key, "
+            f"without a password: {error.strerror}"
+        ) from None
+    return context
 
 
 def is_public(bound: socket.socket) -> bool:

@@ -1,20 +1,45 @@
 """Checks that stop a service which cannot start, with one line that says why."""
 
-import asyncio
+import difflib
+import logging
 import os
-import ssl
+import re
 import subprocess
 import sys
-from contextlib import AsyncExitStack
 
-from comity.errors import BadInput, ComityError
-from comity.hosting.listening import bind, is_public_host
-from comity.hosting.loading import IMPORT_ROOT, load_service
-from comity.serving.logs import configure_logging
-from comity.serving.settings import Settings, load_settings
+from comity.configuration import variables
+from comity.errors import BadInput
+from comity.hosting.children import IMPORT_ROOT
+from comity.hosting.listening import bind, is_public_host, tls_context
+from comity.serving.settings import Settings
 
-_TRIAL_SETTINGS = {"host": "127.0.0.1", "grpc_port": 0, "processes": False, "log_level": "error"}
+# Kubernetes makes these from the names of Services, and the rest are for Comity's clients.
+_NOT_SETTINGS = re.compile(r"(.+_)?(SERVICE_.+|PORT(_\d.*)?)|URL|CA_FILE|DATA_MIRROR")
+_LOCATION = re.compile(r"_(URL|URI|PATH|DIR|FILE)$")
+
+_log = logging.getLogger(__name__)
 _tried: set[str | None] = set()
+
+
+def check_names(settings: Settings) -> None:
+    """Refuse a variable that was probably meant to be a setting which is not set."""
+    known = {name.removeprefix("COMITY_") for name in variables()}
+    given = {
+        name.upper().removeprefix("COMITY_")
+        for name, value in os.environ.items()
+        if value and name.upper().startswith("COMITY_")
+    }
+    # A client's COMITY_API_KEY is no mistake beside a service that is meant to have no API keys.
+    settled = given | ({"API_KEYS"} if settings.runner or settings.no_auth else set())
+    for name in sorted(given - known):
+        if _NOT_SETTINGS.fullmatch(name):
+            continue
+        stem = _LOCATION.sub("", name)
+        close = [stem] if stem in known else difflib.get_close_matches(name, known, 1, 0.8)
+        if not close:
+            _log.warning("COMITY_%s is not a setting, and is ignored", name)
+        elif close[0] not in settled:
+            raise BadInput(f"COMITY_{name} is not a setting; unset it, or set COMITY_{close[0]}")
 
 
 def check_listening(settings: Settings) -> None:
@@ -30,17 +55,7 @@ def check_listening(settings: Settings) -> None:
             "give this runner and its gateway the same COMITY_RUNNER_KEY, "
             "or open the runner to anyone with --no-auth"
         )
-    if settings.tls_cert is None:
-        return
-    try:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        # An empty password keeps OpenSSL from asking for one at the terminal.
-        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
-    except OSError as error:
-        raise BadInput(
-            "COMITY_TLS_CERT and COMITY_TLS_KEY must be a PEM certificate and its key, "
-            f"without a password: {error.strerror}"
-        ) from None
+    tls_context(settings)
 
 
 def try_starting(runner: str | None) -> None:
@@ -52,22 +67,7 @@ def try_starting(runner: str | None) -> None:
     if None in _tried:  # The gateway's trial has loaded every runner.
         return
     _tried.add(runner)
-    command = [sys.executable, "-m", __name__, runner or ""]
-    if status := subprocess.run(command, cwd=IMPORT_ROOT).returncode:
+    command = [sys.executable, "-m", "comity", "serve", "--trial"]
+    environment = {**os.environ, "COMITY_RUNNER": runner or ""}
+    if status := subprocess.run(command, cwd=IMPORT_ROOT, env=environment).returncode:
         sys.exit(status)
-
-
-async def _start_and_stop(runner: str | None) -> None:
-    settings = load_settings().model_copy(update={"runner": runner})
-    check_listening(settings)
-    settings = settings.model_copy(update=_TRIAL_SETTINGS)
-    configure_logging(settings)
-    async with AsyncExitStack() as stack:
-        await load_service(runner)().open(settings, stack)
-
-
-if __name__ == "__main__":
-    try:
-        asyncio.run(_start_and_stop(sys.argv[1] or None))
-    except ComityError as error:
-        sys.exit(f"error: {error.message}")

@@ -13,7 +13,7 @@ import bentoml
 from comity.hosting import bentoml_internals, preflight
 from comity.hosting.children import child_runners
 from comity.hosting.fast_path import OFF_LOOPBACK, Endpoints
-from comity.hosting.listening import is_public_host
+from comity.hosting.listening import address_of, bind, is_public_host, tls_context
 from comity.http.app import create_app
 from comity.http.runner_app import RunnerApp
 from comity.open_files import raise_open_file_limit
@@ -31,7 +31,7 @@ from comity.serving.runner import LocalRunner, Runner
 from comity.serving.settings import RUNNERS, Settings, load_settings
 from comity.serving.tracing import Tracing
 
-# gRPC's core writes to standard error in a format of its own, once for every failed handshake.
+# gRPC's core would write to standard error in a format of its own.
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 # With Python's 5 ms, a worker would wait that long for the GIL after every batch.
@@ -124,12 +124,14 @@ class GatewayService(_Service):
         app = create_app(self.gateway, operations, schema, bentoml_internals.SWAGGER_UI)
         await stack.enter_async_context(app.lifespan())
         grpc = GrpcServer(self.gateway, operations)
-        await grpc.start()
+        listener = stack.enter_context(bind(settings.host, settings.grpc_port, "--grpc-port"))
+        grpc_address = address_of(listener)
+        await grpc.start(listener, tls_context(settings))
         stack.push_async_callback(grpc.stop)
         for runner in runners.values():
             if isinstance(runner, LocalRunner):
                 _log.info("using %s on %s", runner.info["version"], runner.info["device"])
-        return Endpoints(settings, app, grpc)
+        return Endpoints(settings, app, grpc, grpc_address)
 
     async def _open_runners(
         self, settings: Settings, monitoring: Monitoring, stack: AsyncExitStack

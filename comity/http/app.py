@@ -18,17 +18,24 @@ from starlette.types import Receive, Scope, Send
 from comity import compat, moderation, playground
 from comity.api.bodies import error_body, parse_json, write_json
 from comity.api.validation import field_name
-from comity.errors import BadInput, ComityError
+from comity.errors import BadInput, ComityError, Overloaded
 from comity.http import health, openapi
-from comity.http.body import declared_size
-from comity.http.exchange import Exchange, Traffic
-from comity.http.shedding import LoadShedder, LoadShedders
+from comity.http.body import Traffic, declared_size
+from comity.http.exchange import Exchange
+from comity.http.refusals import RecentRefusals, kind_of
 from comity.serving.callers import current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
+from comity.serving.logs import choose_request_id, request_id
 from comity.serving.operations import Operation
 
 _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
+_FLOODED = error_body(Overloaded("the service is flooded with requests; try again shortly"))
+_FLOODED_HEADERS = (
+    (b"content-type", b"application/json"),
+    (b"content-length", b"%d" % len(_FLOODED)),
+    (b"retry-after", b"1"),
+)
 
 
 class GatewayApp:
@@ -43,9 +50,7 @@ class GatewayApp:
         self._gateway = gateway
         self._monitoring = gateway.monitoring
         self._operations = {operation.path: operation for operation in operations}
-        self._shedders = LoadShedders(
-            lambda path, caller: self._monitoring.record(path, "http", 429, 0.0, caller)
-        )
+        self._refusals = RecentRefusals()
         for path in self._operations:
             self._monitoring.requests.expect(path, "http")
 
@@ -53,18 +58,11 @@ class GatewayApp:
         """Start and stop whatever the mounted routes need."""
         return self.api.router.lifespan_context(self.api)
 
-    def shedder_for(self, url: bytes, headers: list[tuple[bytes, bytes]]) -> LoadShedder | None:
-        """The shedder that refuses a request with this head unread, if there is one."""
-        if not self._shedders.any_flooded(path := url.decode("latin-1")):
-            return None
-        by_name = dict(headers)
-        key = bearer_token(by_name.get(b"authorization", b"").decode("latin-1"))
-        size = declared_size(by_name.get(b"content-length", b"0")) or 0
-        return self._shedders.shedding(path, self._gateway.caller_with(key), size)
-
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self.api(scope, receive, send)
+            return
+        if self._refusals and await self._refuse_again(scope, send):
             return
         started, path = time.perf_counter(), scope["path"]
         exchange = Exchange(scope, receive, send, self.traffic)
@@ -89,9 +87,32 @@ class GatewayApp:
             return
         self._gateway.authenticate(bearer_token(exchange.headers.get("authorization")))
         size = declared_size(exchange.headers.get("content-length", "0")) or 0
-        with self._shedders.of(operation.path, current_caller.get(), size).watching():
+        kind = kind_of(operation.path, current_caller.get(), size)
+        try:
             content = parse_json(await exchange.body()) if method == "POST" else {}
-            await exchange.reply(200, write_json(await operation.run(content)))
+            answer = await operation.run(content)
+        except Overloaded:
+            self._refusals.add(kind)
+            raise
+        self._refusals.discard(kind)
+        await exchange.reply(200, write_json(answer))
+
+    async def _refuse_again(self, scope: Scope, send: Send) -> bool:
+        """Answer 429 at once if a request of this kind has just had it, and say whether it did."""
+        headers = dict(scope["headers"])
+        key = bearer_token(headers.get(b"authorization", b"").decode("latin-1"))
+        size = declared_size(headers.get(b"content-length", b"0")) or 0
+        path, caller = scope["path"], self._gateway.caller_with(key)
+        if b"expect" in headers or kind_of(path, caller, size) not in self._refusals:
+            return False
+        request_id.set(
+            own_id := choose_request_id(headers.get(b"x-request-id", b"").decode("latin-1"))
+        )
+        own = [*_FLOODED_HEADERS, (b"x-request-id", own_id.encode())]
+        await send({"type": "http.response.start", "status": 429, "headers": own})
+        await send({"type": "http.response.body", "body": _FLOODED})
+        self._monitoring.record(path, "http", 429, 0.0, caller)
+        return True
 
 
 def create_app(

@@ -2,15 +2,12 @@
 
 import asyncio
 from collections.abc import Awaitable, Iterable
-from dataclasses import dataclass, field
 
 from starlette.types import Message, Receive, Scope, Send
 
 from comity.api.bodies import error_body
-from comity.api.limits import MAX_BODY_BYTES
 from comity.errors import Unavailable
-from comity.http.body import RequestBody
-from comity.serving.admission import Budget, body_budget
+from comity.http.body import RequestBody, Traffic
 from comity.serving.callers import UNAUTHENTICATED, current_caller
 from comity.serving.logs import choose_request_id, for_caller, request_id
 from comity.serving.metrics import CALLER_LEFT
@@ -24,20 +21,6 @@ _EXTRA_HEADERS = {
 }
 
 
-@dataclass
-class Traffic:
-    """What the exchanges of one server share."""
-
-    max_body_bytes: int = MAX_BODY_BYTES
-    bodies: Budget = field(default_factory=body_budget)
-    unauthenticated_bodies: Budget = field(default_factory=lambda: body_budget(authenticated=False))
-    draining: bool = False
-
-    def budget_of(self, caller: str) -> Budget:
-        """What that caller's body counts against."""
-        return self.unauthenticated_bodies if caller == UNAUTHENTICATED else self.bodies
-
-
 class Exchange:
     """Stands between the server and a handler, which uses its `receive` and `send`."""
 
@@ -49,7 +32,7 @@ class Exchange:
         self._receive, self._send, self._traffic = receive, send, traffic
         self._id = choose_request_id(self.headers.get("x-request-id"))
         self._loop = asyncio.get_running_loop()
-        self._body = RequestBody(self.headers, receive, traffic.max_body_bytes, traffic.budget_of)
+        self._body = RequestBody(self.headers, receive, traffic)
         self._left = False
         self._handling: asyncio.Task[object] | None = None
         self._watch: asyncio.Handle | asyncio.Task[None] | None = None

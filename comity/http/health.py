@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from fastapi import FastAPI, Query, Request, Response
 from typing_extensions import TypedDict
 
-from comity.http.exchange import Traffic
+from comity.http.body import Traffic
 from comity.inference.gpu_health import gpu_has_failed
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
@@ -35,6 +35,9 @@ def mount(api: FastAPI, gateway: Gateway, traffic: Traffic) -> None:
         if gpu_has_failed():
             response.status_code = 503
             return {"status": "gpu_failed"}
+        if any(isinstance(one, RemoteRunner) and one.is_lost for one in gateway.runners.values()):
+            response.status_code = 503
+            return {"status": "runner_lost"}
         return {"status": "alive"}
 
     @api.head("/readyz", include_in_schema=False)

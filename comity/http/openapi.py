@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import Depends, FastAPI, Response
 from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from typing_extensions import TypedDict
@@ -73,5 +74,9 @@ def mount_page(api: FastAPI, swagger_ui: Path) -> None:
             swagger_css_url="docs/swagger-ui.css",
             swagger_favicon_url="playground/icon.svg",
         )
+
+    @api.get("/docs/", include_in_schema=False)
+    async def page_with_slash() -> Response:
+        return RedirectResponse("../docs")
 
     api.mount("/docs", StaticFiles(directory=swagger_ui))

@@ -12,7 +12,8 @@ from comity.api.bodies import error_body, parse_json, write_json
 from comity.api.validation import validate
 from comity.errors import ComityError, Unauthenticated
 from comity.http import health
-from comity.http.exchange import Exchange, Traffic
+from comity.http.body import Traffic
+from comity.http.exchange import Exchange
 from comity.inference.gpu_health import gpu_has_failed
 from comity.inference.model import ModelInfo
 from comity.serving import protocol

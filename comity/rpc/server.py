@@ -1,6 +1,8 @@
 """The gRPC server: the operations, with standard health and reflection."""
 
 import asyncio
+import socket
+import ssl
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,8 +17,10 @@ from grpc_reflection.v1alpha import reflection
 from comity.api.limits import MAX_BODY_BYTES
 from comity.errors import BadInput, DeadlineExceeded
 from comity.rpc import comity_pb2
+from comity.rpc.counting import check_items
 from comity.rpc.messages import parse_request
-from comity.serving.admission import SMALL_BODY_BYTES, Claim, body_memory
+from comity.rpc.relay import Relay
+from comity.serving.admission import BODY_TIMEOUT_S, SMALL_BODY_BYTES, Claim, body_memory
 from comity.serving.callers import UNAUTHENTICATED, current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
@@ -37,17 +41,16 @@ _CODES = {
 _HEALTH_EVERY_S = 0.2
 # A caller's clock starts first, so its deadline arrives here as a slightly early cancellation.
 _DEADLINE_SLACK_S = 0.02
-# A message's values cannot be counted without unpacking it, so they are guessed from its size.
+# Memory is claimed before a message's values are counted, so they are guessed from its size.
 _BYTES_PER_VALUE = 16
 
 _Context: TypeAlias = grpc.aio.ServicerContext
 
 
 class GrpcServer:
-    """Runs on the event loop of the HTTP server. `address` is known after `start`."""
+    """Runs on the event loop of the HTTP server."""
 
     def __init__(self, gateway: Gateway, operations: Sequence[Operation]) -> None:
-        self.address = ""
         self._gateway = gateway
         self._draining = False
         self._executor = ThreadPoolExecutor(1, "large-messages")
@@ -66,8 +69,9 @@ class GrpcServer:
                 ("grpc.server.max_pending_requests_hard_limit", 30_000),
             ]
         )
+        # As streams, so that a call's key is checked before its message is received.
         handlers = {
-            operation.name: grpc.unary_unary_rpc_method_handler(self._handler(operation))
+            operation.name: grpc.stream_unary_rpc_method_handler(self._handler(operation))
             for operation in operations
         }
         self._server.add_generic_rpc_handlers(
@@ -79,21 +83,11 @@ class GrpcServer:
             [_SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server
         )
 
-    async def start(self) -> None:
-        """Listen, with TLS if the settings have a certificate."""
-        settings = self._gateway.settings
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        address = f"{host}:{settings.grpc_port}"
-        try:
-            if settings.tls_cert and settings.tls_key:
-                pair = (settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())
-                port = self._server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
-            else:
-                port = self._server.add_insecure_port(address)
-        except RuntimeError:
-            raise BadInput(f"gRPC cannot listen on {address}; set COMITY_GRPC_PORT") from None
-        self.address = f"{host}:{port}"
+    async def start(self, listener: socket.socket, tls: ssl.SSLContext | None) -> None:
+        """Take calls on a bound socket."""
+        self._relay = Relay(self._server.add_insecure_port("127.0.0.1:0"))
         await self._server.start()
+        await self._relay.start(listener, tls)
         self._reporting = asyncio.create_task(self._report_health())
 
     def start_draining(self) -> None:
@@ -102,9 +96,13 @@ class GrpcServer:
 
     async def stop(self) -> None:
         """Refuse new calls, and give those in progress time to finish."""
-        self._reporting.cancel()
+        if not self._reporting.cancel():
+            return
         await self._health.enter_graceful_shutdown()
-        await self._server.stop(self._gateway.settings.drain_timeout_s)
+        give_up_at = time.monotonic() + self._gateway.settings.drain_timeout_s
+        await self._relay.send_clients_away()
+        await self._server.stop(max(give_up_at - time.monotonic(), 0))
+        await self._relay.wait_for_connections()
         self._executor.shutdown(wait=False, cancel_futures=True)
 
     async def _report_health(self) -> None:
@@ -117,27 +115,34 @@ class GrpcServer:
                 reported = ready
             await asyncio.sleep(_HEALTH_EVERY_S)
 
-    async def _run(self, operation: Operation, kind: type[Message], data: bytes) -> Any:
+    async def _run(self, operation: Operation, kind: type[Message], context: _Context) -> Any:
+        try:
+            async with asyncio.timeout(BODY_TIMEOUT_S):
+                data = await context.read()
+        except TimeoutError:
+            data = None
+        if not isinstance(data, bytes):
+            raise BadInput("the call's message did not arrive")
         if len(data) <= SMALL_BODY_BYTES:
             return await operation.run(parse_request(kind, data))
         claim = Claim(self._gateway.bodies, current_caller.get())
         claim.resize(body_memory(len(data), len(data) // _BYTES_PER_VALUE))
         try:
             # Unpacking megabytes of events takes seconds, for which other callers must not wait.
-            parsing = self._executor.submit(parse_request, kind, data)
+            parsing = self._executor.submit(_parse_large, kind, data)
             return await operation.run(await asyncio.wrap_future(parsing))
         finally:
             claim.release()
 
-    def _handler(self, operation: Operation) -> Callable[[bytes, _Context], Awaitable[bytes]]:
+    def _handler(self, operation: Operation) -> Callable[[object, _Context], Awaitable[bytes]]:
         gateway, route = self._gateway, operation.path
         method = _SERVICE.methods_by_name[operation.name]
         request_kind = GetMessageClass(method.input_type)
         response_kind = GetMessageClass(method.output_type)
         gateway.monitoring.requests.expect(route, "grpc")
 
-        # It takes bytes, so that a malformed message is the caller's error and not gRPC's INTERNAL.
-        async def handle(data: bytes, context: _Context) -> bytes:
+        # It reads bytes, so that a malformed message is the caller's error and not gRPC's INTERNAL.
+        async def handle(_: object, context: _Context) -> bytes:
             started, status = time.perf_counter(), CALLER_LEFT
             metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
             own_id = choose_request_id(metadata.get("x-request-id"))
@@ -147,7 +152,7 @@ class GrpcServer:
             with gateway.monitoring.tracing.serving(metadata):
                 try:
                     gateway.authenticate(bearer_token(metadata.get("authorization")))
-                    response = response_kind(**await self._run(operation, request_kind, data))
+                    response = response_kind(**await self._run(operation, request_kind, context))
                     context.set_trailing_metadata(tuple(trailers))
                     status = 200
                     return response.SerializeToString()
@@ -170,3 +175,8 @@ class GrpcServer:
             return b""
 
         return handle
+
+
+def _parse_large(kind: type[Message], data: bytes) -> dict[str, Any]:
+    check_items(kind.DESCRIPTOR, data)
+    return parse_request(kind, data)

@@ -7,6 +7,7 @@ from comity.errors import Overloaded
 
 SMALL_BODY_BYTES = 64 * 1024
 """A body up to this size is not counted."""
+BODY_TIMEOUT_S = 30
 
 _MIB = 1024 * 1024
 # A body is held in parts, joined, and as strings of up to four bytes a character.

@@ -36,7 +36,8 @@ def configure_logging(settings: Settings) -> None:
     for name in ("bentoml", "uvicorn.error", "uvicorn.access"):
         logger = logging.getLogger(name)
         logger.handlers.clear()
-        logger.setLevel(logging.WARNING)
+        # Uvicorn would warn of every malformed request, so a stranger could fill the log.
+        logger.setLevel(logging.WARNING if name == "bentoml" else logging.ERROR)
         logger.propagate = name != "uvicorn.access"
     _log.setLevel(settings.log_level.upper())
     _access.setLevel(logging.INFO if settings.access_log else logging.WARNING)

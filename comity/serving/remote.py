@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
@@ -22,6 +23,8 @@ _MAX_MERGED_CALLS = 256
 _MAX_MERGED_CALL_BYTES = 4096
 _PROBE_EVERY_S = {True: 1.0, False: 0.2}
 _START_UP_WAIT_S = 120
+# Long enough for a supervisor to notice a dead runner and start another.
+_LOST_AFTER_S = 30
 
 _log = logging.getLogger(__name__)
 
@@ -41,6 +44,7 @@ class RemoteRunner:
     def __init__(self, name: str, url: str, key: str, monitoring: Monitoring) -> None:
         self.name = name
         self.up = False
+        self._down_since = time.monotonic()
         self.transport = transport.Transport(name, url, key)
         self._tracing = monitoring.tracing
         self._retries = monitoring.requests.hop_retries.labels(name)
@@ -73,6 +77,15 @@ class RemoteRunner:
         if self._info is None:
             raise self._unavailable()
         return self._info
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether it was started along with this gateway, is down, and is not being replaced.
+
+        `bentoml serve` replaces no frozen runner, and in a container no dead one either.
+        """
+        down_s = 0 if self.up else time.monotonic() - self._down_since
+        return self.transport.is_local and down_s > _LOST_AFTER_S
 
     def score(
         self, items: Sequence[Any], *, vector: bool = False, language: str | None = None
@@ -164,7 +177,7 @@ class RemoteRunner:
                 _log.info("the %s runner is up", self.name)
             elif reason and was_up and self.transport.chunks_received == chunks_before:
                 _log.error("the %s runner is down: %s", self.name, reason)
-                self.up = False
+                self.up, self._down_since = False, time.monotonic()
                 for task in self._in_flight:
                     task.cancel()
 

@@ -57,7 +57,7 @@ class TextRunner(BatchingRunner):
 
     def begin(self, call: QueuedCall, units: list[Unit]) -> list[Unit]:
         """Prepare a small call's texts at once, and answer those that leave the model nothing."""
-        if not call.small:
+        if call.vector or not call.small:  # A vector needs the encoder, even for a cleared text.
             return units
         left = []
         for unit in units:
@@ -114,7 +114,7 @@ class TextRunner(BatchingRunner):
             with self._pool.lock:
                 text.outputs[number] = output
                 complete = len(text.outputs) == len(text.job.pieces)
-            if complete and _cost(text.job) > _LONG_TEXT_TOKENS:
+            if complete and (unit.call.vector or _cost(text.job) > _LONG_TEXT_TOKENS):
                 self._long_work.submit(unit.call.caller, partial(self._combine, unit, text))
             elif complete:
                 self._combine(unit, text)

@@ -17,25 +17,12 @@ _MOST_REQUESTS_EACH = 5000
 # Leaves CPU time to the pods that are starting.
 _PAUSE_S = 0.05
 # The channel of docs/kubernetes.md.
-_RETRY = {
-    "retryableStatusCodes": ["CANCELLED"],
-    "maxAttempts": 3,
-    "initialBackoff": "0.1s",
-    "maxBackoff": "1s",
-    "backoffMultiplier": 2,
-}
-_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [{"name": [{"service": "comity.v1.Comity"}], "retryPolicy": _RETRY}],
-}
+_CONFIG = {"loadBalancingConfig": [{"round_robin": {}}]}
 _OPTIONS = [("grpc.service_config", json.dumps(_CONFIG))]
 
 
 class Callers:
-    """Leaving the block fails if a request was lost or got another's answer.
-
-    They retry nothing but a call that gRPC cancelled before the gateway saw it.
-    """
+    """Leaving the block fails if a request was lost or got another's answer. Nothing is retried."""
 
     def __init__(self, topology):
         self.answered = 0

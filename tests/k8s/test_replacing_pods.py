@@ -1,13 +1,10 @@
 """Pods come and go under load, and no request is lost."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
-
-import pytest
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.k8s.callers import Callers
 from tests.k8s.manifests import RUNNERS
 from tests.servers import wait_until
-from tests.service.samples import long_text
 
 
 def items_scored(pod):
@@ -31,26 +28,16 @@ def delete(topology, callers, pod):
 def crash_in_the_middle_of_a_call(topology, replicas):
     """Kill whichever replica takes a long call, which must still be answered."""
 
-    def send(size):
-        texts = [long_text(size, seed * 10_000) for seed in range(2)]
-        answer = topology.http.post(f"{topology.url}/v1/toxicity", json={"texts": texts})
-        assert len(answer.raise_for_status().json()["results"]) == len(texts)
-
-    def busy():
-        return [pod for pod in replicas if pod.metric("comity_queue_tokens") > 2000]
-
-    # A fast machine can finish the shorter ones before they are seen.
-    for size in (10_000, 50_000, 250_000):
-        with ThreadPoolExecutor() as pool:
-            call = pool.submit(send, size)
-            while not call.done():
-                for pod in busy():
-                    pod.kill()
-                    call.result()
-                    return pod
-                wait([call], timeout=0.02)
-            call.result()
-    pytest.fail("no replica was seen at work")
+    # Every sentence is rude, so that the first stage clears none and the call takes seconds.
+    texts = [" ".join(f"Step {n} is stupid, you idiot." for n in range(5000))] * 2
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(topology.http.post, f"{topology.url}/v1/toxicity", json={"texts": texts})
+        (busy,) = wait_until(
+            lambda: [pod for pod in replicas if pod.metric("comity_queue_tokens") > 2000]
+        )
+        busy.kill()
+        assert len(call.result().raise_for_status().json()["results"]) == len(texts)
+    return busy
 
 
 def test_one_of_two_runner_replicas_is_restarted_and_then_one_crashes(topology):

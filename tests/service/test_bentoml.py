@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import pickle
 import re
 from collections import Counter
@@ -13,11 +14,12 @@ import httpx
 import pytest
 from bentoml.exceptions import BentoMLException
 
-from tests.servers import PATIENCE_S, free_port, running_service
+from tests.servers import PATIENCE_S, free_port, running_service, wait_until
 from tests.service.bento import CHECKOUT, bentoml_serve, workers_of
 from tests.service.samples import PLAIN, RUDE, TEXTS, THREAD, account
 
 KEYS = {"COMITY_API_KEYS": "k3y"}
+IMPATIENT = "from comity.serving import remote; remote._LOST_AFTER_S = 1"
 CALLS = {
     "analyze": {"texts": TEXTS, "detectors": ["toxicity", "tone"], "thresholds": {"tone": 0.4}},
     "tone": {"texts": TEXTS},
@@ -30,8 +32,11 @@ CALLS = {
 
 
 @pytest.fixture(scope="module")
-def five_processes():
-    with bentoml_serve(KEYS) as service:
+def five_processes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("impatient")
+    (folder / "sitecustomize.py").write_text(IMPATIENT)
+    path = os.pathsep.join([str(folder), str(CHECKOUT)])
+    with bentoml_serve({**KEYS, "PYTHONPATH": path}) as service:
         yield service
 
 
@@ -130,10 +135,22 @@ def test_bentoml_starts_no_runner_that_has_a_url():
         assert set(workers_of(service)) == {"comity", "comity-bots"}
 
 
-def test_private_interfaces_are_used_in_one_file_for_each_dependency():
-    private = re.compile(
-        r"bentoml\._|_bentoml_(impl|sdk)|bento_service|uvicorn\.(Server|protocols)"
-    )
+def test_a_frozen_runner_fails_liveness(five_processes):
+    def liveness():
+        return httpx.get(f"{five_processes.url}/livez", timeout=PATIENCE_S).status_code
+
+    runner = workers_of(five_processes)["comity-bots"]
+    assert liveness() == 200
+    runner.suspend()
+    try:
+        wait_until(lambda: liveness() == 503)
+    finally:
+        runner.resume()
+    wait_until(lambda: liveness() == 200)
+
+
+def test_bentomls_private_interfaces_are_used_in_one_file():
+    private = re.compile(r"bentoml\._|_bentoml_(impl|sdk)|bento_service")
     sources = [*CHECKOUT.glob("comity/**/*.py"), *CHECKOUT.glob("runners/*.py")]
     found = {path.name for path in sources if private.search(path.read_text())}
-    assert found == {"bentoml_internals.py", "uvicorn_internals.py"}
+    assert found == {"bentoml_internals.py"}

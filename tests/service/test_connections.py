@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import pytest
 import uvicorn
 
-from comity.hosting import uvicorn_internals
-from comity.http.exchange import Exchange, Traffic
+from comity.hosting import http_server
+from comity.http.body import Traffic
+from comity.http.exchange import Exchange
 from tests.service.gated import until
 
 pytestmark = pytest.mark.anyio
@@ -31,9 +32,7 @@ async def echo(scope, receive, send):
 @asynccontextmanager
 async def listening(app):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        config = uvicorn.Config(
-            app, http=uvicorn_internals.Connection, lifespan="off", log_config=None
-        )
+        config = uvicorn.Config(app, http=http_server.Connection, lifespan="off", log_config=None)
         server = uvicorn.Server(config)
         serving = asyncio.create_task(server.serve([listener]))
         try:
@@ -92,14 +91,14 @@ async def test_what_is_no_request_gets_the_usual_error_body(packets, status, cod
     assert json.loads(body)["error"]["code"] == code
 
 
-@pytest.mark.parametrize("packets", [[], [POST]], ids=["silent", "half a head"])
+@pytest.mark.parametrize("packets", [[], [POST], [b"\r\n"]], ids=["silent", "half a head", "blank"])
 async def test_a_connection_without_a_request_is_closed(monkeypatch, packets):
-    monkeypatch.setattr(uvicorn_internals, "IDLE_S", 0.1)
+    monkeypatch.setattr(http_server, "IDLE_S", 0.1)
     assert await answer_to(*packets) == b""
 
 
 async def test_a_body_that_stops_coming_is_refused(monkeypatch):
-    monkeypatch.setattr("comity.http.body._TIMEOUT_S", 0.1)
+    monkeypatch.setattr("comity.http.body.BODY_TIMEOUT_S", 0.1)
     answer = await answer_to(POST + b"Content-Length: 5\r\n\r\nfi")
     assert answer.startswith(b"HTTP/1.1 400")
     assert b"body_timed_out" in answer
@@ -125,7 +124,7 @@ def test_a_crowd_of_new_connections_is_accepted_in_few_turns_of_the_event_loop()
 
     app = SimpleNamespace(announce=lambda _: None, start_draining=nothing, stop_grpc=nothing)
     config = uvicorn.Config(app, lifespan="off", log_config=None)
-    server, crowd = uvicorn_internals.DrainingServer(config), 100
+    server, crowd = http_server.DrainingServer(config), 100
 
     async def count_turns(sockets):
         listener = sockets.enter_context(socket.create_server(("127.0.0.1", 0)))

@@ -1,4 +1,5 @@
 import typing
+from contextlib import suppress
 
 import grpc
 import pytest
@@ -9,18 +10,26 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 from grpc_tools import protoc
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import BaseModel
 from typing_extensions import is_typeddict
 
 from comity.api.accounts import FEATURE_NAMES
 from comity.api.detectors import DETECTORS
+from comity.errors import BadInput, TooLarge
 from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc
+from comity.rpc.counting import check_items
 from tests.service.bento import CHECKOUT
 from tests.service.declared import OPERATIONS
 from tests.service.samples import TEXTS, THREAD, account
 
 METHODS = pb.DESCRIPTOR.services_by_name["Comity"].methods_by_name
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 10**9) | st.text(),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(), inner, max_size=4),
+)
 FEATURES = dict.fromkeys(FEATURE_NAMES, 3) | {FEATURE_NAMES[-1]: None}
 ACCOUNTS = [account(), account("idle", 0), {"login": "known", "features": FEATURES}, {"login": "x"}]
 
@@ -104,6 +113,31 @@ def test_a_malformed_message_is_the_callers_error(channel, data, code):
     with pytest.raises(grpc.RpcError) as raised:
         channel.unary_unary("/comity.v1.Comity/Tone")(data)
     assert raised.value.code().name == code
+
+
+@given(JSON)
+def test_items_are_counted_on_the_wire_as_they_would_be_in_json(value):
+    def inside(value):
+        inner = value.values() if isinstance(value, dict) else value
+        return sum(1 + inside(each) for each in inner) if isinstance(value, dict | list) else 0
+
+    body = {"accounts": [{"login": "padding" * 1000, "events": [value]}], "min_confidence": 0.5}
+    data, count = json_format.ParseDict(body, pb.BotsRequest()).SerializeToString(), inside(value)
+    check_items(pb.BotsRequest.DESCRIPTOR, data, count + 2)
+    with pytest.raises(TooLarge):
+        check_items(pb.BotsRequest.DESCRIPTOR, data, count + 1)
+
+
+@given(st.binary())
+def test_any_bytes_are_counted_or_refused(data):
+    with suppress(BadInput, TooLarge):
+        assert check_items(pb.BotsRequest.DESCRIPTOR, data, 2) is None
+
+
+def test_a_million_empty_accounts_are_refused_before_they_are_decoded(channel):
+    # The decoder would stop at the last bytes, with another error.
+    call = channel.unary_unary("/comity.v1.Comity/Bots").future(b"\n\0" * 1_000_000 + b"\xff")
+    assert "over 750,000" in call.details()
 
 
 def test_health_and_reflection(channel):

@@ -42,7 +42,8 @@ def test_generated_requests_get_documented_answers_and_no_server_error(schema, p
     check()
 
 
-def test_the_page_shows_the_operations_with_nothing_from_another_host(service, page):
-    page.goto(f"{service.url}/docs")
+@pytest.mark.parametrize("path", ["/docs", "/docs/"])
+def test_the_page_shows_the_operations_with_nothing_from_another_host(service, page, path):
+    page.goto(service.url + path)
     page.get_by_text(OPERATIONS[0].summary).wait_for()
     assert page.locator(".opblock").count() >= len(OPERATIONS)

@@ -24,7 +24,7 @@ from tests.servers import PATIENCE_S, running_service, wait_until
 from tests.service.bento import bentoml_serve
 from tests.service.gated import GatedModel, runners_of, until
 from tests.service.holding import Brake
-from tests.service.samples import PLAIN, RUDE, client_of, long_text
+from tests.service.samples import PLAIN, RUDE, client_of, long_text, only
 
 SMALL = {"COMITY_THREADS": 1, "COMITY_MAX_QUEUE_TOKENS": 2000, "COMITY_DRAIN_TIMEOUT_S": 200}
 HUGE = [long_text(500, seed) for seed in range(1000)]
@@ -147,6 +147,29 @@ def test_sigterm_finishes_the_calls_in_progress_on_both_protocols(command, brake
         assert over_http.result().headers["connection"] == "close"
         assert service.process.wait(PATIENCE_S) == 0
         assert "error" not in service.log().lower()
+
+
+def test_no_grpc_call_is_cancelled_when_a_busy_gateway_stops():
+    def call_until_the_port_is_closed(channel):
+        call = comity_pb2_grpc.ComityStub(channel).Tone
+        for _ in range(5000):
+            code = call.future(pb.TextsRequest(texts=[""]), timeout=PATIENCE_S).code()
+            answered.append(code)
+            if code != grpc.StatusCode.OK:
+                return code.name
+        return "the gateway did not stop"
+
+    answered = []
+    with (
+        running_service(only("tone")) as service,
+        grpc.insecure_channel(service.grpc_address) as channel,
+        ThreadPoolExecutor(32) as pool,
+    ):
+        callers = [pool.submit(call_until_the_port_is_closed, channel) for _ in range(32)]
+        wait_until(lambda: len(answered) > 100)
+        service.process.terminate()
+        assert {caller.result() for caller in callers} == {"UNAVAILABLE"}
+        assert service.process.wait(PATIENCE_S) == 0
 
 
 def test_during_the_drain_delay_it_is_not_ready_but_answers_until_interrupted():

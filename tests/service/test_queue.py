@@ -120,15 +120,22 @@ async def test_a_cleared_comment_is_answered_at_once_while_every_worker_is_busy(
 
 
 @pytest.mark.parametrize(
-    ("texts", "thread"),
-    [(["ordinary"] * 1000, "worker"), (["ordinary\n" * 1000], "long-work")],
-    ids=["many", "long"],
+    ("texts", "vector", "thread"),
+    [
+        (["ordinary"] * 1000, False, "worker"),
+        (["ordinary\n" * 1000], False, "long-work"),
+        (["ordinary"], True, "worker"),
+    ],
+    ids=["many", "long", "vector"],
 )
-async def test_a_large_call_is_prepared_off_the_event_loop(model, texts, thread):
+async def test_a_large_call_is_prepared_off_the_event_loop(model, texts, vector, thread):
     with runners_of(model) as (runner, metrics):
-        assert (await runner.score(texts)).results == [[]] * len(texts)
+        assert (await runner.score(texts, vector=vector)).results == [[]] * len(texts)
     assert all(name.startswith(thread) for name in model.prepared_on)
-    assert (model.batches, value(metrics, "comity_sentences_cleared_total")) == ([], 1000)
+    assert (model.batches, value(metrics, "comity_sentences_cleared_total")) == (
+        [],
+        "".join(texts).count("ordinary"),
+    )
 
 
 async def test_a_burst_of_cleared_comments_overflows_into_the_queue_and_is_refused(

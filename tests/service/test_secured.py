@@ -2,6 +2,7 @@
 
 import json
 import ssl
+import threading
 
 import grpc
 import httpx
@@ -69,6 +70,13 @@ def test_every_operation_needs_a_key_on_both_protocols(client, channel, operatio
     with pytest.raises(grpc.RpcError) as raised:
         channel.unary_unary(f"/comity.v1.Comity/{operation.name}")(b"", metadata=[*headers.items()])
     assert raised.value.code() == grpc.StatusCode.UNAUTHENTICATED
+
+
+def test_a_grpc_call_without_a_key_is_refused_before_it_sends_its_message(channel):
+    refused = threading.Event()
+    call = channel.stream_unary("/comity.v1.Comity/Tone").future(iter(refused.wait, True))
+    assert call.code() == grpc.StatusCode.UNAUTHENTICATED
+    refused.set()
 
 
 @pytest.mark.parametrize("key", KEYS)

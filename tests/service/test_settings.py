@@ -10,6 +10,7 @@ from comity.serving import logs
 from comity.serving.cores import usable_cores
 from comity.serving.keys import KeyRing
 from comity.serving.settings import Settings, load_settings
+from tests.service import declared  # noqa: F401  It loads every class of settings.
 from tests.service.bento import CHECKOUT
 
 
@@ -88,6 +89,34 @@ def test_a_bad_setting_is_named(load, name, value):
     with pytest.raises(BadInput, match=f"COMITY_{name}") as raised:
         load(**{name: value})
     assert "sécret" not in raised.value.message
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ("API_KEY", "API_KEYS"),
+        ("DATABASE_URL", "DATABASE"),
+        ("MODELS_DIR", "MODELS"),
+        ("MODERATOR_KEY", "MODERATOR_KEYS"),
+        ("GITHUB_WEBHOOK_SECRETS", "GITHUB_WEBHOOK_SECRET"),
+        ("TRESHOLDS", "THRESHOLDS"),
+        ("TLS_CERT_FILE", "TLS_CERT"),
+    ],
+)
+def test_a_misnamed_variable_stops_start_up_unless_the_right_one_is_set(monkeypatch, given, meant):
+    settings = Settings()
+    monkeypatch.setenv(f"COMITY_{given}", "s3cret")
+    with pytest.raises(BadInput, match=f"COMITY_{given} .* COMITY_{meant}$"):
+        preflight.check_names(settings)
+    monkeypatch.setenv(f"COMITY_{meant}", "s3cret")
+    preflight.check_names(settings)
+
+
+def test_variables_of_kubernetes_and_of_clients_stop_nothing(load, caplog):
+    links = ["TONE_PORT", "INCIVILITY_PORT", "GATEWAY_SERVICE_HOST", "BOTS_PORT_3000_TCP_ADDR"]
+    names = [*links, "URL", "CA_FILE", "API_KEY", "COLOUR"]
+    preflight.check_names(load(NO_AUTH="true", **dict.fromkeys(names, "x")))
+    assert [name for name in names if f"COMITY_{name} " in caplog.text] == ["COLOUR"]
 
 
 def test_every_setting_is_documented():

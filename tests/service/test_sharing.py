@@ -151,5 +151,5 @@ def test_stalled_uploads_without_a_key_spend_only_their_own_budget(shared_servic
                 upload.sendall(head.encode() + b" " * (MAX_BODY_BYTES - 1))
         assert refused[0].recv(12) == b"HTTP/1.1 429"
         assert ask(client, "web", {"texts": [PLAIN]}, MAX_BODY_BYTES).status_code == 200
-        assert deliver(client, padded_to=200_000).status_code == 200
-    wait_until(lambda: deliver(client, padded_to=MAX_BODY_BYTES).status_code == 200)
+        for size in (200_000, 2_000_000, MAX_BODY_BYTES):
+            assert deliver(client, padded_to=size).is_success

@@ -1,7 +1,5 @@
 import asyncio
 import socket
-from contextlib import ExitStack, suppress
-from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -9,11 +7,10 @@ import uvicorn
 
 from comity.api.texts import TextsRequest
 from comity.errors import Overloaded
-from comity.hosting.uvicorn_internals import Connection
-from comity.http import shedding
+from comity.hosting.http_server import Connection
+from comity.http import refusals
 from comity.http.app import GatewayApp
-from comity.http.exchange import Traffic
-from comity.http.shedding import LoadShedder
+from comity.http.body import Traffic
 from comity.serving.gateway import Gateway
 from comity.serving.metrics import Metrics
 from comity.serving.monitoring import Monitoring
@@ -24,63 +21,18 @@ from tests.servers import PATIENCE_S
 from tests.service.gated import until
 
 
-@pytest.fixture
-def flood():
-    state = SimpleNamespace(now=100.0, recorded=[])
-    state.shedder = LoadShedder(lambda: state.recorded.append(state.now), lambda: state.now)
-    state.in_progress = [ExitStack() for _ in range(10)]
-    for request in state.in_progress:
-        request.enter_context(state.shedder.watching())
-
-    def refuse(count, apart_s):
-        for _ in range(count):
-            state.now += apart_s
-            with suppress(Overloaded), state.shedder.watching():
-                raise Overloaded("full")
-
-    state.refuse = refuse
-    return state
-
-
-def test_only_a_flood_is_shed_and_only_for_a_moment(flood):
-    flood.refuse(500, apart_s=0.01)
-    assert not flood.shedder.sheds_next()
-    flood.refuse(200, apart_s=0.0005)
-    assert flood.shedder.sheds_next()
-    flood.now += 0.31
-    assert not flood.shedder.sheds_next()
-    flood.refuse(1, apart_s=1)
-    assert not flood.shedder.sheds_next()
-
-
-def test_shedding_stops_before_the_queue_runs_dry(flood):
-    flood.refuse(200, apart_s=0)
-    for request in flood.in_progress[:5]:
-        assert flood.shedder.sheds_next()
-        request.close()
-    assert not flood.shedder.sheds_next()
-
-
-def test_a_server_that_fell_behind_starts_only_a_part_of_the_waiting_flood(flood):
-    def let_in():
-        return sum(not flood.shedder.sheds_next() for _ in range(1000))
-
-    assert let_in() == 1000
-    flood.refuse(200, apart_s=0)
-    flood.now += 0.31
-    assert 0 < let_in() < 100
-    assert let_in() == 0
-    with flood.shedder.watching():
-        assert 0 < let_in() < 100
-    flood.now += 2
-    assert let_in() == 1000
+def test_a_refusal_is_remembered_only_for_a_moment(monkeypatch):
+    now, recent, kind = 100.0, refusals.RecentRefusals(), refusals.kind_of("/one", "ci", 100)
+    monkeypatch.setattr(refusals, "monotonic", lambda: now)
+    recent.add(kind)
+    assert recent and kind in recent
+    now += 0.06
+    assert not recent and kind not in recent
 
 
 @pytest.mark.anyio
 async def test_a_flood_sheds_only_its_own_key_route_and_size(monkeypatch):
-    monkeypatch.setattr(shedding, "_REFUSALS_IN_A_FLOOD", 1)
-    monkeypatch.setattr(shedding, "_SHED_FOR_S", 1000)
-    monkeypatch.setattr(shedding, "_FLOOD_LASTS_S", 1000)
+    monkeypatch.setattr(refusals, "_REMEMBERED_S", 1000)
     reached, released, metrics = [], asyncio.Event(), Metrics()
 
     async def operate(texts, **_):

@@ -81,6 +81,12 @@ def test_a_bad_setting_is_named():
     assert "COMITY_THREADS" in failure(env={"COMITY_THREADS": "many"})
 
 
+@pytest.mark.parametrize("command", [SERVE, (*BENTOML, "serve")], ids=["comity", "bentoml"])
+def test_a_misnamed_variable_is_named_with_the_one_that_was_meant(command):
+    line = failure(env={"COMITY_API_KEY": "k3y"}, command=command, cwd=CHECKOUT)
+    assert line == "error: COMITY_API_KEY is not a setting; unset it, or set COMITY_API_KEYS"
+
+
 def test_a_file_that_is_no_certificate_is_refused():
     env = {"COMITY_TLS_CERT": __file__, "COMITY_TLS_KEY": __file__}
     assert "must be a PEM certificate" in failure(env=env)

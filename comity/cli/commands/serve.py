@@ -8,6 +8,14 @@ from typing import Annotated
 import typer
 from typer import Option
 
+_SERVICES = {
+    None: "service:Comity",
+    "tone": "runners.tone:Tone",
+    "incivility": "runners.civility:Civility",
+    "toxicity": "runners.toxicity:Toxicity",
+    "bots": "runners.bots:Bots",
+}
+
 
 def serve(
     host: Annotated[
@@ -47,9 +55,13 @@ def serve(
         Option(envvar="COMITY_POLICY", resolve_path=True, help="A file of rules by repository."),
     ] = None,
     child_socket: Annotated[str | None, Option(hidden=True)] = None,
+    trial: Annotated[bool, Option(hidden=True)] = False,
 ) -> None:
     """Serve HTTP and gRPC until stopped. Every setting is also a COMITY_* variable."""
-    from comity.hosting import foreground
+    from comity.hosting import foreground  # isort: skip  # First, for its SIGTERM handler.
+    import bentoml
+
+    from comity.artifacts import bundled_models
     from comity.serving.settings import load_settings
 
     flags = {
@@ -72,10 +84,14 @@ def serve(
     settings = load_settings()
     # They have another working directory, so paths are passed on in absolute form.
     _export(settings.model_dump(include={"models", "tls_cert", "tls_key", "database"}))
+    # service.py and runners/ stand beside the bundled models, in a checkout and in a wheel.
+    service = bentoml.load(_SERVICES[settings.runner], working_dir=str(bundled_models().parent))
     if child_socket:
-        foreground.serve_as_child(settings, child_socket)
+        foreground.serve_as_child(service, settings, child_socket)
+    elif trial:
+        foreground.start_and_stop(service, settings)
     else:
-        foreground.serve(settings)
+        foreground.serve(service, settings)
 
 
 def _export(settings: Mapping[str, object]) -> None:
