@@ -39,6 +39,7 @@ python:
     - grpcio-reflection
     - httptools
     - httpx<1
+    - ijson
     - jinja2
     - markdownify>=1.2
     - numpy<3
@@ -69,4 +70,5 @@ python:
     - typing-extensions
     - uvicorn>=0.58,<0.59
     - "uvloop; sys_platform != 'win32'"
+    - webencodings
     - wordfreq>=3.1,<4

@@ -1,84 +1,65 @@
 """Options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
 
-READING = "Reading a file"
-SCORING = "Scoring"
+reading = partial(Option, rich_help_panel="Reading a file")
+scoring = partial(Option, rich_help_panel="Scoring")
 
+Output = Annotated[
+    str | None, Option("--output", "-o", metavar="FILE", help="Written whole or not at all.")
+]
 OutputFormat = Annotated[
     str | None,
-    Option(
-        "--format",
-        metavar="table|jsonl|csv",
-        help="The output's format.",
-        show_default="by --output's extension, else table",
-    ),
+    Option("--format", metavar="table|jsonl|csv", help="By default, as --output's extension says."),
 ]
-Column = Annotated[
-    str | None,
-    Option(metavar="NAME", help="The column that holds the text.", rich_help_panel=READING),
-]
-Sheet = Annotated[
-    str | None,
-    Option("--sheet", metavar="NAME", help="A workbook's sheet.", rich_help_panel=READING),
-]
-Header = Annotated[
-    bool | None,
-    Option(help="Whether the table has a header row.", rich_help_panel=READING),
-]
+Column = Annotated[str | None, reading(metavar="NAME", help="The column that holds the text.")]
+Sheet = Annotated[str | None, reading("--sheet", metavar="NAME", help="A workbook's sheet.")]
+Header = Annotated[bool | None, reading(help="Whether the table has a header row.")]
 Encoding = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="For a file that is not in UTF-8, UTF-16 or Windows-1252.",
-        rich_help_panel=READING,
-    ),
+    str | None, reading(metavar="NAME", help="If it is not UTF-8, UTF-16 or Windows-1252.")
 ]
-Models = Annotated[
-    Path | None,
-    Option(
-        help="A folder or store tag of models that replace the bundled ones. Also COMITY_MODELS.",
-        rich_help_panel=SCORING,
+IncludePrivate = Annotated[
+    bool, reading("--include-private", help="Also read confidential notes and staff whispers.")
+]
+Thresholds = Annotated[
+    list[str] | None,
+    scoring(
+        "--thresholds",
+        "--threshold",
+        metavar="NAME=SCORE",
+        help="As in toxicity=0.7,incivility=0.6. Also COMITY_THRESHOLDS.",
     ),
 ]
 Sensitivity = Annotated[
     Literal["precise", "balanced", "sensitive"] | None,
-    Option(
+    scoring(
         envvar="COMITY_SENSITIVITY",
         case_sensitive=False,
         help="How readily to flag. --thresholds still wins.",
         show_default="balanced, or the service's",
-        rich_help_panel=SCORING,
     ),
 ]
 Language = Annotated[
-    str | None,
-    Option(
-        metavar="CODE",
-        help="The language of every text, in ISO 639-1, as in en.",
-        show_default="detected",
-        rich_help_panel=SCORING,
-    ),
+    str | None, scoring(metavar="CODE", help="That of every text, as in en. Detected by default.")
+]
+Models = Annotated[
+    Path | None, scoring(help="A folder or store tag of your own models. Also COMITY_MODELS.")
 ]
 Multilingual = Annotated[
-    bool,
-    Option(
-        envvar="COMITY_MULTILINGUAL",
-        help="Load the model for other languages than English.",
-        rich_help_panel=SCORING,
+    bool, scoring(envvar="COMITY_MULTILINGUAL", help="Load the model for other languages.")
+]
+Device = Annotated[
+    str,
+    scoring(
+        envvar="COMITY_DEVICE", callback=lambda v: v.strip().lower(), help="auto, cpu or cuda."
     ),
 ]
-Url = Annotated[
-    str | None,
-    Option(
-        help="Ask this running service, and load no model. Also COMITY_URL.",
-        rich_help_panel=SCORING,
-    ),
+Threads = Annotated[
+    int | None, scoring("--threads", envvar="COMITY_THREADS", min=1, help="CPU threads.")
 ]
-ApiKey = Annotated[
-    str | None,
-    Option(envvar="COMITY_API_KEY", help="The key for --url.", rich_help_panel=SCORING),
-]
+Url = Annotated[str | None, scoring(help="Ask this service, and load no model. Also COMITY_URL.")]
+ApiKey = Annotated[str | None, scoring(envvar="COMITY_API_KEY", help="The key for --url.")]

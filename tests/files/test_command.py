@@ -63,17 +63,17 @@ def toxicity(lines):
 def test_texts_are_shown_in_a_table_as_plain_text(analyze):
     run = analyze(KIND, f"[red]\x1b[2J{RUDE}", "")
     header, kind, rude, _, warning = run.out.splitlines()
-    assert header.split() == ["#", "tone", "incivility", "toxicity", "text"]
+    assert header.split() == ["#", "flagged", "severity", "tone", "incivility", "toxicity", "text"]
     assert " not_toxic " in kind and kind.endswith(KIND)
     assert " toxic " in rude and rude.endswith(f"[red]\\x1b[2J{RUDE}")
     assert (run.status, warning.strip(), run.err) == (0, "warning: no_prose", "")
 
 
-def test_an_unsupported_language_fails_no_run_unless_stated_to_be_english(analyze, tmp_path):
+def test_an_unsupported_language_never_passes_ci_unless_stated_to_be_english(analyze, tmp_path):
     table = "language,text\nRust,Nie rozumiem dlaczego ta funkcja zwraca pustą listę\n"
     asked = ("--input", save(tmp_path, table), "--fail-on", "toxic", "--thresholds", "toxicity=0")
     run = analyze(*asked, "--format", "jsonl")
-    assert run.status == 0 and "1 in an unsupported language, not read" in run.err
+    assert run.status == 2 and "1 in an unsupported language, not read" in run.err
     assert (run.lines[0]["language"], run.lines[0]["detected_language"]) == ("Rust", "pl")
     run = analyze(*asked, "--format", "csv", "--language", "en")
     header, row = (line.split(",") for line in run.out.splitlines())
@@ -97,7 +97,7 @@ def test_csv_keeps_every_column_and_holds_no_formula(analyze, tmp_path):
         {"body": RUDE, "=late": -5},
     ]
     run = analyze("-i", save(tmp_path, json.dumps(rows), "a.json"), "-o", tmp_path / "out.csv")
-    first, second = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    first, second = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     assert (run.status, run.out) == (0, "")
     assert list(first.items())[:3] == [
         ("user.login", "'@ann"),

@@ -69,17 +69,21 @@ def test_a_table_is_recognised_under_another_name(tmp_path, name):
     st.sampled_from(",;\t"),
     st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
 )
-def test_whatever_the_csv_module_writes_is_read_back(rows, separator, quoting):
+def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, rows, separator, quoting):
     stream = io.StringIO(newline="")
     csv.writer(stream, delimiter=separator, quoting=quoting).writerows(rows)
-    stream.seek(0)
-    assert [cells for _, cells in split_rows(stream, separator)] == rows
+    assert split(tmp_path_factory, stream.getvalue(), separator) == rows
+
+
+def split(tmp_path_factory, text, separator):
+    path = save(tmp_path_factory.getbasetemp(), text)
+    with open_source(path, "utf-8", input_format="csv") as source:
+        return [cells for _, cells in split_rows(source, separator)]
 
 
 @given(st.text('ab ",\n\r'))
-def test_no_letter_is_lost_however_broken_the_quotes(text):
-    rows = split_rows(io.StringIO(text, newline=""), ",")
-    read = "".join(cell for _, cells in rows for cell in cells)
+def test_no_letter_is_lost_however_broken_the_quotes(tmp_path_factory, text):
+    read = "".join(cell for cells in split(tmp_path_factory, text, ",") for cell in cells)
     assert list(filter(str.isalpha, read)) == list(filter(str.isalpha, text))
 
 
@@ -89,9 +93,9 @@ def test_an_unclosed_quote_does_not_swallow_the_next_rows(tmp_path, caplog):
     assert "line 2 has a quote" in caplog.text
 
 
-def test_a_stray_quote_leaves_the_row_s_other_cells_whole(tmp_path):
+def test_a_row_that_a_stray_quote_breaks_is_named_and_the_next_is_read(tmp_path):
     content = 'author,text\n"Bob" Smith,"two, long\nlines"\nann,next\n'
-    assert texts_of(tmp_path, content) == ["two, long\nlines", "next"]
+    assert outcomes(save(tmp_path, content)) == [["line 2"], ["line 3"], "next"]
 
 
 def test_a_row_with_too_many_cells_is_a_problem_of_its_own(tmp_path):

@@ -1,13 +1,13 @@
 import json
 import tracemalloc
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from comity.errors import BadInput
-from comity.offline.files import open_table, read_json_values
-from comity.offline.files.json_stream import json_items
+from comity.offline.files import json_values, open_source, open_table, read_json_values
 from tests.files.reading import TEXTS, json_texts, outcomes, save, texts_of
 
 ROWS = [{"id": n, "user": {"login": "ann"}, "body": text} for n, text in enumerate(TEXTS)]
@@ -115,7 +115,7 @@ def test_a_failed_export_is_refused(tmp_path, content, cause):
 
 
 def test_raw_values_open_arrays_but_not_objects(tmp_path):
-    path = save(tmp_path, '// pages\n[{"a": 1},][[{"a": 2}]]\n{"items": [3]}', "a.json")
+    path = save(tmp_path, '// pages\n[{"a": 1}],[[{"a": 2}]]\n{"items": [3]}', "a.json")
     assert list(read_json_values(path)) == [{"a": 1}, {"a": 2}, {"items": [3]}]
 
 
@@ -127,13 +127,14 @@ _VALUES = st.recursive(
 
 
 @given(st.lists(_VALUES, max_size=4), st.integers(1, 50), st.sampled_from([None, 1]))
-def test_values_survive_wherever_the_blocks_are_cut(values, size, indent):
-    class Cut:
-        def blocks(self):
-            text = json.dumps(values, indent=indent) * 2
-            return (text[start : start + size] for start in range(0, len(text), size))
-
-    assert [item.value for item in json_items(Cut())] == values * 2
+def test_values_survive_wherever_the_blocks_are_cut(tmp_path_factory, values, size, indent):
+    text = json.dumps(values, indent=indent) * 2
+    with (
+        patch.object(json_values, "_BLOCK_CHARACTERS", size),
+        open_source(save(tmp_path_factory.getbasetemp(), text, "a.json")) as source,
+    ):
+        items = list(json_values.json_items(source))
+    assert [item.value for item in items] == values * 2
 
 
 @pytest.mark.parametrize("wrapper", ["[%s]", '{"total": 1, "data": {"found": [%s]}, "end": []}'])

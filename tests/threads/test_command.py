@@ -33,7 +33,7 @@ def test_results_and_report_are_written_before_the_exit_code_says_trouble(comman
     output, report = threads.with_name("out.csv"), threads.with_name("report.html")
     options = ("--output", output, "--report", report, "--fail-on", "not_inclusive")
     assert command(main, threads, *options)[0] == 1
-    calm, heated = csv.DictReader(output.read_text("utf-8").splitlines())
+    calm, heated = csv.DictReader(output.read_text("utf-8-sig").splitlines())
     assert (calm["inclusive_label"], heated["inclusive_label"]) == ("inclusive", "not_inclusive")
     assert heated["title"].startswith("'=")
     assert "threads.json" in report.read_text("utf-8")
@@ -53,7 +53,10 @@ def test_doubts_about_a_thread_are_shown_in_every_format(command, tmp_path, monk
     path.write_text(PARTIAL_EXPORTS["Discourse's first page"])
     assert "warning: partial_thread, unsupported_language in 1 of 2" in command(main, path)[1]
     assert "partial_thread unsupported_language" in command(main, path, "--format", "csv")[1]
-    assert json.loads(command(main, path, "--format", "jsonl")[1])["warnings"] == ["partial_thread"]
+    assert json.loads(command(main, path, "--format", "jsonl")[1])["warnings"] == [
+        "partly_unsupported_language",
+        "partial_thread",
+    ]
 
 
 def test_a_thread_too_large_for_the_service_does_not_cost_the_others(command, tmp_path, service):
@@ -75,7 +78,7 @@ def test_a_thread_too_large_for_the_service_does_not_cost_the_others(command, tm
     [
         (("--threshold", "escalation=2"), "from 0 to 1"),
         (("--threshold", "rude=0.5"), "has no 'rude'"),
-        (("--fail-on", "toxic"), "--fail-on takes"),
+        (("--fail-on", "toxic"), "--fail-on has no 'toxic'; choose from flagged"),
         (("--output", "{input}.xlsx"), "cannot be written"),
         (("--output", "{input}.out", "--report", "{input}.out"), "different places"),
         (("--report", "{input}"), "is also the input"),

@@ -21,7 +21,7 @@ from tests.threads.test_sources import EXPECTED, spoken
 def test_every_export_gives_the_same_conversation(read, caplog, export, arranged):
     (thread,) = read(*arranged(EXPORTS[export]))
     assert (spoken(thread), len(thread.messages)) == (EXPECTED, 4)
-    assert (thread.title, thread.partial, caplog.text) == ("Retry", False, "")
+    assert (thread.heading, thread.partial, caplog.text) == ("Retry", False, "")
 
 
 @pytest.mark.parametrize("export", PARTIAL_EXPORTS)

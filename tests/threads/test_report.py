@@ -34,7 +34,7 @@ def test_the_report_ranks_threads_marks_sentences_and_keeps_markup_as_text(
         ("first-login", OPENING, "2026-01-05"),
         ("second-login", f"🎉 {INSULT} {MARKUP}", "2026-01-07"),
         id="heated",
-        title=f"{MARKUP}\ud83d",
+        heading=f"{MARKUP}\ud83d",
     )
     threads = [
         discussion(CALM, "https://forge.example/1"),
@@ -81,7 +81,7 @@ def test_a_flagged_message_needs_attention_whatever_its_thread_s_labels(
     assert "only part of this thread" in card.inner_text()
     page.set_viewport_size({"width": 360, "height": 700})
     boxes = [cell.bounding_box() for cell in page.locator("#all td.number").all()]
-    assert len(boxes) == 5 and all(box["x"] + box["width"] <= 360 for box in boxes)
+    assert len(boxes) == 6 and all(box["x"] + box["width"] <= 360 for box in boxes)
 
 
 def test_a_report_on_nothing_says_so(page, tmp_path):

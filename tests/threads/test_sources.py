@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 from comity.errors import BadInput
 from comity.github import GitHubError
-from comity.offline.threads.sources.discussion import ThreadCollector, message_of
+from comity.offline.files.platforms.posts import Post
+from comity.offline.threads.sources.discussion import join, message_of
 from comity.offline.threads.sources.fetching import Reference
-from comity.offline.threads.sources.github import CONTAINERS, GitHubReader
+from comity.offline.threads.sources.github import CONTAINERS, read_github
 from comity.offline.threads.sources.reading import read_threads
-from comity.threads.conversation import arrange
+from comity.threads.conversation import TITLE, arrange
 from tests.loopback import Reply
 from tests.threads.samples import said
 
@@ -48,7 +49,7 @@ OWN = said(("ana", "Retry\n\nopening"), ("bo", "review"), ("ana", "reply"))
 
 
 def spoken(thread):
-    return [(turn.role, turn.text) for turn in arrange(thread).spoken]
+    return [(turn.role, turn.text) for turn in arrange(thread).spoken if turn.given_at != TITLE]
 
 
 SHAPES = {
@@ -133,7 +134,7 @@ def test_every_json_shape_gives_the_same_conversation(read, shape):
 def test_threads_of_one_export_stay_apart(read):
     other = rest("cy", "elsewhere", 2, issue_url=f"{API}/issues/8")
     first, second = read([pull(), pull(8) | {"body": None, "user": None}, other, REPLY])
-    assert (first.id, first.title, first.url) == ("o/r#7", "Retry", f"{WEB}/pull/7")
+    assert (first.id, first.heading, first.url) == ("o/r#7", "Retry", f"{WEB}/pull/7")
     assert spoken(second) == [("author", "Retry"), ("reviewer", "elsewhere")]
     rows = [
         {"issue_id": 1, "body": "a"},
@@ -237,7 +238,7 @@ def test_one_telling_date_settles_the_order_for_its_column(read, telling, month)
 @given(st.lists(st.sampled_from([*"0129:/.-+ TZ,²", "2026", "31", "Feb", "PM", "UTC", "inf"])))
 def test_any_time_is_read_or_refused(parts):
     with suppress(BadInput):
-        moment = message_of({"text": "", "created_at": "".join(parts)}, "here").created_at
+        moment = message_of(Post("", {}, created_at="".join(parts))).created_at
         assert moment is None or not moment.utcoffset()
 
 
@@ -270,12 +271,12 @@ JSON = st.recursive(
 
 @given(JSON)
 def test_any_json_is_read_or_refused(value):
-    collector = ThreadCollector()
     try:
-        GitHubReader(collector, "export").read(value)
+        threads = join([(None, part) for part in read_github(value, "export")])
     except BadInput as error:
-        assert error.message.startswith("export, message ")
-    assert all(len(thread.links) == len(thread.messages) for thread in collector.finish())
+        assert error.message.startswith("GitHub, thread ")
+    else:
+        assert all(len(thread.links) == len(thread.messages) for thread in threads)
 
 
 def mail(sender, subject, body, hour, **headers):
@@ -293,8 +294,8 @@ def test_mail_is_threaded_by_references_and_then_by_subject(read):
         + mail("Di via List <list@x.org>", "Renamed", "late", 13, References="<3@x> <lost@x>")
     )
     retry, other = read(mailbox, suffix=".mbox")
-    assert (retry.id, retry.title, spoken(retry)) == ("1@x", "Retry", EXPECTED)
-    assert spoken(other) == [("author", "Other\n\nnews"), ("reviewer", "late")]
+    assert (retry.id, retry.heading, spoken(retry)) == ("1@x", "Retry", EXPECTED)
+    assert spoken(other) == [("author", "Other\n\nnews"), ("reviewer", "Renamed\n\nlate")]
 
 
 @pytest.mark.parametrize(

@@ -2,25 +2,18 @@
 
 import logging
 import math
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TextIO
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from comity.errors import BadInput, Unavailable
 
-if TYPE_CHECKING:
-    from comity.api.accounts import AccountResult
-
 Format = Literal["text", "csv", "jsonl"]
-Save = Callable[[TextIO, "list[AccountResult]"], None]
-
 _GitHub = partial(Option, rich_help_panel="Asking GitHub")
 _Output = partial(Option, rich_help_panel="Output")
 
@@ -76,12 +69,13 @@ def bots(
     ] = False,
 ) -> None:
     """Tell whether GitHub accounts are bots, from their recent public activity."""
-    from comity.api.accounts import BotOptions
+    from comity.api.accounts import AccountResult, BotOptions
     from comity.bots.classifier import BotClassifier
-    from comity.offline.bots import output
-    from comity.offline.bots.event_files import read_accounts
+    from comity.cli.scoring import job
+    from comity.offline.bots.event_files import classify_files
     from comity.offline.bots.lookups import command_settings, look_up_logins
-    from comity.offline.files import read_logins
+    from comity.offline.bots.output import write_results
+    from comity.offline.files import open_output, read_logins
 
     names = [login.strip().removeprefix("@") for login in logins or ()]
     names += read_logins(input_file) if input_file else []
@@ -109,87 +103,39 @@ def bots(
         max_queries=max_queries,
     )
     classifier = BotClassifier(models)
-    results: Iterable[AccountResult]
-    if events:
-        accounts = read_accounts(events, names)
-        names = [account.login for account in accounts]
-        results = classifier.classify_offline(accounts, options)["results"]
-    else:
-        results = look_up_logins(
-            classifier, names, options, command_settings(key, wait=not no_wait)
-        )
-
-    files: dict[Path, Save] = {}
-    if csv_file:
-        files[csv_file] = partial(output.write_csv, explain=explain)
-    if json_file:
-        files[json_file] = output.write_json
+    files = {path: form for path, form in ((csv_file, "csv"), (json_file, "json")) if path}
     inputs = [*(events or ()), *([input_file] if input_file else ())]
-    shown = _shown(results, names, output_format or (None if files else "text"), explain, inputs)
-    # Supplied events are all classified at once, so there is nothing to save on the way.
-    _raise_failures(_saved(shown, files, inputs, incremental and not events))
-
-
-def _shown(
-    results: "Iterable[AccountResult]",
-    logins: Sequence[str],
-    output_format: Format | None,
-    explain: bool,
-    inputs: Sequence[str],
-) -> "Iterable[AccountResult]":
-    """Pass the results on, printing each; or with no format, a progress bar."""
-    from rich.console import Console
-    from rich.progress import track
-
-    from comity.offline.bots.output import LinesWriter, TableWriter, TextWriter
-    from comity.offline.files import open_output
-
-    if output_format is None:
-        quiet = not sys.stderr.isatty()
-        yield from track(
-            results, "Accounts", len(logins), console=Console(stderr=True), disable=quiet
-        )
-        return
-    with open_output(None, inputs) as stream:
-        writer: TextWriter | TableWriter | LinesWriter
-        if output_format == "text":
-            writer = TextWriter(stream, logins)
-        else:
-            writer = TableWriter(stream, explain) if output_format == "csv" else LinesWriter(stream)
-        for result in results:
-            writer.write(result)
-            stream.flush()
-            yield result
-
-
-def _saved(
-    results: "Iterable[AccountResult]",
-    files: dict[Path, Save],
-    inputs: Sequence[str],
-    incremental: bool,
-) -> "list[AccountResult]":
-    from comity.offline.files import open_output
-
+    results: Iterable[AccountResult]
     finished: list[AccountResult] = []
-    with ExitStack() as stack:
-        # Opened first, so that a bad path shows before any quota is spent.
-        streams = {path: stack.enter_context(open_output(path, inputs)) for path in files}
+
+    def saving_each() -> Iterator[AccountResult]:
         for result in results:
             finished.append(result)
-            for path, save in files.items():
-                # A pipe cannot be written afresh.
-                if incremental and str(path) != "-" and (path.is_file() or not path.exists()):
-                    with open_output(path) as stream:
-                        save(stream, finished)
-        for path, save in files.items():
-            save(streams[path], finished)
-    return finished
+            # A pipe cannot be written afresh, and supplied events are all classified at once.
+            for path, form in files.items() if incremental and not events else ():
+                if str(path) != "-" and (path.is_file() or not path.exists()):
+                    with open_output(path, inputs) as stream:
+                        write_results(finished, stream, form, names, explain)
+            yield result
 
-
-def _raise_failures(results: "list[AccountResult]") -> None:
-    errors = [result["error"] for result in results if "error" in result]
-    if errors:
+    with job() as (stack, bar):
+        # Opened first, so that a bad path shows before any quota is spent.
+        streams = {path: stack.enter_context(open_output(path, inputs)) for path in files}
+        if events:
+            results = classify_files(classifier, events, names, options)
+            names = [result["login"] for result in results]
+        else:
+            settings = command_settings(key, wait=not no_wait)
+            results = look_up_logins(classifier, names, options, settings)
+        if output_format or not files:
+            screen = stack.enter_context(open_output(None, inputs))
+            write_results(saving_each(), screen, output_format or "text", names, explain)
+        else:
+            with bar:
+                list(bar.track(saving_each(), len(names), description="Accounts"))
+        for path, form in files.items():
+            write_results(finished, streams[path], form, names, explain)
+    if errors := [result["error"] for result in finished if "error" in result]:
         examples = {error["code"]: error["message"] for error in errors}
-        counts = Counter(error["code"] for error in errors)
-        causes = "; ".join(examples[code] for code, _ in counts.most_common())
-        raise Unavailable(f"no answer for {len(errors)} of {len(results)} accounts: {causes}")
+        causes = "; ".join(examples[c] for c, _ in Counter(e["code"] for e in errors).most_common())
+        raise Unavailable(f"no answer for {len(errors)} of {len(finished)} accounts: {causes}")

@@ -1,13 +1,11 @@
 """`comity threads`."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -15,12 +13,6 @@ from typer import Argument, Option
 from comity.cli import options
 from comity.cli.running import EXIT_FLAGGED
 from comity.errors import BadInput, ComityError
-
-if TYPE_CHECKING:
-    from comity.inference.model import Device
-    from comity.offline.threads.batches import Assess
-    from comity.offline.threads.report.excerpts import Analyze
-
 
 Sources = Annotated[
     list[str],
@@ -35,27 +27,22 @@ Bots = Annotated[
 ]
 BotsFile = Annotated[Path | None, Option(help="A file that lists such bots.")]
 DayFirst = Annotated[
-    bool | None,
-    Option(
-        "--day-first/--month-first",
-        help="How to read a date like 01/02/2026.",
-        rich_help_panel=options.READING,
-    ),
+    bool | None, options.reading("--day-first/--month-first", help="How to read 01/02/2026.")
 ]
+_FINDINGS = ("flagged", "quoted_abuse", "not_constructive", "not_inclusive", "likely")
+# Enough to fill the models' batches, and little enough for a progress bar to move.
+_BATCH_MESSAGES = 200
 
 
 def threads(
     sources: Sources,
     report: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write this HTML report.")
+        Path | None, Option(metavar="FILE", help="Also write an HTML report.")
     ] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")
-    ] = None,
+    output: options.Output = None,
     output_format: options.OutputFormat = None,
     fail_on: Annotated[
-        list[str] | None,
-        Option(metavar="LABELS", help="Exit with 1 on not_constructive, not_inclusive or likely."),
+        list[str] | None, Option(metavar="LABELS", help=f"Exit with 1 on {', '.join(_FINDINGS)}.")
     ] = None,
     limit: Limit = 30,
     bot: Bots = None,
@@ -65,96 +52,84 @@ def threads(
     header: options.Header = None,
     encoding: options.Encoding = None,
     day_first: DayFirst = None,
-    thresholds: Annotated[
-        list[str] | None,
-        Option(
-            "--thresholds",
-            "--threshold",
-            metavar="NAME=SCORE",
-            help="As in escalation=0.7,toxicity=0.6. Also COMITY_THRESHOLDS.",
-            rich_help_panel=options.SCORING,
-        ),
-    ] = None,
+    include_private: options.IncludePrivate = False,
+    thresholds: options.Thresholds = None,
     sensitivity: options.Sensitivity = None,
     language: options.Language = None,
     models: options.Models = None,
     multilingual: options.Multilingual = True,
-    device: Annotated[
-        Literal["auto", "cpu", "cuda"],
-        Option(envvar="COMITY_DEVICE", rich_help_panel=options.SCORING),
-    ] = "auto",
-    cpu_threads: Annotated[
-        int | None,
-        Option(
-            "--threads",
-            envvar="COMITY_THREADS",
-            min=1,
-            help="CPU threads.",
-            rich_help_panel=options.SCORING,
-        ),
-    ] = None,
+    device: options.Device = "auto",
+    cpu_threads: options.Threads = None,
     url: options.Url = None,
     api_key: options.ApiKey = None,
 ) -> None:
-    """Assess conversations: constructive, inclusive, and likely to escalate.
+    """Assess conversations, and list those with the worst messages first.
 
-    Exit codes: 1 for a --fail-on label, 2 for bad input, 3 for other failures.
+    Exit codes: 1 for a --fail-on label, 2 for bad input or an unread text, 3 for other failures.
     """
-    from rich.console import Console
-    from rich.progress import Progress
-
     from comity.api.detectors import THRESHOLD_NAMES
     from comity.api.languages import language_code
     from comity.api.models import joined_versions
-    from comity.cli.commands.analyze import choices
+    from comity.cli import choices, scoring
     from comity.offline.files import open_output
+    from comity.offline.files.columns import listed
     from comity.offline.threads.attention import Assessed
-    from comity.offline.threads.batches import assess_in_batches
     from comity.offline.threads.output import write_results
     from comity.offline.threads.report import render_report
-    from comity.offline.threads.sources.reading import FileOptions, read_threads
+    from comity.offline.threads.sources.reading import Discussion, FileOptions, read_threads
     from comity.threads import THREAD_SCORES
 
-    form = choices.output_format(output_format, str(output) if output else None)
-    failing = _failing_labels(fail_on or ())
-    url = choices.url(url, models)
+    form = choices.output_format(output_format, output)
+    failing = set(choices.names("--fail-on", fail_on, _FINDINGS))
     if report and os.path.realpath(report) == os.path.realpath(output or "-"):
         raise BadInput("--report and --output must go to different places")
-    files = FileOptions(column, sheet, header, encoding, day_first)
-    asked = {
-        "bots": read_bots(bot, bots_file),
-        "thresholds": choices.thresholds(thresholds or [], (*THREAD_SCORES, *THRESHOLD_NAMES)),
-        "sensitivity": sensitivity,
-        "language": None if language is None else language_code(language),
-    }
-
+    files = FileOptions(column, sheet, header, encoding, day_first, include_private)
+    language = None if language is None else language_code(language)
+    limits = choices.thresholds(thresholds, (*THREAD_SCORES, *THRESHOLD_NAMES))
+    asked = {"bots": read_bots(bot, bots_file), "sensitivity": sensitivity, "language": language}
     failures: list[ComityError] = []
     assessed: list[Assessed] = []
     versions: dict[str, str] = {}
-    with ExitStack() as stack:
+
+    def assess(batch: list[Discussion]) -> list[Assessed]:
+        response = scorer.threads(batch, thresholds=limits, **asked)
+        versions.update(joined_versions([versions, response["models"]]))
+        return list(map(Assessed, batch, response["results"]))
+
+    with scoring.job() as (stack, bar):
         # Opened first, so that a wrong path shows before the work is done.
-        stream = stack.enter_context(open_output(output, sources))
-        page = stack.enter_context(open_output(report, sources)) if report else None
+        writing = partial(open_output, inputs=sources, private=include_private)
+        stream = stack.enter_context(writing(output))
+        page = stack.enter_context(writing(report)) if report else None
+        local = {"device": device, "threads": cpu_threads, "multilingual": multilingual}
+        scorer = scoring.open_scorer(stack, url, api_key, models, **local)
         found = read_threads(sources, files, limit=limit, on_failure=failures.append)
-        if url:
-            assess, analyze = _through_service(url, api_key, asked, stack)
-        else:
-            assess, analyze = _in_process(models, multilingual, device, cpu_threads, asked)
-        console = Console(stderr=True)
-        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-            task = bar.add_task("Assessing", total=sum(len(thread.messages) for thread in found))
-            for batch, used in assess_in_batches(found, assess, failures.append):
-                assessed += batch
-                versions = joined_versions([versions, used])
-                bar.advance(task, sum(len(thread.messages) for thread, _ in batch))
+        task = bar.add_task("Assessing", total=len(found))
+        with bar:
+            for batch in scoring.in_batches(
+                found, lambda t: len(t.messages) / _BATCH_MESSAGES, assess
+            ):
+                for thread, answer in batch:
+                    if isinstance(answer, ComityError):
+                        failures.append(ComityError(f"thread {thread.id} is left out: {answer}"))
+                    else:
+                        assessed.append(answer)
+                bar.advance(task, len(batch))
         write_results(assessed, stream, form)
         if page:
-            page.write(render_report(assessed, versions, list(map(_shown, sources)), analyze))
+            # A report is passed on, so it names a file without the folders above it.
+            names = [os.path.basename(s) if os.path.exists(s) else s for s in sources]
+            analyze = partial(scorer.analyze, language=language)
+            page.write(render_report(assessed, versions, names, analyze, len(failures)))
     if report:
         print(f"Wrote the report to {report}.", file=sys.stderr)
     raise_failures(failures)
-    if any(failing.intersection(thread.troubles) for thread in assessed):
+    if any(failing & thread.findings for thread in assessed):
         raise typer.Exit(EXIT_FLAGGED)
+    if failing and not assessed:
+        raise BadInput("no thread was found, so nothing was assessed")
+    if failing and (unread := [each.thread.id for each in assessed if each.has_unread_text]):
+        raise BadInput(f"text in an unsupported language was not assessed in {listed(unread)}")
 
 
 def read_bots(named: Sequence[str] | None, file: Path | None) -> list[str]:
@@ -170,51 +145,6 @@ def raise_failures(failures: Sequence[ComityError]) -> None:
 
     if failures:
         raise ComityError("\nerror: ".join(printable(failure.message) for failure in failures))
-
-
-def _through_service(
-    url: str, api_key: str | None, asked: dict[str, Any], stack: ExitStack
-) -> tuple["Assess", "Analyze"]:
-    from comity.client import Client
-
-    client = stack.enter_context(Client(url, api_key=api_key))
-    return partial(client.threads, **asked), partial(client.analyze, language=asked["language"])
-
-
-def _in_process(
-    models: Path | None,
-    multilingual: bool,
-    device: "Device",
-    cpu_threads: int | None,
-    asked: dict[str, Any],
-) -> tuple["Assess", "Analyze"]:
-    from comity.detectors.analyzer import Analyzer
-    from comity.threads import Thread, ThreadAssessor, ThreadsRequest, ThreadsResponse
-
-    folder = models or os.environ.get("COMITY_MODELS") or None
-    assessor = ThreadAssessor(folder)
-    analyzer = Analyzer(folder, device=device, threads=cpu_threads, multilingual=multilingual)
-
-    def assess(batch: Sequence[Thread]) -> ThreadsResponse:
-        return assessor.assess_locally(ThreadsRequest(threads=list(batch), **asked), analyzer)
-
-    return assess, partial(analyzer.analyze, language=asked["language"])
-
-
-def _failing_labels(values: Sequence[str]) -> set[str]:
-    from comity.offline.threads.attention import TROUBLES
-
-    labels = set(re.findall(r"[^,\s]+", ",".join(values).lower().replace("-", "_")))
-    if (values and not labels) or not labels <= set(TROUBLES):
-        raise BadInput(f"--fail-on takes {', '.join(TROUBLES)}")
-    return labels
-
-
-def _shown(source: str) -> str:
-    """A report is passed on, so it names a file without the folders above it."""
-    if source == "-":
-        return "standard input"
-    return os.path.basename(source) if os.path.exists(source) else source
 
 
 def register(app: typer.Typer) -> None:

@@ -1,19 +1,38 @@
 """Reading accounts' events from files."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from comity.api.accounts import Account
+from comity.api.accounts import Account, AccountResult, BotOptions
+from comity.bots.classifier import BotClassifier
 from comity.bots.events import read_events
+from comity.bots.known import is_known_bot
+from comity.bots.verdicts import verdict
 from comity.errors import BadInput
 from comity.offline.files import open_source, printable, read_json_values
+from comity.offline.files.records import object_at, string_at
 
 _DAY_SECONDS = 86_400
 _log = logging.getLogger(__name__)
+
+
+def classify_files(
+    classifier: BotClassifier, paths: Iterable[str], logins: Sequence[str], options: BotOptions
+) -> list[AccountResult]:
+    """The results of `read_accounts`. An account whose history is too narrow is Unknown."""
+    found = _read(paths, logins)
+    narrow = _too_narrow(found)
+    results = classifier.classify_offline(_picked(found, logins), options)["results"]
+    for result in results:
+        if (login := result["login"]).lower() in narrow:
+            is_bot = is_known_bot(login, on_github=True)
+            result.update(verdict(login, "Bot", 1.0) if is_bot else verdict(login, "Unknown"))
+    return results
 
 
 def read_accounts(paths: Iterable[str | Path], logins: Sequence[str] = ()) -> list[Account]:
@@ -22,11 +41,16 @@ def read_accounts(paths: Iterable[str | Path], logins: Sequence[str] = ()) -> li
     A file holds GitHub's events, which go to their actors, or accounts as `/v1/bots` takes them.
     Events without an actor belong to the one login given, or else to the file's name.
     """
+    _too_narrow(found := _read(paths, logins))
+    return _picked(found, logins)
+
+
+def _read(paths: Iterable[str | Path], logins: Sequence[str]) -> dict[str, Account]:
     found: dict[str, Account] = {}
     for path in paths:
         with open_source(path) as source:
             name, values = source.name, list(read_json_values(source))
-            if not values and not any(block.strip("\ufeff \t\r\n") for block in source.blocks()):
+            if source.is_blank:
                 raise BadInput(f"{name} is empty; for an account without events, write []")
         owner = logins[0] if len(logins) == 1 else Path(name).name.partition(".")[0] or name
         if not values and not logins:
@@ -39,17 +63,17 @@ def read_accounts(paths: Iterable[str | Path], logins: Sequence[str] = ()) -> li
                 found[key] = _merged(found[key], account) if key in found else account
         except BadInput as error:
             raise BadInput(f"{name}: {error.message}") from None
+    return found
+
+
+def _picked(found: dict[str, Account], logins: Sequence[str]) -> list[Account]:
     if absent := [login for login in logins if login.lower() not in found]:
         present = [account.login for account in found.values()]
         others = f", only of {_some(present)}" if present else ""
         _log.warning("note: the files hold no events of %s%s", _some(absent), others)
-    _warn_if_narrow(list(found.values()))
-    if not logins:
-        return list(found.values())
     nobody = Account(login="-", events=[])
-    return [
-        found.get(login.lower(), nobody).model_copy(update={"login": login}) for login in logins
-    ]
+    picked = [found.get(name.lower(), nobody).model_copy(update={"login": name}) for name in logins]
+    return picked or list(found.values())
 
 
 def to_account(fields: dict[str, Any]) -> Account:
@@ -62,27 +86,33 @@ def to_account(fields: dict[str, Any]) -> Account:
         raise BadInput(f"{place}: {problem['msg'].removeprefix('Value error, ')}") from None
 
 
-def _warn_if_narrow(accounts: list[Account]) -> None:
-    """The models tell people by their variety. In a slice of their activity they look like bots."""
-    histories = [read_events(account.events) for account in accounts if account.events]
-    events = [event for history in histories for event in history]
-    if not events:
-        return
-    days = (max(e.time for e in events) - min(e.time for e in events)) / _DAY_SECONDS
-    owners = {event.repository.partition("/")[0] for event in events}
-    # One account may really work in one place, or fill a page of events within a day.
-    several = len(histories) > 1
-    if several and len(owners) == 1:
-        extent = f"only the repositories of {printable(owners.pop())}"
-    elif (several and days < 7) or (days < 1 and len(events) < 100):
-        extent = "less than a day" if days < 1 else "less than a week"
-    else:
-        return
-    _log.warning(
-        "warning: the events cover %s. In so narrow a history people look like bots, so do not "
-        "trust a verdict of Bot; give each account's own events, or leave out --events",
-        extent,
-    )
+def _too_narrow(accounts: dict[str, Account]) -> set[str]:
+    """The accounts of which the files hold only a slice, about which a warning is logged.
+
+    The models tell people by their variety, so in a slice of their activity they look like bots.
+    One account may really work in one place, so it is the files as a whole that show a slice.
+    """
+    histories = {
+        key: found for key, a in accounts.items() if (found := read_events(a.events or ()))
+    }
+    times = [event.time for history in histories.values() for event in history]
+    days = (max(times, default=0) - min(times, default=0)) / _DAY_SECONDS
+    places = {key: {e.repository.partition("/")[0] for e in h} for key, h in histories.items()}
+    visitors = Counter(owner for owners in places.values() for owner in owners)
+    narrow, extent = set(histories), "less than a day" if days < 1 else "less than a week"
+    # An account that is alone in its files may have filled a page of events within a day.
+    if not (days < 7 if len(histories) > 1 else days < 1 and len(times) < 100):
+        # People's own histories bring in repositories that nobody else touches. A project's do not.
+        is_slice = len(histories) >= 2 * len(visitors)
+        narrow = {key for key in places if is_slice and all(visitors[o] > 1 for o in places[key])}
+        extent = f"only the repositories of {_some(list(visitors))}"
+    if narrow:
+        _log.warning(
+            "warning: the events cover %s, which is too narrow a history to judge %d accounts by; "
+            "give each account's own events, or leave out --events",
+            *(extent, len(narrow)),
+        )
+    return narrow
 
 
 def _accounts(values: list[Any], owner: str) -> Iterator[Account]:
@@ -109,8 +139,7 @@ def _by_actor(events: list[Any], owner: str) -> Iterator[Account]:
     read_events(events)
     actors: dict[str, list[Any]] = {}
     for event in events:
-        login = event["actor"]["login"] if _has(event.get("actor"), "login") else None
-        actors.setdefault(str(login or owner), []).append(event)
+        actors.setdefault(string_at(object_at(event, "actor"), "login") or owner, []).append(event)
     for login, its_events in actors.items():
         yield to_account({"login": login, "events": its_events})
 

@@ -5,7 +5,7 @@ read raises `BadInput`; whatever was skipped or assumed is logged as a warning.
 """
 
 from comity.offline.files.columns import TEXT, Role
-from comity.offline.files.json_stream import read_json_values
+from comity.offline.files.json_values import read_json_values
 from comity.offline.files.logins import read_logins
 from comity.offline.files.mail import Mail, read_mail
 from comity.offline.files.output import CsvWriter, open_output, original_cell, printable, safe_cell

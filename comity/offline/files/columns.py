@@ -18,6 +18,12 @@ def fold_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", folded) or folded.strip()
 
 
+def is_common_name(name: str) -> bool:
+    """Whether a cell is one that many headers have."""
+    common = ("id", "no", "nr", "user", "author", "name", "login", "date", "url", "label", "thread")
+    return fold_name(name) in common or fold_name(name).startswith("created")
+
+
 def listed(names: Iterable[str]) -> str:
     """Names for a message: quoted, so that their spaces and control characters show."""
     names = list(names)
@@ -73,3 +79,13 @@ TEXT = Role(
         *("quotation", "description", "feedback", "review", "post", "msg"),
     ),
 )
+TITLE = Role("title", ("title", "subject"), rare=("issue_title", "pr_title", "thread_title"))
+THREAD = Role(
+    "thread",
+    ("thread", "thread_id", "conversation", "conversation_id"),
+    rare=(
+        *("issue_id", "issue_number", "issue", "pull_request_id", "pull_request_number"),
+        *("pr_id", "pr_number", "pr", "discussion_id", "topic_id"),
+    ),
+)
+CONFIDENTIAL = Role("mark", ("confidential", "object_attributes.confidential"))

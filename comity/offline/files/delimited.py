@@ -2,92 +2,58 @@
 
 import csv
 import re
-from bisect import bisect_left
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import chain, islice, pairwise, tee
 
 from comity.offline.files import limits
 from comity.offline.files.columns import Role
-from comity.offline.files.grid import (
-    Layout,
-    Line,
-    find_layout,
-    first_rows,
-    to_records,
-    without_empty,
-)
+from comity.offline.files.grid import Layout, Line, find_layout, first_rows, to_records, used_rows
 from comity.offline.files.records import Record
 from comity.offline.files.source import Source
 
-_SEPARATORS = (",", "\t", ";", "|")
+# The separator of a table with one column. Decoded text never holds this character.
 _ONE_COLUMN = "\ud800"
-"""The separator of a table with one column. Decoded text never holds this character."""
 _HINT = re.compile(r"\"?sep=(.)\"?\s*", re.I)
-_OPENING = re.compile(' *"')
-_LOOKAHEAD_CHARACTERS = 1 << 16
 
 
 @dataclass(frozen=True)
 class Delimited:
-    """A text file, and the way to read it as a table."""
+    """A text file as a table. `fit` is the share of its first rows that have the same width."""
 
     source: Source
     separator: str
     layout: Layout
     fit: float
-    """The share of the first rows that have as many cells as the header."""
 
     @property
     def is_wide(self) -> bool:
         return self.separator != _ONE_COLUMN
 
     def records(self) -> Iterator[Record]:
-        def note_quote(number: int) -> None:
-            self.source.note(
-                f"line {number} has a quote that does not enclose a cell; "
-                "such quotes were kept as text",
-                kind="quote",
-            )
-
-        lines = _lines(self.source, self.separator, note_quote)
-        later = self.layout.names[1:]
-        if any(later) and all(name.startswith(" ") for name in later if name):
-            lines = (line._replace(cells=_unpadded(line.cells)) for line in lines)
-        if self.separator == "\t":
-            lines = self._noting_joined(lines)
-        return to_records(self.source, lines, self.layout, unit="line", ragged=False)
-
-    def _noting_joined(self, lines: Iterable[Line]) -> Iterator[Line]:
-        # Tab-separated files are often written with no quoting, and two quotes can pair by chance.
-        for line in lines:
-            if any(re.search(r"\n[^\t\n]+\t", cell) for cell in line.cells):
-                self.source.note(
-                    f"the quoted cell on line {line.number} runs over lines that look like rows; "
-                    "they were read as one cell",
-                    kind="joined",
-                )
-            yield line
+        later = [name for name in self.layout.names[1:] if name]
+        padded = bool(later) and all(name.startswith(" ") for name in later)
+        rows = split_rows(self.source, self.separator, padded=padded, noting=True)
+        return to_records(self.source, used_rows(rows), self.layout, unit="line")
 
 
 def find_delimited(source: Source, role: Role, header: bool | None) -> Delimited:
     """Choose the separator under which the file's first rows make the most sense."""
 
     def attempt(separator: str) -> Delimited:
-        sample = first_rows(_lines(source, separator))
+        sample = first_rows(used_rows(split_rows(source, separator)))
         layout = find_layout(sample, role, header)
-        widths = [len(line.cells) for line in sample[max(layout.start - 1, 0) :]]
-        if not widths or widths[0] == 1:
+        rows = [line.cells for line in sample[max(layout.start - 1, 0) :]]
+        if not rows or (width := len(rows[0])) == 1:
             return Delimited(source, _ONE_COLUMN, layout, 0.0)
+        if width > limits.MAX_COLUMNS and (source.format == "csv" or role.best(rows[0])):
+            over = limits.over(limits.MAX_COLUMNS, "columns")
+            raise source.error(f"line {sample[0].number}", f"it is {over}")
         if not layout.rank and _splits_sentences(sample):
             return Delimited(source, separator, layout, 0.0)
         # A separator at the end of every row but the header adds no cell.
-        fitting = sum(
-            len(line.cells) >= widths[0] and not "".join(line.cells[widths[0] :]).strip()
-            for line in sample[-len(widths) :]
-        )
-        return Delimited(source, separator, layout, fitting / len(widths))
+        fitting = sum(len(row) >= width and not "".join(row[width:]).strip() for row in rows)
+        return Delimited(source, separator, layout, fitting / len(rows))
 
     if hint := _HINT.fullmatch(next(source.lines(), "")):
         return attempt(hint[1])
@@ -98,102 +64,61 @@ def find_delimited(source: Source, role: Role, header: bool | None) -> Delimited
             return table.is_wide and (table.layout.start == 1 or table.fit > 0.5)
         return table.fit >= (0.5 if table.layout.names else 0.9) and not single.layout.rank
 
-    plausible = filter(is_plausible, map(attempt, _SEPARATORS))
+    plausible = filter(is_plausible, map(attempt, ",\t;|"))
     return max(plausible, key=lambda table: (table.layout.rank, table.fit), default=single)
 
 
 def _splits_sentences(sample: Iterable[Line]) -> bool:
     """Whether the separator is only punctuation: after a word, and before a space."""
-    return all(
-        before[-1:].isalpha() and after.startswith(" ")
-        for line in sample
-        for before, after in pairwise(line.cells)
-    )
-
-
-class _LongRow(Exception):
-    """Its argument is the number of the row's first line."""
+    pairs = (pair for line in sample for pair in pairwise(line.cells))
+    return all(before[-1:].isalpha() and after.startswith(" ") for before, after in pairs)
 
 
 def split_rows(
-    lines: Iterable[str], separator: str, on_stray_quote: Callable[[int], None] | None = None
+    source: Source, separator: str, *, padded: bool = False, noting: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line number and its cells. `lines` keep their line ends.
+    """Each row's first line number and its cells. `padded` rows have a space after separators.
 
-    `csv` lets one unclosed quote swallow the rows below it, or in strict mode gives up. Comments
-    are full of quotes, so a row that it rejects is read again with stray quotes as text.
+    One unclosed quote would swallow the rows below it, so a row that `csv` rejects is taken to be
+    one line, in which quotes are text.
     """
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    lines = iter(lines)
-    put_back: deque[str] = deque()
-    taken: list[str] = []
-
-    number, size = 1, 0
-
-    def take() -> str:
-        nonlocal size
-        taken.append(put_back.popleft() if put_back else next(lines, ""))
-        size += len(taken[-1])
-        return taken[-1]
-
-    def row_lines() -> Iterator[str]:
-        for line in iter(take, ""):
-            if size > limits.MAX_LINE_CHARACTERS:
-                raise _LongRow(number)
-            yield line
-
-    while True:
-        try:
-            cells = next(csv.reader(row_lines(), delimiter=separator, strict=True))
-        except StopIteration:
-            return
-        except csv.Error:
-            cells = None
-        # To `csv`, a quote after a space, as in `1, "a, b"`, does not open a cell.
-        if cells is None or any(map(_OPENING.match, cells)):
-            # A later cell of the row may go on below the line at which `csv` stopped.
-            enough = size + _LOOKAHEAD_CHARACTERS
-            while size < enough and take():
-                pass
-            cells, length, has_stray = _split_leniently("".join(taken), separator)
-            if has_stray and on_stray_quote:
-                on_stray_quote(number)
-            used = bisect_left(list(accumulate(map(len, taken))), length + 1) + 1
-            put_back.extendleft(reversed(taken[used:]))
-            del taken[used:]
-        yield number, cells
-        number, size = number + len(taken), 0
-        taken.clear()
+    lines, number, wasted = source.lines(), 1, 0
+    while first := next(lines, ""):
+        lines, below, again = tee(lines, 3)
+        # Skipping every space would turn a Markdown code block into prose, so it is rarely done.
+        spaces = padded and f'{separator} "' in first
+        trimmed = (re.sub(r'"[ ]+(?=[\r\n]*\Z)', '"', line) for line in chain([first], again))
+        for attempt in (chain([first], below), trimmed):
+            row = _bounded(attempt, source, number)
+            reader = csv.reader(row, delimiter=separator, strict=True, skipinitialspace=spaces)
+            try:
+                cells, length = next(reader), reader.line_num
+                break
+            except csv.Error:
+                wasted += reader.line_num
+        else:
+            if wasted > 10 * number + 5_000_000:
+                raise source.error(f"line {number}", "too many quotes are never closed")
+            cells, length = first.rstrip("\r\n").split(separator), 1
+            if noting:
+                stray = f"line {number} has a quote that does not enclose a cell"
+                source.note(f"{stray}; such quotes were kept as text", kind="quote")
+        # Tab-separated files are often written with no quoting, and two quotes can pair by chance.
+        if noting and separator == "\t" and any(re.search(r"\n[^\t\n]+\t", c) for c in cells):
+            joined = f"the quoted cell on line {number} runs over lines that look like rows"
+            source.note(f"{joined}; they were read as one cell", kind="joined")
+        if padded and not spaces:
+            cells[1:] = [cell.removeprefix(" ") for cell in cells[1:]]
+        yield number, [] if number == 1 and _HINT.fullmatch(first) else cells
+        next(islice(lines, length - 1, length - 1), None)
+        number += length
 
 
-def _split_leniently(text: str, separator: str) -> tuple[list[str], int, bool]:
-    """The first row's cells, its length without the line end, and whether a quote was stray."""
-    ends = re.escape(separator) + "\r\n"
-    cell = re.compile(rf'(?: *"((?:[^"]++|"")*+)" *|([^{ends}]*))([{ends}]|\Z)')
-    cells, has_stray = [], False
-    for found in cell.finditer(text):
-        quoted, plain, end = found.groups()
-        cells.append(plain if quoted is None else quoted.replace('""', '"'))
-        has_stray = has_stray or bool(plain and _OPENING.match(plain))
-        if end != separator:
-            break
-    return cells, found.start(3), has_stray
-
-
-def _lines(
-    source: Source, separator: str, on_stray_quote: Callable[[int], None] | None = None
-) -> Iterator[Line]:
-    lines = (
-        "\n" if index == 0 and _HINT.fullmatch(line) else line
-        for index, line in enumerate(source.lines())
-    )
-    try:
-        yield from without_empty(split_rows(lines, separator, on_stray_quote))
-    except _LongRow as row:
-        problem = f"its row is {limits.over(limits.MAX_LINE_CHARACTERS)}, or a quote is not closed"
-        raise source.error(f"line {row.args[0]}", problem) from None
-
-
-def _unpadded(cells: list[str]) -> list[str]:
-    # One space only: in Markdown, four more make a code block.
-    return [cells[0], *(cell.removeprefix(" ") for cell in cells[1:])]
+def _bounded(lines: Iterable[str], source: Source, number: int) -> Iterator[str]:
+    size = 0
+    for line in lines:
+        if (size := size + len(line)) > limits.MAX_LINE_CHARACTERS:
+            over = limits.over(limits.MAX_LINE_CHARACTERS)
+            raise source.error(f"line {number}", f"its row is {over}, or a quote is not closed")
+        yield line

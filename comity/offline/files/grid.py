@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from comity.offline.files import limits
-from comity.offline.files.columns import Role, fold_name
+from comity.offline.files.columns import TEXT, Role, fold_name, is_common_name
 from comity.offline.files.records import Record
 from comity.offline.files.source import Source
 
@@ -15,9 +15,7 @@ SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 20
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _TOTAL = re.compile(r"(?:Grand )?(?:Totals?|Sum):?", re.I)
-_RULE = re.compile(":?-{3,}:?")
-"""A cell of the line under a Markdown table's header."""
-_IDENTIFIER = re.compile(r"\S*\d\S*")
+_MARKDOWN_RULE = re.compile(":?-{3,}:?")
 
 
 class Line(NamedTuple):
@@ -33,16 +31,33 @@ class Line(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Where a table starts. Without a header, `names` is empty."""
+    """Where a table's data starts, and its header's cells, if it has a header.
+
+    `rank` is that of the header's best name for the wanted role. `doubtful` says that nothing but
+    its short cells shows the row to be a header.
+    """
 
     start: int
-    """How many rows come before the data, the header included."""
     names: list[str]
     rank: int
-    """That of the header's best name for the wanted role."""
+    doubtful: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        """The names, with one made up for a blank cell and a number after one that repeats."""
+        seen: Counter[str] = Counter()
+        columns = []
+        for index, cell in enumerate(self.names):
+            name = base = cell.strip() or f"column {index + 1}"
+            while seen[name]:
+                seen[base] += 1
+                name = f"{base} ({seen[base]})"
+            seen[name] += 1
+            columns.append(name)
+        return columns
 
 
-def without_empty(rows: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
+def used_rows(rows: Iterable[tuple[int, list[str]]]) -> Iterator[Line]:
     """Drop the rows that hold nothing, and the code fence around a table copied from a page."""
     gap = fenced = False
     for index, (number, cells) in enumerate(rows):
@@ -61,8 +76,7 @@ def first_rows(lines: Iterable[Line]) -> list[Line]:
     sample, size = [], 0
     for line in islice(lines, SAMPLE_ROWS):
         sample.append(line)
-        size += sum(map(len, line.cells)) + len(line.cells)
-        if size > limits.MAX_LINE_CHARACTERS:
+        if (size := size + sum(map(len, line.cells)) + len(line.cells)) > 1 << 24:
             break
     return sample
 
@@ -72,12 +86,11 @@ def find_layout(sample: Sequence[Line], role: Role, header: bool | None) -> Layo
     if header is False or not sample or len(sample[0].cells) > limits.MAX_COLUMNS:
         return Layout(0, [], 0)
     candidates = list(_below_titles(sample))
-    best: tuple[int, int] = (0, 0)
-    found = None
+    best, found = (0, 0), None
     for index in candidates:
         filled = sample[index].filled
-        rank = 0 if _is_numbered_row(sample, index) else max(map(role.rank, filled))
-        if rank and (len(filled), rank) > best:
+        rank = max(map(role.rank, filled))
+        if rank and (len(filled), rank) > best and (header or not _is_data(sample[index:], role)):
             best, found = (len(filled), rank), Layout(index + 1, sample[index].cells, rank)
             if rank == 2 and len(filled) > 1 and _looks_like_header(filled):
                 break
@@ -85,78 +98,54 @@ def find_layout(sample: Sequence[Line], role: Role, header: bool | None) -> Layo
         return found
     width = Counter(len(line.filled) for line in sample).most_common(1)[0][0]
     index = next((i for i in candidates if len(sample[i].filled) >= width), 0)
-    if header or _looks_like_header(sample[index].filled):
-        return Layout(index + 1, sample[index].cells, 0)
-    if (
-        _looks_like_header(sample[0].filled)
-        and len(sample[0].cells) == len(sample[index].cells) > 1
-    ):
-        return Layout(1, sample[0].cells, 0)
+    # A header with blank cells looks narrower than its rows.
+    same_width = len(sample[0].cells) == len(sample[index].cells) > 1
+    for at in (index, 0) if same_width else (index,):
+        if header or _looks_like_header(sample[at].filled):
+            return Layout(at + 1, sample[at].cells, 0, not (header or _is_header(sample[at:])))
     return Layout(0, [], 0)
 
 
 def to_records(
-    source: Source, lines: Iterator[Line], layout: Layout, *, unit: str, ragged: bool
+    source: Source, lines: Iterator[Line], layout: Layout, unit: str
 ) -> Iterator[Record]:
-    """The rows below the header. Unless `ragged`, each should have as many cells as it has."""
+    """The rows below the header. `unit` is "line" for text, whose rows must be as wide as it."""
     above = list(islice(lines, layout.start))
     if len(above) > 1:
         source.note(f"the header is on {unit} {above[-1].number}; what is above it was skipped")
-    names = _unique(layout.names)
+    names = layout.columns
     named = {index for index, name in enumerate(layout.names) if name.strip()}
     width = len(names)
     for line, following in pairwise(chain(lines, [None])):
         assert line is not None
-        cells, place, problem = line.cells, f"{unit} {line.number}", ""
+        cells, filled, place, problem = line.cells, line.filled, f"{unit} {line.number}", ""
         cut_off: tuple[str, ...] = ()
         if len(cells) > limits.MAX_COLUMNS:
             raise source.error(place, f"it is {limits.over(limits.MAX_COLUMNS, 'columns')}")
         if len(named) > 1 and cells == layout.names:
             source.note(f"{place} repeats the header; such rows were skipped", kind="header")
             continue
-        if len(named) > 1 and all(map(_RULE.fullmatch, line.filled)) and len(line.filled) > 1:
+        if len(named) > 1 and len(filled) > 1 and all(map(_MARKDOWN_RULE.fullmatch, filled)):
             continue
-        if following is None and _is_total(line.filled):
+        if following is None and _is_total(filled):
             source.note(f"{place} holds totals and was skipped")
             continue
         width = width or len(cells)
-        if not ragged and any(cell.strip() for cell in cells[width:]):
+        if unit == "line" and "".join(cells[width:]).strip():
             problem = (
                 f"it has {len(cells)} cells where the table has {width}; "
                 "put quotes around a text that holds the separator"
             )
-        elif not ragged and len(cells) <= max(named, default=-1):
-            source.note(
-                f"{place} has fewer cells than the header; missing cells were read as empty",
-                kind="short",
-            )
-            if not _IDENTIFIER.fullmatch(cells[0].strip()):
+        elif unit == "line" and len(cells) <= max(named, default=-1):
+            short = f"{place} has fewer cells than the header; missing cells were read as empty"
+            source.note(short, kind="short")
+            # Without an id in front, it may be the rest of the row above.
+            if not re.fullmatch(r"\S*\d\S*", cells[0].strip()):
                 cut_off = tuple(names[len(cells) :])
         names += [f"column {index + 1}" for index in range(len(names), len(cells))]
         cells = cells + [""] * (len(names) - len(cells))
-        fields = {
-            name: cell
-            for index, (name, cell) in enumerate(zip(names, cells, strict=True))
-            if index in named or cell.strip()
-        }
+        fields = {names[i]: cell for i, cell in enumerate(cells) if i in named or cell.strip()}
         yield Record(place, fields, problem, cut_off)
-
-
-def named_columns(layout: Layout) -> list[str]:
-    """The columns that the header names, as `to_records` spells them."""
-    names = zip(_unique(layout.names), layout.names, strict=True)
-    return [name for name, written in names if written.strip()]
-
-
-def in_table_order(columns: Iterable[str], layout: Layout) -> list[str]:
-    """The columns as they stand in the file, whichever row first filled an unnamed one."""
-    places = {name: index for index, name in enumerate(_unique(layout.names))}
-    return sorted(columns, key=lambda name: places.get(name, len(places)))
-
-
-def twin_of(column: str) -> str:
-    """The name that a second column with the same heading gets."""
-    return f"{column} (2)"
 
 
 def _below_titles(sample: Sequence[Line]) -> Iterator[int]:
@@ -168,28 +157,44 @@ def _below_titles(sample: Sequence[Line]) -> Iterator[int]:
         filled = line.filled
         if filled[0].startswith("# ") and len(filled[0].split()) > 1 and len(filled) < 3:
             continue
-        if len(filled) > widest or line.after_gap or (widest == 1 and index < 3):
+        is_names = _looks_like_header(filled)
+        # Details such as "Exported:,2024-03-01" are as wide as a table of two columns.
+        below_details = len(filled) == widest and is_names and not has_names
+        if len(filled) > widest or line.after_gap or (widest == 1 and index < 3) or below_details:
             yield index
-        elif len(filled) == widest and not has_names and _looks_like_header(filled):
-            # Details such as "Exported:,2024-03-01" are as wide as a table of two columns.
-            yield index
-        if len(filled) > 1 and _looks_like_header(filled) and not filled[0].endswith(":"):
-            has_names = True
+        has_names = has_names or (is_names and len(filled) > 1 and not filled[0].endswith(":"))
         widest = max(widest, len(filled))
 
 
 def _is_total(filled: Sequence[str]) -> bool:
-    return (
-        len(filled) > 1
-        and bool(_TOTAL.fullmatch(filled[0]))
-        and all(_NUMBER_OR_DATE.fullmatch(cell) or cell.startswith("=") for cell in filled[1:])
-    )
+    figures = (_NUMBER_OR_DATE.fullmatch(cell) or cell.startswith("=") for cell in filled[1:])
+    return len(filled) > 1 and bool(_TOTAL.fullmatch(filled[0])) and all(figures)
 
 
-def _is_numbered_row(sample: Sequence[Line], index: int) -> bool:
-    """Whether a row is data although one of its cells, such as "comment", is a column's name."""
-    return any(len(cell.split()) > 2 for cell in sample[index].filled) and all(
-        _NUMBER_OR_DATE.fullmatch(line.cells[0]) for line in sample[index : index + 2]
+def _columns(rows: Sequence[Line]) -> Iterator[tuple[str, list[str]]]:
+    """Each cell of the first row, with the filled cells below it."""
+    for at, name in enumerate(rows[0].cells):
+        below = ("".join(line.cells[at : at + 1]).strip() for line in rows[1:])
+        yield name.strip(), list(filter(None, below))
+
+
+def _is_data(rows: Sequence[Line], role: Role) -> bool:
+    """Whether a cell such as "comment" is a row's kind, and the text is in another column."""
+
+    def has_words(cell: str, count: int) -> bool:
+        return len(cell.split(maxsplit=count)) >= count
+
+    columns = list(_columns(rows)) if role.name == TEXT.name else []
+    return any(
+        has_words(n, 2) and any(has_words(c, 3) for c in cells) for n, cells in columns
+    ) and (not any(has_words(c, 2) for name, cells in columns if role.rank(name) for c in cells))
+
+
+def _is_header(rows: Sequence[Line]) -> bool:
+    """Whether the first row has a word above a column of numbers, or short and common names."""
+    columns = [(name, cells) for name, cells in _columns(rows) if name]
+    return any(cells and all(map(_NUMBER_OR_DATE.fullmatch, cells)) for _, cells in columns) or (
+        any(is_common_name(name) for name, _ in columns) and not any(" " in n for n, _ in columns)
     )
 
 
@@ -203,15 +208,3 @@ def _looks_like_header(filled: Sequence[str]) -> bool:
         and not _NUMBER_OR_DATE.fullmatch(cell)
         for cell in filled
     )
-
-
-def _unique(header: Sequence[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for index, cell in enumerate(header):
-        name = base = cell.strip() or f"column {index + 1}"
-        count = 1
-        while name in names:
-            count += 1
-            name = f"{base} ({count})"
-        names[name] = None
-    return list(names)

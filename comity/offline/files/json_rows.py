@@ -1,12 +1,13 @@
 """Finding the rows in JSON: inside wrappers, platforms' exports and GitHub's events."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any
 
 from comity.offline.files.columns import TEXT, Role, fold_name
-from comity.offline.files.json_stream import Remainder, json_items
-from comity.offline.files.platforms import Coverage, ThreadPart, describe_partial, read_platform
-from comity.offline.files.records import Record, flatten
+from comity.offline.files.json_values import Excerpt, json_items
+from comity.offline.files.platforms import posts, read_platform
+from comity.offline.files.records import Record, flatten, object_at, objects_at
 from comity.offline.files.source import Source
 
 _REPLIES = {"comments", "reviews", "reviewthreads", "replies", "notes", "messages"}
@@ -20,11 +21,14 @@ _IDENTIFIERS = ("html_url", "url", "number", "id")
 _MAX_DEPTH = 12
 
 
-def json_records(source: Source, role: Role) -> Iterator[Record]:
-    """One record for each object that has a column for `role`, or that wraps none that has."""
-    finder = _RowFinder(source, role)
+def json_records(source: Source, role: Role, private_threads: set[Hashable]) -> Iterator[Record]:
+    """One record for each object that has a column for `role`, or that wraps none that has.
+
+    `private_threads` gathers the keys of confidential threads, for the next reading of the file.
+    """
+    finder, known = _RowFinder(source, role, private_threads), len(private_threads)
     line, count = 0, 0
-    for item in json_items(source, lambda key: fold_name(key) in _REPLIES | _WRAPPERS):
+    for item in json_items(source):
         count, line = (count if item.line == line else 0), item.line
         if item.problem:
             yield Record(f"line {line}", {}, item.problem)
@@ -38,21 +42,19 @@ def json_records(source: Source, role: Role) -> Iterator[Record]:
                 yield Record(place, {role.usual[0]: row})
             else:
                 yield Record(place, {"value": row}, "it is neither an object nor a string")
-    if partial := finder.partial_threads():
-        source.note(describe_partial(partial))
+    if partial := [name for key, name in finder.threads.items() if finder.coverage.is_partial(key)]:
+        source.note(posts.describe_partial(partial))
+    if len(private_threads) == known:
+        posts.note_left_out(source, finder.left_out)
 
 
 class _RowFinder:
-    def __init__(self, source: Source, role: Role) -> None:
-        self._source = source
-        self._role = role
-        self._coverage = Coverage()
-        self._threads: dict[Hashable, str] = {}
+    def __init__(self, source: Source, role: Role, private_threads: set[Hashable]) -> None:
+        self._source, self._role, self._private = source, role, private_threads
+        self.coverage = posts.Coverage()
+        self.threads: dict[Hashable, str] = {}
+        self.left_out: Counter[str] = Counter()
         self._latest: Hashable = None
-
-    def partial_threads(self) -> list[str]:
-        """The names of the threads so far of which posts are missing."""
-        return [name for key, name in self._threads.items() if self._coverage.is_partial(key)]
 
     def rows(self, value: Any, depth: int = 0) -> Iterator[Any]:
         if not isinstance(value, dict) or depth > _MAX_DEPTH:
@@ -64,10 +66,8 @@ class _RowFinder:
             raise self._source.unknown_layout()
         elif (event := _from_event(value)) is not None:
             yield event
-        elif (transposed := self._transposed(value)) is not None:
-            yield from transposed
-        elif (indexed := self._indexed(value)) is not None:
-            yield from indexed
+        elif (table := self._from_pandas(value)) is not None:
+            yield from table
         elif self._has_column(value, nested=False):
             if self._is_envelope(value):
                 yield from self._children(value, list(self._wrapped_lists(value, 0)), depth)
@@ -79,31 +79,40 @@ class _RowFinder:
             if self._has_column(value, nested=True):
                 yield from self._with_replies(value, depth)
             else:
-                yield from self._children(value, lists, depth)
-        elif not isinstance(value, Remainder):
+                # A thread that has no text of its own gives its title to its first message.
+                title = {"title": value["title"]} if isinstance(value.get("title"), str) else {}
+                for row in self._children(value, lists, depth):
+                    yield (
+                        title | (row if isinstance(row, dict) else {"text": row}) if title else row
+                    )
+                    title = {}
+        elif not isinstance(value, Excerpt):
             yield value
 
-    def _posts(self, part: ThreadPart) -> Iterator[dict[str, Any]]:
+    def _posts(self, part: posts.ThreadPart) -> Iterator[dict[str, Any]]:
         """Each post's own fields, and those that every platform's posts have in common."""
-        if part.key:
-            self._latest = part.key
-            if part.title or part.key not in self._threads:
-                self._threads[part.key] = part.name
-        self._coverage.add(self._latest, part)
+        self._latest = key = part.key or self._latest
+        if part.key and (part.title or key not in self.threads):
+            self.threads[key] = part.name
+        if part.private:
+            self._private.add(key)
+        self.coverage.add(key, part)
         for post in part.posts:
-            if post.text or post.opens:
-                yield {"created_at": post.created_at, **post.fields} | {
-                    part.text_column: post.text,
+            reason = posts.why_left_out(post, self._source, key in self._private)
+            self.left_out[reason] += bool(post.text or post.opens)
+            if (post.opens and reason != posts.PRIVATE) or (post.text and not reason):
+                title = {"title": part.title} if post.opens and part.title else {}
+                yield {"created_at": post.created_at, **post.fields, **title} | {
+                    part.text_column: "" if reason else post.text,
                     "login": post.author or post.account,
                     "bot": post.bot,
-                    "parent": self._threads.get(self._latest),
+                    "parent": self.threads.get(key),
                 }
 
     def _is_envelope(self, value: dict[str, Any]) -> bool:
         rest = {key: cell for key, cell in value.items() if fold_name(key) not in _ABOUT_THE_EXPORT}
         wrapped = {key: cell for key, cell in rest.items() if fold_name(key) in _WRAPPERS}
-        holds_rows = isinstance(value, Remainder) or any(self._wrapped_lists(wrapped, 0))
-        return holds_rows and not self._has_column(rest, nested=False)
+        return any(self._wrapped_lists(wrapped, 0)) and not self._has_column(rest, nested=False)
 
     def _with_replies(self, row: dict[str, Any], depth: int) -> Iterator[Any]:
         replies = {
@@ -133,7 +142,7 @@ class _RowFinder:
                     yield from self._wrapped_lists(value, depth + 1)
             elif isinstance(value, list):
                 known = fold_name(key) in _REPLIES | _WRAPPERS
-                texts = known and self._role.rank(key) and not self._holds_objects(value)
+                texts = known and self._role.rank(key) and not objects_at(wrapper, key)
                 if texts or (known and not value) or self._holds_rows(value, depth + 1):
                     yield value
 
@@ -144,10 +153,6 @@ class _RowFinder:
             for item in items
             if isinstance(item, dict)
         )
-
-    @staticmethod
-    def _holds_objects(items: list[Any]) -> bool:
-        return any(isinstance(item, dict) for item in items)
 
     def _has_column(self, row: dict[str, Any], *, nested: bool) -> bool:
         if nested and isinstance(row.get("node"), dict):
@@ -160,45 +165,36 @@ class _RowFinder:
             if not isinstance(value, dict | list)
         )
 
-    def _transposed(self, table: dict[str, Any]) -> list[dict[str, Any]] | None:
-        """The rows of a table stored by column, as pandas and Hugging Face write it."""
-        if not any(map(self._role.rank, table)):
-            return None
-        columns = {}
-        for name, column in table.items():
-            if isinstance(column, list):
-                column = dict(enumerate(column))
-            elif not (isinstance(column, dict) and all(map(str.isdigit, column))):
-                return None
-            if self._role.rank(name) and self._holds_objects(list(column.values())):
-                return None
-            columns[name] = column
-        keys = next(iter(columns.values())).keys()
-        if any(column.keys() != keys for column in columns.values()):
-            return None
-        return [{name: column[key] for name, column in columns.items()} for key in keys]
-
-    def _indexed(self, table: dict[str, Any]) -> list[dict[str, Any]] | None:
-        """The rows of pandas' `split` and `index` forms, or of any object keyed by ids."""
+    def _from_pandas(self, table: dict[str, Any]) -> list[dict[str, Any]] | None:
+        """The rows of a table that is stored by column, split from its header, or keyed by ids."""
         names, rows = table.get("columns"), table.get("data")
         if isinstance(names, list) and isinstance(rows, list):
             if all(isinstance(row, list) and len(row) == len(names) for row in rows):
                 return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+        elif any(map(self._role.rank, table)):
+            columns = {name: _by_index(column) for name, column in table.items()}
+            keys = next(iter(columns.values())).keys()
+            cells = (c for name in columns if self._role.rank(name) for c in columns[name].values())
+            is_table = keys and all(column.keys() == keys for column in columns.values())
+            if is_table and not any(isinstance(cell, dict) for cell in cells):
+                return [{name: column[key] for name, column in columns.items()} for key in keys]
         elif table and all(
-            isinstance(row, dict)
-            and any(map(str.isdigit, key))
-            and self._has_column(row, nested=False)
-            for key, row in table.items()
+            any(map(str.isdigit, key)) and self._has_column(object_at(table, key), nested=False)
+            for key in table
         ):
             return [{"key": key, **row} for key, row in table.items()]
         return None
 
 
+def _by_index(column: Any) -> dict[Any, Any]:
+    if isinstance(column, dict) and all(map(str.isdigit, column)):
+        return column
+    return dict(enumerate(column)) if isinstance(column, list) else {}
+
+
 def _is_from_jira(value: dict[str, Any]) -> bool:
     """Its comments look like any others, but the descriptions beside them would be lost."""
-    issues = value.get("issues")
-    issue = issues[0] if isinstance(issues, list) and issues else value
-    return isinstance(issue, dict) and {"key", "self", "fields"} <= issue.keys()
+    return {"key", "self", "fields"} <= (objects_at(value, "issues") or [value])[0].keys()
 
 
 def _connections(value: Any) -> list[list[Any]]:
@@ -219,5 +215,6 @@ def _from_event(row: dict[str, Any]) -> dict[str, Any] | None:
         payload = {}
     else:
         return None
-    subject = next((payload[key] for key in _EVENT_SUBJECTS if key in payload), None)
-    return {**row, "body": subject.get("body") if isinstance(subject, dict) else None}
+    subject = object_at(payload, *_EVENT_SUBJECTS)
+    title = {"title": subject["title"]} if "title" in subject else {}
+    return {**row, **title, "body": subject.get("body")}

@@ -2,8 +2,9 @@
 
 
 def html_to_markdown(html: str, without: str = "title") -> str:
-    """The text of an HTML mail or post. Links, images and emphasis leave only their words.
+    """The text of an HTML mail or post. Links and emphasis leave only their words.
 
+    An image leaves nothing, unless it is an emoji, which leaves a name such as `:smile:`.
     `without` is a CSS selector for elements to drop.
     """
     # Imported here because it is slow to load, and few files hold HTML.
@@ -14,6 +15,8 @@ def html_to_markdown(html: str, without: str = "title") -> str:
     page = BeautifulSoup(f"<div>{html.replace('<![', '<!_[')}", "html.parser")
     for element in page.select(without):
         element.extract()
+    for emoji in page.select("img.emoji[alt]"):
+        emoji.replace_with(str(emoji["alt"]))
     converter = MarkdownConverter(
         strip=["a", "b", "em", "i", "img", "strong", "table", "td", "th"],
         escape_asterisks=False,

@@ -54,6 +54,28 @@ def prose_length(value: Any) -> int:
     return 0
 
 
+def string_at(fields: Mapping[str, Any], *names: str) -> str:
+    """The first of the named fields that holds a string or a whole number, as a string."""
+    values = (fields.get(name) for name in names)
+    return next((str(value) for value in values if type(value) in (str, int) and value != ""), "")
+
+
+def count_at(fields: Mapping[str, Any], name: str) -> int:
+    """A field that should hold a count; 0 if it holds anything else."""
+    return value if isinstance(value := fields.get(name), int) else 0
+
+
+def object_at(fields: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    """The first of the named fields that holds an object, or an empty one."""
+    return next((value for name in names if isinstance(value := fields.get(name), dict)), {})
+
+
+def objects_at(fields: Mapping[str, Any], name: str) -> list[dict[str, Any]]:
+    """The objects in a field that should hold a list of them."""
+    items = fields.get(name)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+
+
 def _leaves(fields: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     for key, value in fields.items():
         if isinstance(value, dict) and value and depth < _MAX_NESTING:

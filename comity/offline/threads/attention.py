@@ -2,71 +2,71 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from comity.api.threads import MessageResult, ThreadResult
+from comity.api.languages import NO_PROSE, PARTLY_UNSUPPORTED, QUOTED_ABUSE, UNSUPPORTED
+from comity.api.texts import worst_first
 from comity.offline.threads.sources.discussion import Discussion
 from comity.threads.answers import VERDICTS
-from comity.threads.scores import flags
 
 TROUBLES = ("not_constructive", "not_inclusive", "likely")
-PARTIAL = "partial_thread"
-"""The warning for a thread of which the source lacks some messages."""
 
 
 class Assessed(NamedTuple):
-    """A thread and its answer."""
+    """A thread and its `ThreadResult`."""
 
     thread: Discussion
-    result: ThreadResult
+    result: Any
 
     @property
     def verdicts(self) -> dict[str, Any]:
-        """The three scores with their labels, by name."""
-        return {name: cast(dict[str, Any], self.result)[name] for name in VERDICTS}
+        """The three scores with their labels, by name. There are none if nothing was read."""
+        return {name: self.result[name] for name in VERDICTS if self.result["assessed"]}
 
     @property
-    def troubles(self) -> list[str]:
-        """Those of its labels that call for attention."""
-        return [v["label"] for v in self.verdicts.values() if v["label"] in TROUBLES]
+    def posts(self) -> dict[int, Any]:
+        """The results of people's messages by their index, and that of the title at -1."""
+        found = {-1: self.result.get("title", {}), **dict(enumerate(self.result["messages"]))}
+        return {index: post for index, post in found.items() if "analysis" in post}
 
     @property
     def messages(self) -> int:
         """How many messages people wrote."""
-        return sum(not message["bot"] for message in self.result["messages"])
+        return len(self.posts.keys() - {-1})
 
     @property
     def flagged(self) -> int:
-        """How many of them were flagged."""
-        return sum(bool(flags(m.get("analysis", {}))) for m in self.result["messages"])
-
-    @property
-    def needs_attention(self) -> bool:
-        """A long, calm thread may keep good labels although one of its messages is flagged."""
-        return bool(self.troubles or self.flagged)
+        """How many of them were flagged. A flagged title counts if no message does."""
+        messages = (post for index, post in self.posts.items() if index >= 0)
+        return sum(post["analysis"]["flagged"] for post in messages) or int(self.result["flagged"])
 
     @property
     def message_warnings(self) -> Counter[str]:
-        """How many messages have each warning."""
-        return Counter(w for message in self.result["messages"] for w in warnings_of(message))
+        """How many messages have each warning, other than that of having no prose."""
+        found = (w for post in self.posts.values() for w in post["analysis"]["warnings"])
+        return Counter(warning for warning in found if warning != NO_PROSE)
 
+    @property
+    def has_unread_text(self) -> bool:
+        """Whether anyone wrote in a language that no model covers."""
+        return bool(self.message_warnings.keys() & {UNSUPPORTED, PARTLY_UNSUPPORTED})
 
-def warnings_of(message: MessageResult) -> list[str]:
-    """The warnings that cast doubt on a message's scores. Having no prose does not."""
-    warnings = message["analysis"]["warnings"] if "analysis" in message else []
-    return [warning for warning in warnings if warning != "no_prose"]
+    @property
+    def findings(self) -> set[str]:
+        """What calls for attention: a flag, quoted abuse, or a troubling label."""
+        labels = {verdict["label"] for verdict in self.verdicts.values()} & set(TROUBLES)
+        return labels | {
+            *["flagged"][: self.flagged],
+            *self.message_warnings.keys() & {QUOTED_ABUSE},
+        }
 
 
 def most_troubled_first(threads: Iterable[Assessed]) -> list[Assessed]:
-    """Those with a troubling label lead, then those with a flagged message, each by its scores."""
+    """Flagged threads lead, by their worst message. Other findings and unread text follow."""
 
-    def health(assessed: Assessed) -> tuple[bool, bool, float]:
-        result = assessed.result
-        good = result["constructive"]["score"] + result["inclusive"]["score"]
-        return (
-            not assessed.troubles,
-            not assessed.needs_attention,
-            good - result["escalation"]["score"],
-        )
+    def rank(each: Assessed) -> tuple[Any, ...]:
+        unread = not each.has_unread_text, not each.result["assessed"]
+        group = () if each.flagged else (not each.findings, *unread)
+        return group, worst_first(each.result), each.result["constructive"]["score"]
 
-    return sorted(threads, key=health)
+    return sorted(threads, key=rank)

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from comity.offline.files import CsvWriter, printable
-from comity.offline.threads.attention import PARTIAL, TROUBLES, Assessed, most_troubled_first
+from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first
 from comity.threads.answers import VERDICTS
 
 _WIDTH_IN_A_FILE = 140
@@ -19,55 +19,49 @@ _TITLE_LENGTH = 60
 
 def write_results(threads: Sequence[Assessed], stream: TextIO, form: str) -> None:
     """The table puts the most troubled thread first; `csv` and `jsonl` keep the input's order."""
+    for thread, result in threads:
+        result["warnings"] += ["partial_thread"] * thread.partial
     if form == "table":
         _write_table(threads, stream)
     elif form == "csv":
         _write_csv(threads, stream)
     else:
-        stream.writelines(json.dumps(assessed.result) + "\n" for assessed in threads)
+        stream.writelines(json.dumps(result) + "\n" for _, result in threads)
 
 
 def _write_table(threads: Sequence[Assessed], stream: TextIO) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     table.add_column("Thread", overflow="fold")
-    table.add_column("Flagged", justify="right", no_wrap=True)
-    for name in VERDICTS:
+    for name in ("flagged", "severity", *VERDICTS):
         table.add_column(name.capitalize(), justify="right", no_wrap=True)
-    for assessed in most_troubled_first(threads):
-        title = assessed.thread.title
-        title = title if len(title) <= _TITLE_LENGTH else f"{title[: _TITLE_LENGTH - 1]}…"
-        cells = []
-        for name, verdict in assessed.verdicts.items():
+    for each in most_troubled_first(threads):
+        title = Text(printable(each.thread.heading[: 4 * _TITLE_LENGTH]))
+        title.truncate(_TITLE_LENGTH, overflow="ellipsis")
+        heading = Text(f"{printable(each.thread.id)} ") + title
+        warnings = ["partial_thread"] * each.thread.partial
+        warnings += [f"{w} in {n} of {len(each.posts)}" for w, n in each.message_warnings.items()]
+        if warnings:
+            heading.append(f"\n  warning: {printable(', '.join(warnings))}", "dim")
+        cells = [Text(f"{each.flagged} of {each.messages}", "red" if each.flagged else "")]
+        cells.append(Text(f"{each.result['severity']:.1f}"))
+        for name, verdict in each.verdicts.items():
             label = verdict["label"]
             word = label if name == "escalation" else "yes" if label == name else "no"
             cells.append(Text(f"{word} {verdict['score']:.2f}", "red" if label in TROUBLES else ""))
-        heading = Text(printable(f"{assessed.thread.id} {title}".strip()))
-        warnings = [PARTIAL] if assessed.thread.partial else []
-        for warning, count in assessed.message_warnings.items():
-            warnings.append(f"{warning} in {count} of {assessed.messages}")
-        if warnings:
-            heading.append(f"\n  warning: {printable(', '.join(warnings))}", "dim")
-        table.add_row(
-            heading,
-            f"{assessed.flagged} of {assessed.messages}",
-            *cells,
-        )
+        table.add_row(heading, *(cells if each.verdicts else [Text("not assessed", "yellow")]))
+    if not threads:
+        table.add_row("No thread was found", "not assessed")
     Console(file=stream, width=None if stream.isatty() else _WIDTH_IN_A_FILE).print(table)
 
 
 def _write_csv(threads: Sequence[Assessed], stream: TextIO) -> None:
-    verdict_columns = [f"{name}_{part}" for name in VERDICTS for part in ("label", "score")]
-    columns = ["id", "title", "url", "messages", "flagged", *verdict_columns, "warnings"]
-    writer = CsvWriter(stream, columns)
-    for assessed in threads:
-        verdicts = assessed.verdicts.items()
-        writer.write(
-            assessed.thread.model_dump(include={"id", "title", "url"})
-            | {"messages": assessed.messages, "flagged": assessed.flagged}
-            | {f"{name}_{part}": value for name, v in verdicts for part, value in v.items()}
-            | {"warnings": " ".join(_all_warnings(assessed))}
-        )
-
-
-def _all_warnings(assessed: Assessed) -> list[str]:
-    return list(dict.fromkeys([*assessed.result["warnings"], *assessed.message_warnings]))
+    parts = [(name, part) for name in VERDICTS for part in ("label", "score")]
+    columns = ["id", "title", "url", "messages", "flagged", *map("_".join, parts), "warnings"]
+    writer = CsvWriter(stream, [*columns, "severity", "assessed"])
+    for each in threads:
+        thread, result = each
+        row = result | {"title": thread.heading, "url": thread.url}
+        row |= {f"{name}_{part}": result[name][part] for name, part in parts}
+        row |= {f"{name}_label": "not assessed" for name in VERDICTS if not result["assessed"]}
+        row["warnings"] = " ".join(dict.fromkeys([*result["warnings"], *each.message_warnings]))
+        writer.write(row | {"messages": each.messages, "flagged": each.flagged})

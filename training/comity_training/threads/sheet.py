@@ -6,7 +6,7 @@ from typing import TextIO
 
 from comity.offline.files import CsvWriter
 from comity.offline.threads.sources.discussion import Discussion
-from comity.threads.conversation import arrange, bot_logins
+from comity.threads.conversation import TITLE, arrange, bot_logins
 from comity.threads.model import LABELS
 
 _COLUMNS = ("thread", *LABELS, "role", "text", "created_at", "url")
@@ -35,7 +35,8 @@ def write_sheet(threads: Iterable[Discussion], stream: TextIO, bots: Iterable[st
             )
             if len(text) < len(turn.text):
                 _log.warning("note: a message of %s was cut to fit a spreadsheet's cell", name)
-            moment = thread.messages[turn.given_at].created_at
+            is_title = turn.given_at == TITLE
+            moment = None if is_title else thread.messages[turn.given_at].created_at
             writer.write(
                 {
                     "thread": name,
@@ -43,7 +44,7 @@ def write_sheet(threads: Iterable[Discussion], stream: TextIO, bots: Iterable[st
                     "role": turn.role,
                     "text": text,
                     "created_at": moment.isoformat().replace("+00:00", "Z") if moment else "",
-                    "url": thread.links[turn.given_at],
+                    "url": thread.url if is_title else thread.links[turn.given_at],
                 }
             )
     return len(names)

@@ -4,51 +4,33 @@ import re
 from typing import Any
 
 from comity.offline.files.markup import html_to_markdown
-from comity.offline.files.platforms.posts import (
-    Post,
-    ThreadPart,
-    count_at,
-    object_at,
-    objects_at,
-    string_at,
-)
+from comity.offline.files.platforms.posts import HIDDEN, PRIVATE, Post, ThreadPart
+from comity.offline.files.records import count_at, object_at, objects_at, string_at
 
 # Previews of links, the name above a quotation, and the size under an image.
 _GENERATED = "aside.onebox, aside.quote > .title, .lightbox-wrapper"
-_QUOTE_TAG = re.compile(r"\[(/?)quote(?:=[^\]\n]*)?\]", re.I)
+_QUOTE_TAG = re.compile(r"\[(/?)quote(?:=[^\]\n]{0,200})?\]", re.I)
+_NOTICE, _WHISPER = 3, 4  # Values of `post_type`.
 
 
 def read(value: dict[str, Any]) -> list[ThreadPart] | None:
     """A topic, a page of posts, or one post."""
-    if _is_post(value):
-        return [_loose_post(value)]
     if stream := object_at(value, "post_stream"):
-        ids = stream.get("stream")
         posts = objects_at(stream, "posts")
-        name = f"topic {string_at(value, 'id') or string_at((posts or [{}])[0], 'topic_id')}"
-        topic = ThreadPart(
-            ("discourse", name),
-            name,
-            [_post(post) for post in posts],
-            title=string_at(value, "title"),
-            size=len(ids) if isinstance(ids, list) else count_at(value, "posts_count"),
-        )
+        number = string_at(value, "id") or string_at((posts or [{}])[0], "topic_id")
+        topic = _topic(number, string_at(value, "title"), posts)
+        ids = stream.get("stream")
+        topic.size = len(ids) if isinstance(ids, list) else count_at(value, "posts_count")
+        topic.private = value.get("archetype") == "private_message"
         return [topic]
-    posts = objects_at(value, "latest_posts") or objects_at(value, "posts")
-    if posts and all(map(_is_post, posts)):
-        return [_loose_post(post) for post in posts]
+    posts = objects_at(value, "latest_posts") or objects_at(value, "posts") or [value]
+    if all({"topic_id", "post_number"} <= p.keys() and p.keys() & {"cooked", "raw"} for p in posts):
+        return [_topic(string_at(p, "topic_id"), string_at(p, "topic_title"), [p]) for p in posts]
     return None
 
 
-def _is_post(fields: dict[str, Any]) -> bool:
-    return {"topic_id", "post_number"} <= fields.keys() and bool(fields.keys() & {"cooked", "raw"})
-
-
-def _loose_post(post: dict[str, Any]) -> ThreadPart:
-    name = f"topic {string_at(post, 'topic_id')}"
-    return ThreadPart(
-        ("discourse", name), name, [_post(post)], title=string_at(post, "topic_title")
-    )
+def _topic(number: str, title: str, posts: list[dict[str, Any]]) -> ThreadPart:
+    return ThreadPart(("discourse", number), f"topic {number}", list(map(_post, posts)), title)
 
 
 def _post(fields: dict[str, Any]) -> Post:
@@ -58,6 +40,8 @@ def _post(fields: dict[str, Any]) -> Post:
         text = html_to_markdown(cooked, without=_GENERATED)
     else:
         text = _QUOTE_TAG.sub(r"<\1blockquote>", string_at(fields, "raw"))
+    # Discourse puts a sentence of its own in the place of a post that flags have hidden.
+    is_hidden = fields.get("cooked_hidden") is True or fields.get("post_type") == _NOTICE
     return Post(
         text,
         fields,
@@ -67,4 +51,5 @@ def _post(fields: dict[str, Any]) -> Post:
         # Discourse gives negative numbers to its own accounts, such as system and discobot.
         bot=count_at(fields, "user_id") < 0,
         opens=fields.get("post_number") == 1,
+        withheld=HIDDEN if is_hidden else PRIVATE if fields.get("post_type") == _WHISPER else "",
     )

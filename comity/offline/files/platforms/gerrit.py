@@ -7,14 +7,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from comity.offline.files.platforms.posts import (
-    Post,
-    ThreadPart,
-    count_at,
-    object_at,
-    objects_at,
-    string_at,
-)
+from comity.offline.files.platforms.posts import Post, ThreadPart
+from comity.offline.files.records import count_at, object_at, objects_at, string_at
 
 # Gerrit writes these lines above a person's words: the votes, or the action that was taken.
 _HEADING = re.compile(
@@ -76,6 +70,7 @@ def _change(change: dict[str, Any]) -> ThreadPart:
         url=string_at(change, "url"),
         size=count_at(change, "total_comment_count") or announced,
         lacks_replies=not change.keys() & {"messages", "comments"},
+        private=change.get("is_private", change.get("private")) is True,
         text_column="message",
     )
 

@@ -1,18 +1,11 @@
 """GitLab's issues, merge requests, notes and discussions, from its REST API or a project export."""
 
 import re
-from collections.abc import Hashable
 from typing import Any
 
 from comity.bots.known import is_known_bot
-from comity.offline.files.platforms.posts import (
-    Post,
-    ThreadPart,
-    count_at,
-    object_at,
-    objects_at,
-    string_at,
-)
+from comity.offline.files.platforms.posts import PRIVATE, Post, ThreadPart
+from comity.offline.files.records import count_at, object_at, objects_at, string_at
 
 _SIGNS = {"MergeRequest": "!", "Issue": "#", "Epic": "&", "Snippet": "$", "Commit": "@"}
 _PROJECT = re.compile(r"https?://[^/]+/(.+?)/(?:-/)?(?:issues|merge_requests|work_items)/\d+")
@@ -41,12 +34,13 @@ def _opening(fields: dict[str, Any]) -> ThreadPart:
     ]
     own = {key: value for key, value in fields.items() if key not in ("notes", "discussions")}
     return ThreadPart(
-        _key(kind, string_at(fields, "id") or name),
+        ("gitlab", kind, string_at(fields, "id") or name),
         name,
         [_post(own, opens=True), *map(_post, notes)],
         title=string_at(fields, "title"),
         url=url,
         size=count_at(fields, "user_notes_count"),
+        private=fields.get("confidential") is True,
     )
 
 
@@ -54,11 +48,7 @@ def _loose_note(note: dict[str, Any]) -> ThreadPart:
     kind, number = string_at(note, "noteable_type"), string_at(note, "noteable_iid", "noteable_id")
     commit = string_at(note, "commit_id")
     name = f"{_project_number(note)}{_SIGNS.get(kind, ' ')}{number or commit[:8]}"
-    return ThreadPart(_key(kind, string_at(note, "noteable_id") or name), name, [_post(note)])
-
-
-def _key(kind: str, number: str) -> Hashable:
-    return "gitlab", kind, number
+    return ThreadPart(("gitlab", kind, string_at(note, "noteable_id") or name), name, [_post(note)])
 
 
 def _project_number(fields: dict[str, Any]) -> str:
@@ -81,4 +71,5 @@ def _post(fields: dict[str, Any], *, opens: bool = False) -> Post:
         bot=author.get("bot") is True or is_known_bot(login),
         opens=opens,
         counted=not (opens or by_gitlab),
+        withheld=PRIVATE if True in (fields.get("internal"), fields.get("confidential")) else "",
     )

@@ -1,4 +1,4 @@
-"""What every platform's reader gives, and noticing that an export lacks part of a thread."""
+"""What every reader of threads gives, and noticing that an export lacks part of a thread."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -6,9 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from comity.offline.files.columns import listed
+from comity.offline.files.source import Source
+
+PRIVATE = "private posts were left out (--include-private reads them)"
+HIDDEN = "hidden posts and notices were left out, since they are not their authors' words"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Post:
     """A description or a comment. `text` is "" where only the platform spoke, as for a vote."""
 
@@ -19,16 +23,21 @@ class Post:
     author: str = ""
     account: str = ""
     """The author's number, where an export may give that in one place and a name in another."""
-    created_at: str = ""
-    bot: bool = False
+    created_at: Any = ""
+    bot: Any = False
+    url: str = ""
+    place: str = ""
+    """Where it stands in its file, for errors."""
     opens: bool = False
     counted: bool = True
     """Whether the platform counts it in the thread's `size`."""
     belongs_to: str = ""
     """The id of a post of the same thread, for a comment that does not name its thread."""
+    withheld: str = ""
+    """`PRIVATE` or `HIDDEN`, for a post that is not read."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class ThreadPart:
     """Some posts of one thread, and what is known of the thread."""
 
@@ -38,25 +47,31 @@ class ThreadPart:
     posts: list[Post] = field(default_factory=list)
     title: str = ""
     url: str = ""
+    author: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)
     size: int = 0
     """How many posts the platform says that the whole thread has."""
-    lacks_replies: bool = False
-    """Whether it was exported without the option that adds them."""
+    lacks_replies: bool | None = None
+    """Whether the export shows that further replies must be fetched, if it says either way."""
+    has_opening: bool = True
+    """Whether it is of a kind that has an opening post, so that it is partial without one."""
+    private: bool = False
     text_column: str = "body"
+    day_first: bool | None = None
 
 
 class Coverage:
     """Compares the posts that were read with the numbers that the platform stated."""
 
     def __init__(self) -> None:
-        self._sizes: dict[Hashable, int] = {}
+        self._sizes: Counter[Hashable] = Counter()
         self._read: Counter[Hashable] = Counter()
         self._ids: set[tuple[Hashable, str]] = set()
         self._lacks_replies: dict[Hashable, bool] = {}
 
     def add(self, key: Hashable, part: ThreadPart) -> None:
-        self._sizes[key] = max(self._sizes.get(key, 0), part.size)
-        if part.title:
+        self._sizes[key] = max(self._sizes[key], part.size)
+        if part.lacks_replies is not None:
             self._lacks_replies[key] = self._lacks_replies.get(key, True) and part.lacks_replies
         for post in part.posts:
             if post.counted and not (post.id and (key, post.id) in self._ids):
@@ -67,29 +82,22 @@ class Coverage:
         return self._read[key] < self._sizes[key] or self._lacks_replies.get(key, False)
 
 
+def why_left_out(post: Post, source: Source | None, in_private_thread: bool) -> str:
+    """The reason for which a post of this source is not read, or ""."""
+    if source and source.private:
+        return "" if post.withheld == PRIVATE else post.withheld
+    return PRIVATE if in_private_thread else post.withheld
+
+
+def note_left_out(source: Source, counts: Mapping[str, int]) -> None:
+    """Tell the user how many posts were left out for each reason."""
+    for reason, count in counts.items():
+        if reason and count:
+            source.left_out = max(source.left_out, count)
+            source.note(f"{reason}: {count:,}")
+
+
 def describe_partial(names: Sequence[str]) -> str:
     """The note about threads of which only a part was read."""
     threads = "the thread" if len(names) == 1 else f"{len(names):,} threads:"
     return f"the export holds only part of {threads} {listed(names)}"
-
-
-def string_at(fields: Mapping[str, Any], *names: str) -> str:
-    """The first of the named fields that holds a string or a whole number, as a string."""
-    values = (fields.get(name) for name in names)
-    return next((str(value) for value in values if type(value) in (str, int) and value != ""), "")
-
-
-def count_at(fields: Mapping[str, Any], name: str) -> int:
-    """A field that should hold a count; 0 if it holds anything else."""
-    return value if isinstance(value := fields.get(name), int) else 0
-
-
-def object_at(fields: Mapping[str, Any], *names: str) -> dict[str, Any]:
-    """The first of the named fields that holds an object, or an empty one."""
-    return next((value for name in names if isinstance(value := fields.get(name), dict)), {})
-
-
-def objects_at(fields: Mapping[str, Any], name: str) -> list[dict[str, Any]]:
-    """The objects in a field that should hold a list of them."""
-    items = fields.get(name)
-    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []

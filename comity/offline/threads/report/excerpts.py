@@ -1,21 +1,22 @@
-"""Cutting a message down to the sentences that are responsible for its flags."""
+"""Cutting a message down to the sentences that are responsible for its flags, the worst first."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from comity.api.languages import ENGLISH
-from comity.api.texts import Analysis
-from comity.text import Prose, prepare
+from comity.api.texts import Analysis, worst_first
+from comity.text import prepare
 from comity.threads.scores import ABUSE, Analysed, flags
 
 Analyze = Callable[[Sequence[str], Sequence[str]], Analysis]
 """Scores texts with the named detectors."""
+Span = tuple[int, int]
 
 _CONTEXT = 70
-_UNMARKED_LENGTH = 400
-_MOST_MARKS = 8
+_LONGEST_PASSAGE = 400
+_MOST_PASSAGES = 4
 
 
 class Segment(NamedTuple):
@@ -30,68 +31,58 @@ class Segment(NamedTuple):
 
 
 def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Segment]:
-    """The flagged sentences and toxic words, with the words around them; else the beginning."""
-    uncivil = [s for s in analysis["incivility"]["sentences"] if s["label"] == "uncivil"]
-    uncivil.sort(key=lambda sentence: -sentence["score"])
-    spans = {
-        mark: [(span["start"], span["end"]) for span in found[:_MOST_MARKS]]
-        for mark, found in (("sentence", uncivil), ("words", analysis["toxicity"]["spans"]))
-    }
-    placed = {"incivility": spans["sentence"], "toxicity": spans["words"]}
-    flagged = flags(analysis)
-    unplaced = [name for name, label in ABUSE.items() if label in flagged and not placed.get(name)]
+    """The flagged sentences and abusive words, with the words around them; else the beginning."""
     prose = prepare(text, multilingual=analysis.get("language", ENGLISH) != ENGLISH)
-    spans["sentence"] += _worst_sentences(prose, unplaced, analyze)
-    shown = [(start - _CONTEXT, end + _CONTEXT) for found in spans.values() for start, end in found]
-    if not shown:
-        # The first sentence of prose, rather than the quotation or the log above it.
-        first = next((start for start, _ in prose.sentences), 0)
-        shown = [(first, first + _UNMARKED_LENGTH)]
+    uncivil = [s for s in analysis["incivility"]["sentences"] if s["label"] == "uncivil"]
+    abusive = [*analysis["toxicity"]["spans"], *analysis.get("quoted_spans", ())]
+    sentences, words = ([(s["start"], s["end"]) for s in found] for found in (uncivil, abusive))
+    if flags(analysis) and prose.sentences:
+        # A message has one severity, so its sentences are scored again to find the worst.
+        results = analyze(prose.sentence_texts(), list(ABUSE))["results"]
+        ranked = sorted(zip(map(worst_first, results), prose.sentences, strict=True))
+        sentences = [span for _, span in ranked if span in sentences or span == ranked[0][1]]
+    # Without a mark, show the first sentence of prose, not the quotation or the log above it.
+    first = next((start for start, _ in prose.sentences), 0)
+    context = _CONTEXT if len(sentences or words) == 1 else 0
+    passages: list[Span] = []
+    for start, end in [*sentences, *words] or [(first, first + _LONGEST_PASSAGE)]:
+        if end - start > _LONGEST_PASSAGE:
+            start = max(start, next((s for s, _ in words if start <= s < end), 0) - _CONTEXT)
+            end = start + _LONGEST_PASSAGE
+        if len(passages) < _MOST_PASSAGES and not any(a <= start < b for a, b in passages):
+            passages.append(
+                (_word_edge(text, start - context, -1), _word_edge(text, end + context))
+            )
 
-    marks = ["gap"] * len(text)
-    for start, end in shown:
-        start, end = _to_word_edge(text, start, -1), _to_word_edge(text, end, 1)
-        marks[start:end] = [""] * (end - start)
-    for mark, found in spans.items():
-        for start, end in found:
-            marks[start:end] = [mark] * (end - start)
-    for start, end in _unread_lines(text, prose):
-        marks[start:end] = [m if m in ("gap", "words") else "unread" for m in marks[start:end]]
-
-    runs = []
-    for mark, group in groupby(zip(marks, text, strict=True), key=lambda pair: pair[0]):
-        stretch = "".join(character for _, character in group)
-        if mark != "gap":
-            runs.append(Segment(stretch, mark))
-        elif stretch.strip():
-            runs.append(Segment(" … ", mark))
-    return runs
+    marks = {"words": words, "unread": list(_unread_lines(text, prose.text)), "sentence": sentences}
+    segments, shown_to = [], 0
+    for start, end in passages:
+        is_gap = start < shown_to or text[shown_to:start].strip()
+        segments += [Segment(" … ", "gap")] * bool(is_gap)
+        segments += _marked(text, start if is_gap or not segments else shown_to, end, marks)
+        shown_to = end
+    return segments + [Segment(" … ", "gap")] * bool(text[shown_to:].strip())
 
 
-def _unread_lines(text: str, prose: Prose) -> list[tuple[int, int]]:
+def _marked(text: str, start: int, end: int, marks: dict[str, list[Span]]) -> Iterator[Segment]:
+    """One passage. Where marks overlap, the first of `marks` wins."""
+    near = [(a, b, mark) for mark in marks for a, b in marks[mark] if a < end and b > start]
+    edges = sorted({start, end} | {min(max(at, start), end) for *span, _ in near for at in span})
+    pieces = [(next((m for a, b, m in near if a <= i < b), ""), i, j) for i, j in pairwise(edges)]
+    for mark, group in groupby(pieces, key=lambda piece: piece[0]):
+        yield Segment("".join(text[i:j] for _, i, j in group), mark)
+
+
+def _unread_lines(text: str, prose: str) -> Iterator[Span]:
     """The blocks of lines that hold none of the speaker's own prose."""
-    blocks: list[tuple[int, int]] = []
-    for line in re.finditer(r".+", text):
-        start, end = line.span()
-        if line[0].strip() and not prose.text[start:end].strip():
-            if blocks and not text[blocks[-1][1] : start].strip():
-                start = blocks.pop()[0]
-            blocks.append((start, end))
-    return blocks
+    lines = (line.span() for line in re.finditer(r".+", text) if line[0].strip())
+    for is_read, group in groupby(lines, key=lambda line: bool(prose[slice(*line)].strip())):
+        if not is_read:
+            block = list(group)
+            yield block[0][0], block[-1][1]
 
 
-def _worst_sentences(prose: Prose, detectors: list[str], analyze: Analyze) -> list[tuple[int, int]]:
-    """For detectors that flag a message without saying where: each one's worst sentence."""
-    if not detectors:
-        return []
-    if len(prose.sentences) < 2:
-        return list(prose.sentences)
-    results: Sequence[Analysed] = analyze(prose.sentence_texts(), detectors)["results"]
-    pairs = list(zip(results, prose.sentences, strict=True))
-    return [max(pairs, key=lambda pair: pair[0][name]["score"])[1] for name in detectors]
-
-
-def _to_word_edge(text: str, offset: int, step: int) -> int:
+def _word_edge(text: str, offset: int, step: int = 1) -> int:
     offset = min(max(offset, 0), len(text))
     for edge in range(offset, offset + 20 * step, step):
         if edge in (0, len(text)) or text[edge].isspace() or text[edge - 1].isspace():

@@ -3,42 +3,25 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from comity.api.threads import MessageResult
-from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first, warnings_of
-from comity.offline.threads.report.excerpts import Analyze, Segment, excerpt
-from comity.offline.threads.report.trend import trend_of
-from comity.threads.scores import ABUSE, flags
+from comity.api.languages import NO_PROSE, QUOTED_ABUSE
+from comity.api.texts import worst_first
+from comity.offline.threads.attention import TROUBLES, Assessed, most_troubled_first
+from comity.offline.threads.report.excerpts import Analyze, excerpt
+from comity.offline.threads.report.trend import day, trend_of
+from comity.threads.scores import flags
 
 _MOST_CARDS = 50
 _MOST_QUOTES = 4
 _MOST_CELLS = 60
-# An unflagged message is quoted only if it moved a troubled score at least this far.
+# Without any label of abuse, a message is quoted only if it moved a troubled score this far.
 _NOTABLE = 0.05
-_LABELS = {"likely": "likely to escalate", "unlikely": "unlikely to escalate"}
-
-
-class Quote(NamedTuple):
-    """A message that is responsible for a thread's labels."""
-
-    message: MessageResult
-    created_at: datetime | None
-    url: str
-    labels: list[str]
-    runs: list[Segment]
-
-
-class Cell(NamedTuple):
-    """One or more neighbouring messages in a role's lane: "flagged", "calm", or "" for none."""
-
-    state: str
-    hint: str
+_SPOKEN = {"likely": "likely to escalate", "unlikely": "unlikely to escalate"}
 
 
 def render_report(
@@ -46,115 +29,98 @@ def render_report(
     models: Mapping[str, str],
     sources: Sequence[str],
     analyze: Analyze,
+    failures: int = 0,
 ) -> str:
     """The page has no script and loads nothing. All that comes from a thread is escaped.
 
-    `analyze` finds the sentence behind a flag that comes without offsets.
+    `analyze` finds a message's worst sentence. `failures` says that threads are missing.
     """
     ranked = most_troubled_first(threads)
     counted = [
-        (given.created_at, bool(flags(message["analysis"])))
-        for thread, result in threads
-        for given, message in zip(thread.messages, result["messages"], strict=True)
-        if "analysis" in message
+        (each.thread.messages[index].created_at, post["analysis"]["flagged"])
+        for each in threads
+        for index, post in each.posts.items()
+        if index >= 0 and post["analysis"]["assessed"]
     ]
     dated = [(moment, flagged) for moment, flagged in counted if moment]
     trend = trend_of(dated)
+    share = max(period.share for period in trend.periods) if trend else 1
+    loader = PackageLoader("comity.offline.threads.report", "")
     environment = Environment(
-        loader=PackageLoader("comity.offline.threads.report", ""),
+        loader=loader,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"web_address": _web_address, "spoken": _spoken, "day": _day}
+    environment.filters |= {
+        "day": day,
+        "spoken": lambda label: _SPOKEN.get(label, label.replace("_", " ")),
+        # Only these become links: an export could hold a `javascript:` address.
+        "is_web_address": partial(re.match, "https?://"),
+    }
     page = environment.get_template("report.html.jinja").render(
-        sources=sources,
+        sources=["standard input" if name == "-" else name for name in sources],
         models=models,
+        failures=failures,
         ranked=ranked,
-        troubled=[assessed for assessed in ranked if assessed.needs_attention],
+        troubled=[each for each in ranked if each.findings],
+        unassessed=sum(not each.verdicts for each in threads),
         troubles=TROUBLES,
-        abuse=[_spoken(label) for label in ABUSE.values()],
         most_cards=_MOST_CARDS,
         messages=len(counted),
         flagged=sum(flagged for _, flagged in counted),
-        bots=sum(len(assessed.result["messages"]) for assessed in threads) - len(counted),
+        unread=sum(each.messages for each in threads) - len(counted),
+        bots=sum(len(each.thread.messages) - each.messages for each in threads),
+        warned=sum((each.message_warnings for each in threads), Counter()),
         undated=len(counted) - len(dated),
         span=(min(dated)[0], max(dated)[0]) if dated else None,
         trend=trend,
-        top_share=_axis_top(max(period.share for period in trend.periods)) if trend else 1,
-        quotes=partial(_quotes, analyze=analyze),
+        top_share=next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0) if share <= top),
+        quotes=lambda each: list(_quotes(each, analyze)),
         lanes=_lanes,
-        warnings_of=warnings_of,
-        warned=sum((assessed.message_warnings for assessed in threads), Counter()),
     )
     # JSON can hold half of a surrogate pair, which no file can.
     return page.encode(errors="replace").decode()
 
 
-def _quotes(assessed: Assessed, analyze: Analyze) -> list[Quote]:
-    thread, result = assessed
-    troubles = assessed.troubles
+def _quotes(each: Assessed, analyze: Analyze) -> Iterator[dict[str, Any]]:
+    """The messages that are responsible for a thread's findings, the worst first."""
+    thread, posts, findings = each.thread, each.posts, each.findings
 
-    def harm_done(message: MessageResult) -> float:
-        added = message["contribution"]
+    def harm_done(index: int) -> float:
+        added = posts[index]["contribution"]
         harms = (-added["constructive"], -added["inclusive"], added["escalation"])
-        return sum(harm for harm, label in zip(harms, TROUBLES, strict=True) if label in troubles)
+        return sum(harm for harm, label in zip(harms, TROUBLES, strict=True) if label in findings)
 
-    found = [
-        (index, message)
-        for index, message in enumerate(result["messages"])
-        if "analysis" in message and (flags(message["analysis"]) or harm_done(message) >= _NOTABLE)
-    ]
-    if result["constructive"]["source"] == result["inclusive"]["source"] == "combination":
-        found = [pair for pair in found if flags(pair[1]["analysis"])] or found
-    # Where it first went wrong is always shown.
-    found.sort(key=lambda pair: (pair[0] != result.get("first_flagged"), -harm_done(pair[1])))
-    return [
-        Quote(
-            message,
-            thread.messages[index].created_at,
-            thread.links[index],
-            _labels(message),
-            excerpt(thread.messages[index].text, message["analysis"], analyze),
-        )
-        for index, message in sorted(found[:_MOST_QUOTES], key=lambda pair: pair[1]["position"])
-    ]
+    ranked = sorted(posts, key=lambda index: worst_first(posts[index]["analysis"]))
+    chosen = [index for index in ranked if posts[index]["analysis"]["flagged"]]
+    chosen = chosen or [i for i in ranked if QUOTED_ABUSE in posts[i]["analysis"]["warnings"]]
+    chosen = chosen or [index for index in ranked if harm_done(index) >= _NOTABLE]
+    for index in chosen[:_MOST_QUOTES]:
+        analysis, message = posts[index]["analysis"], thread.messages[index] if index >= 0 else None
+        kind = analysis["incivility"].get("kind")
+        yield posts[index] | {
+            "created_at": message and message.created_at,
+            "url": thread.links[index] if message else thread.url,
+            "labels": [f"{f}: {kind}" if kind and f == "uncivil" else f for f in flags(analysis)],
+            "warnings": [warning for warning in analysis["warnings"] if warning != NO_PROSE],
+            "runs": excerpt(message.text if message else thread.heading, analysis, analyze),
+        }
 
 
-def _labels(message: MessageResult) -> list[str]:
-    kind = message["analysis"]["incivility"].get("kind")
-    return [f"{f}: {kind}" if kind and f == "uncivil" else f for f in flags(message["analysis"])]
-
-
-def _lanes(assessed: Assessed) -> dict[str, list[Cell]]:
-    """The conversation in its two layers. In a long one, a cell stands for several messages."""
-    spoken = [message for message in assessed.result["messages"] if not message["bot"]]
-    spoken.sort(key=lambda message: message["position"])
+def _lanes(each: Assessed) -> dict[str, list[tuple[str, str]]]:
+    """For each role, the state and the hint of each cell. A cell may stand for several messages."""
+    spoken = sorted(each.posts.values(), key=lambda post: post["position"])[-each.messages :]
     size = max(1, math.ceil(len(spoken) / _MOST_CELLS))
-    lanes: dict[str, list[Cell]] = {"author": [], "reviewer": []}
+    lanes: dict[str, list[tuple[str, str]]] = {"author": [], "reviewer": []}
     for start in range(0, len(spoken), size):
         group = spoken[start : start + size]
         first, last = group[0]["position"] + 1, group[-1]["position"] + 1
         hint = f"Message {first}" if first == last else f"Messages {first} to {last}"
         for role, lane in lanes.items():
-            own = [bool(flags(m["analysis"])) for m in group if m["role"] == role]
-            lane.append(Cell("flagged" if any(own) else "calm" if own else "", hint))
+            own = [post["analysis"] for post in group if post["role"] == role]
+            state = "calm" if all(analysis["assessed"] for analysis in own) else "not-assessed"
+            state = "flagged" if any(analysis["flagged"] for analysis in own) else state
+            lane.append((state if own else "", hint))
     return lanes
-
-
-def _axis_top(share: float) -> float:
-    return next(top for top in (0.04, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0) if share <= top)
-
-
-def _web_address(url: str) -> str:
-    """Only these become links: an export could hold a `javascript:` address."""
-    return url if re.match(r"https?://", url) else ""
-
-
-def _spoken(label: str) -> str:
-    return _LABELS.get(label, label.replace("_", " "))
-
-
-def _day(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y}"

@@ -27,9 +27,13 @@ class Trend(NamedTuple):
     periods: list[Period]
 
 
+def day(moment: date) -> str:
+    """As in "7 Jan 2026"."""
+    return f"{moment.day} {moment:%b %Y}"
+
+
 def _day(ordinal: int) -> str:
-    day = date.fromordinal(ordinal)
-    return f"{day.day} {day:%b %Y}"
+    return day(date.fromordinal(ordinal))
 
 
 # For each unit, shortest first: the number of a moment's period, and that number's label.

@@ -1,131 +1,123 @@
-"""A thread as it was found, with what a report or a labelling sheet needs besides its messages."""
+"""Joining the parts of threads, which may come in any order and from several files."""
 
 import unicodedata
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 
 from pydantic import ValidationError
 
 from comity.api.threads import Message, Thread
 from comity.errors import BadInput
-from comity.offline.files import limits
+from comity.offline.files import Source, limits
+from comity.offline.files.platforms import posts
+from comity.offline.files.platforms.posts import Post, ThreadPart
 from comity.offline.threads.sources.times import read_time
 from comity.threads.model import LABELS, Label
 
+Placed = tuple[Source | None, ThreadPart]
+"""A part with its file, or None if it was fetched."""
+
 
 class Discussion(Thread):
-    """`links` has each message's address or "", and `judgements` any labels as written.
+    """A thread with what a report or a labelling sheet needs besides its messages.
 
-    `partial` says that the source shows that it lacks some of the thread's messages.
+    `heading` is its title. That is the first line of the opening message where the source has
+    one, and `title` otherwise. `links` has each message's address or "", and `judgements` any
+    labels as written. `partial` says that the source shows that it lacks some messages.
     """
 
     id: str
-    title: str = ""
+    heading: str = ""
     url: str = ""
     links: list[str]
     judgements: dict[Label, list[str]]
     partial: bool = False
 
 
-@dataclass
-class ThreadBuilder:
-    """A thread whose parts may still be arriving, in any order and from several files."""
+def join(placed: Sequence[Placed]) -> list[Discussion]:
+    """The threads in the order in which they first appear, without what is private."""
+    # Gerrit's comments do not name their change, only the message that they were sent with. Failing
+    # that, a part belongs to the thread before it in its file, or else to that file.
+    homes = {post.id: part.key for _, part in placed if part.key for post in part.posts if post.id}
+    latest: dict[Source | None, Hashable] = {}
+    threads: dict[Hashable, list[Placed]] = defaultdict(list)
+    for source, part in placed:
+        linked = (homes[post.belongs_to] for post in part.posts if post.belongs_to in homes)
+        latest[source] = part.key or latest.get(source) or source
+        threads[next(linked, latest[source])].append((source, part))
 
-    id: str
-    title: str = ""
-    url: str = ""
-    author: str | None = None
-    partial: bool = False
-    expects_opening: bool = False
-    """Whether it is of a kind that has an opening message, so that it is partial without one."""
-    stated_replies: int = 0
-    has_next_page: dict[Hashable, bool] = field(default_factory=dict)
-    """For each paged list in the thread, what the last page that was read said."""
-    _opening: list[tuple[Message, str]] = field(default_factory=list)
-    _replies: dict[Hashable, tuple[Message, str]] = field(default_factory=dict)
-    _judgements: dict[Label, list[str]] = field(default_factory=dict)
+    found: list[Discussion] = []
+    left_out: dict[Source | None, Counter[str]] = defaultdict(Counter)
+    for key, parts in threads.items():
+        coverage, kept = posts.Coverage(), []
+        private = any(part.private for _, part in parts)
+        for source, part in parts:
+            coverage.add(key, part)
+            for post in part.posts:
+                reason = posts.why_left_out(post, source, private)
+                left_out[source][reason] += bool(post.text or post.opens)
+                post.text = "" if reason else post.text
+                if post.opens or post.text or not (reason or part.has_opening):
+                    kept.append(post)
+        if not private or all(source and source.private for source, _ in parts):
+            found.append(_thread(parts, kept, str(len(found) + 1), coverage.is_partial(key)))
+    for source, counts in left_out.items():
+        if source:
+            posts.note_left_out(source, counts)
+    return found
 
-    def open(self, message: Message, title: str, url: str = "") -> None:
-        """Set the opening message. The title is read as its first line."""
-        text = "\n\n".join(filter(None, (title, message.text)))
-        self._opening = [(message.model_copy(update={"text": text}), url)]
-        self.title, self.url, self.author = title, url or self.url, message.author
 
-    def add(self, message: Message, url: str = "", identity: Hashable = None) -> None:
-        """Add a message; it replaces an earlier copy of the same `identity`."""
-        self._replies[identity or object()] = (message, url)
-
-    def add_labels(self, fields: Mapping[str, Any]) -> None:
-        """Note the labels that are filled in among `fields`."""
+def _thread(parts: list[Placed], kept: list[Post], number: str, partial: bool) -> Discussion:
+    # The part that has the title knows the thread's proper name.
+    source, main = max(parts, key=lambda placed: (bool(placed[1].title), bool(placed[1].key)))
+    opening = [post for post in kept if post.opens][-1:]
+    # A later copy of a post, as in an archive that overlaps another, replaces the earlier one.
+    written = [*opening, *{post.id or id(post): post for post in kept if not post.opens}.values()]
+    for post in opening:
+        # A commit message starts with its title already.
+        if post.text.partition("\n")[0] != main.title:
+            post.text = "\n\n".join(filter(None, (main.title, post.text)))
+    names = {post.account: post.author for post in kept if post.account and post.author}
+    for post in written:
+        post.author = names.get(post.account) or post.author or post.account
+        post.place = f"{source.name if source else 'GitHub'}, {post.place or f'thread {main.name}'}"
+    judgements = defaultdict(list)
+    for fields in (main.fields, *(post.fields for post in written)):
         for label in LABELS:
-            if fields.get(label) is not None and (written := str(fields[label]).strip()):
-                self._judgements.setdefault(label, []).append(written)
-
-    def finish(self) -> Discussion:
-        """The thread so far."""
-        posts = [*self._opening, *self._replies.values()]
-        return Discussion(
-            id=self.id,
-            title=self.title,
-            url=self.url,
-            author=self.author and composed(self.author),
-            messages=[message for message, _ in posts],
-            links=[url for _, url in posts],
-            judgements=self._judgements,
-            partial=self.partial
-            or (self.expects_opening and not self._opening)
-            or len(self._replies) < self.stated_replies
-            or any(self.has_next_page.values()),
-        )
+            if fields.get(label) is not None and (judgement := str(fields[label]).strip()):
+                judgements[label].append(judgement)
+    messages = [message_of(post, main.day_first) for post in written]
+    return Discussion(
+        id=main.name or number,
+        heading=main.title,
+        title=None if opening else main.title,
+        url=main.url or next((post.url.partition("#")[0] for post in written if post.url), ""),
+        author=messages[0].author if opening else composed(main.author),
+        messages=messages,
+        links=[post.url for post in written],
+        judgements=judgements,
+        partial=partial or (main.has_opening and not opening),
+    )
 
 
-class ThreadCollector:
-    """All threads being read, in the order in which they first appear."""
-
-    def __init__(self) -> None:
-        self._builders: dict[Hashable, ThreadBuilder] = {}
-
-    def get(self, key: Hashable, id: str = "") -> ThreadBuilder:
-        """The thread known as `key`, begun now if it is new. A key of None is always new."""
-        key = object() if key is None else key
-        if key not in self._builders:
-            self._builders[key] = ThreadBuilder(id or str(len(self._builders) + 1))
-        return self._builders[key]
-
-    def finish(self) -> list[Discussion]:
-        """Every thread."""
-        return [builder.finish() for builder in self._builders.values()]
-
-
-def message_of(fields: Mapping[str, Any], place: str, day_first: bool | None = None) -> Message:
-    """Validate one message. `place` says where it stands, for the error."""
-    if len(text_of(fields, "text")) > limits.MAX_TEXT_CHARACTERS:
-        raise BadInput(f"{place}: its text is {limits.over(limits.MAX_TEXT_CHARACTERS)}")
-    if author := text_of(fields, "author"):
-        fields = {**fields, "author": composed(author)}
-    if isinstance(written := fields.get("created_at"), str):
-        try:
-            fields = {**fields, "created_at": read_time(written.strip(), day_first)}
-        except ValueError as error:
-            raise BadInput(f"{place}: {error}") from None
+def message_of(post: Post, day_first: bool | None = None) -> Message:
+    """Validate one post. An error names its place."""
+    if len(post.text) > limits.MAX_TEXT_CHARACTERS:
+        raise BadInput(f"{post.place}: its text is {limits.over(limits.MAX_TEXT_CHARACTERS)}")
     try:
-        return Message.model_validate(fields)
+        time = post.created_at
+        time = read_time(time.strip(), day_first) if isinstance(time, str) else time
+        return Message(author=composed(post.author), text=post.text, created_at=time, bot=post.bot)
     except ValidationError as error:
         first = error.errors()[0]
+        problem = f"{first['loc'][0]}: {first['msg']}"
         if first["loc"] == ("created_at",):
-            raise BadInput(
-                f"{place}: the time {str(first['input'])[:40]!r} is not understood; "
-                "write it as in 2026-03-31T14:05:00Z"
-            ) from None
-        raise BadInput(": ".join(map(str, (place, *first["loc"], first["msg"])))) from None
+            problem = f"the time {str(time)[:40]!r} is not understood; write 2026-03-31T14:05:00Z"
+    except ValueError as error:
+        problem = str(error)
+    raise BadInput(f"{post.place}: {problem}")
 
 
 def composed(name: str) -> str:
     """A name in Unicode's NFC form: "é" may be saved as one character or, on macOS, as two."""
     return unicodedata.normalize("NFC", name)
-
-
-def text_of(fields: Mapping[str, Any], *names: str) -> str:
-    """The first of the named fields that holds text, or ""."""
-    return next((v for name in names if isinstance(v := fields.get(name), str) and v), "")

@@ -5,19 +5,20 @@ import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from comity.errors import BadInput, ComityError
 from comity.github import GitHubClient, GitHubError, NotFound, read_settings
-from comity.offline.threads.sources.discussion import ThreadCollector
-from comity.offline.threads.sources.github import GitHubReader, thread_name
+from comity.offline.threads.sources.github import thread_name
 
 _REFERENCE = re.compile(
     r"(?:https?://([^/]+)/|github\.com/)?(\w[\w-]*/(?!\.+(?:$|[/#]))[\w.-]+?)(?:\.git)?"
     r"(?:(?:#|/issues/|/pull/)(\d{1,12})(?:[/#?].*)?|(?:/issues|/pulls)?/?)",
     re.ASCII,
 )
+OnFailure = Callable[[ComityError], None]
 _log = logging.getLogger(__name__)
 
 
@@ -43,33 +44,29 @@ class Reference:
 
 
 def fetch(
-    reference: Reference,
-    collector: ThreadCollector,
-    limit: int,
-    pulls_only: bool,
-    on_failure: Callable[[ComityError], None] | None,
-) -> None:
-    """Add the named thread, or the `limit` most recently updated ones.
+    reference: Reference, limit: int, pulls_only: bool, on_failure: OnFailure | None
+) -> list[dict[str, Any]]:
+    """The named thread, or the `limit` most recently updated ones, each with all its replies.
 
     If GitHub stops answering part-way, the complete threads are kept and `on_failure` is told.
     """
-    asyncio.run(_fetch(reference, collector, limit, pulls_only, on_failure))
+    threads = asyncio.run(_fetch(reference, limit, pulls_only))
+    failures = [thread for thread in threads if isinstance(thread, BaseException)]
+    for failure in failures:
+        if not (on_failure and isinstance(failure, GitHubError)) or len(failures) == len(threads):
+            raise failure
+    if failures and on_failure:
+        count = f"{len(failures)} of {len(threads)}"
+        on_failure(GitHubError(f"{count} threads of {reference} are left out: {failures[0]}"))
+    return [thread for thread in threads if isinstance(thread, dict)]
 
 
-async def _fetch(
-    reference: Reference,
-    collector: ThreadCollector,
-    limit: int,
-    pulls_only: bool,
-    on_failure: Callable[[ComityError], None] | None,
-) -> None:
-    def announce_wait(seconds: float) -> None:
-        _log.warning("waiting %.0f s for GitHub's rate limit", seconds)
-
+async def _fetch(reference: Reference, limit: int, pulls_only: bool) -> list[Any]:
     settings = read_settings()
     _check_host(reference, settings.api_url)
     base = f"/repos/{reference.repository}"
-    async with GitHubClient(settings, on_wait=announce_wait) as github:
+    announce = partial(_log.warning, "waiting %.0f s for GitHub's rate limit")
+    async with GitHubClient(settings, on_wait=announce) as github:
         try:
             if reference.number is None:
                 openings = await _recent(github, base, limit, pulls_only)
@@ -82,18 +79,8 @@ async def _fetch(
             ) from None
         if not all(isinstance(o, dict) and isinstance(o.get("number"), int) for o in openings):
             raise GitHubError("GitHub's answer holds no threads; check COMITY_GITHUB_API_URL")
-        threads = await asyncio.gather(
-            *(_with_replies(github, base, opening) for opening in openings), return_exceptions=True
-        )
-
-    failures = [thread for thread in threads if isinstance(thread, BaseException)]
-    for failure in failures:
-        if not (on_failure and isinstance(failure, GitHubError)) or len(failures) == len(threads):
-            raise failure
-    if failures and on_failure:
-        count = f"{len(failures)} of {len(threads)}"
-        on_failure(GitHubError(f"{count} threads of {reference} are left out: {failures[0]}"))
-    GitHubReader(collector, str(reference)).read([t for t in threads if isinstance(t, dict)])
+        requests = (_with_replies(github, base, opening) for opening in openings)
+        return await asyncio.gather(*requests, return_exceptions=True)
 
 
 def _check_host(reference: Reference, api_url: str) -> None:

@@ -1,26 +1,28 @@
 """Threads from a mailing list's archive."""
 
 import re
-from collections.abc import Sequence
-from email.utils import parseaddr
+from collections.abc import Iterator, Sequence
+from email.utils import getaddresses, parseaddr
 
-from comity.offline.files import Mail
-from comity.offline.threads.sources.discussion import ThreadCollector, composed, message_of
+from comity.offline.files import Mail, Source
+from comity.offline.files.mail import REPLY_PREFIX, topic_of
+from comity.offline.files.platforms.posts import Post, ThreadPart
+from comity.offline.threads.sources.discussion import Placed, composed
 
-_REPLY_PREFIX = re.compile(r"(?:(?:\[[^\]]{0,40}\] ?){0,3}(?:re|aw|sv|antw) ?: ?)+", re.I)
-_LIST_TAGS = re.compile(r"\A(?:\[(?!patch|rfc)[^\]]{0,40}\] ?)+")
+# As in "Ann via Dev", "Ann (via dev Mailing List)" and "dev on behalf of Ann".
 _RELAYED = re.compile(r"(?P<via>.+?) (?-i:[(\[]?via) |.* on behalf of (?P<behalf>.+)", re.I)
-"""As in "Ann via Dev", "Ann (via dev Mailing List)" and "dev on behalf of Ann"."""
 _SHARED_SENDERS = ("notifications@", "noreply@", "no-reply@")
 
 
-def read_mail_threads(placed: Sequence[tuple[str, Mail]], collector: ThreadCollector) -> None:
+def mail_threads(placed: Sequence[tuple[Source, int, Mail]]) -> Iterator[Placed]:
     """Mails join by the ids that they refer to. A reply without any joins by its subject.
 
-    Each mail comes with its place, for errors.
+    Each mail comes with its file and its number there.
     """
-    mails = [mail for _, mail in placed]
+    mails = [mail for *_, mail in placed]
     ids = [(_ids(mail.message_id) or [str(index)])[0] for index, mail in enumerate(mails)]
+    topics = [topic_of(composed(mail.subject)) for mail in mails]
+    firsts = [index for index, mail in enumerate(mails) if not _is_reply(mail)]
     parents: dict[str, str] = {}
 
     def root(mail_id: str) -> str:
@@ -28,32 +30,29 @@ def read_mail_threads(placed: Sequence[tuple[str, Mail]], collector: ThreadColle
             parents[mail_id] = mail_id = parents[parent]
         return mail_id
 
-    by_subject = {_subject(m): i for m, i in zip(mails, ids, strict=True) if not _is_reply(m)}
-    for mail, mail_id in zip(mails, ids, strict=True):
+    by_topic = {topics[index]: ids[index] for index in firsts}
+    for mail, mail_id, topic in zip(mails, ids, topics, strict=True):
         referred = _ids(f"{mail.references} {mail.in_reply_to}")
         if not _is_reply(mail):
-            by_subject[_subject(mail)] = mail_id
-        elif not referred and _subject(mail):
-            referred = [by_subject.setdefault(_subject(mail), mail_id)]
+            by_topic[topic] = mail_id
+        elif not referred and topic:
+            referred = [by_topic.setdefault(topic, mail_id)]
         for other in referred:
             parents[root(mail_id)] = root(other)
 
-    openings: dict[str, str] = {}
-    for mail, mail_id in zip(mails, ids, strict=True):
-        if not _is_reply(mail):
-            openings.setdefault(root(mail_id), mail_id)
-
-    for (place, mail), mail_id in zip(placed, ids, strict=True):
+    openings = {root(ids[index]): ids[index] for index in reversed(firsts)}
+    first_to_use = {(root(ids[index]), topics[index]): ids[index] for index in firsts}
+    senders = _senders(mails)
+    for (source, number, mail), mail_id, topic in zip(placed, ids, topics, strict=True):
         thread = openings.get(root(mail_id), root(mail_id))
-        builder = collector.get(("mail", thread), thread if "@" in thread else "")
-        builder.expects_opening = True
-        fields = {"author": _sender(mail.author), "text": mail.body, "created_at": mail.date}
-        message = message_of(fields, place)
-        if mail_id == thread and not _is_reply(mail):
-            builder.open(message, mail.subject)
-        else:
-            builder.title = builder.title or mail.subject
-            builder.add(message, identity=mail_id)
+        opens = mail_id == thread and not _is_reply(mail)
+        is_titled = opens or root(mail_id) not in openings
+        # Whoever changes the subject wrote the new one.
+        renames = first_to_use.setdefault((root(mail_id), topic), mail_id) == mail_id and not opens
+        text = f"{mail.subject}\n\n{mail.body}" if renames and topic else mail.body
+        post = Post(text, {}, mail_id, senders[mail], created_at=mail.date, opens=opens)
+        post.place, name = f"mail {number}", thread if "@" in thread else ""
+        yield source, ThreadPart(("mail", thread), name, [post], mail.subject if is_titled else "")
 
 
 def _ids(header: str) -> list[str]:
@@ -62,22 +61,24 @@ def _ids(header: str) -> list[str]:
 
 
 def _is_reply(mail: Mail) -> bool:
-    return bool(mail.in_reply_to or mail.references or _REPLY_PREFIX.match(mail.subject))
+    return bool(mail.in_reply_to or mail.references or REPLY_PREFIX.match(mail.subject))
 
 
-def _subject(mail: Mail) -> str:
-    subject = " ".join(composed(mail.subject).casefold().split())
-    if prefix := _REPLY_PREFIX.match(subject):
-        subject = subject[prefix.end() :]
-    return _LIST_TAGS.sub("", subject)
-
-
-def _sender(header: str) -> str:
-    """The address, unless a list or a forge sends everyone's mail from its own."""
-    # Pipermail writes "name at example.org".
-    name, address = parseaddr(re.sub(r"^(\S+) at (\S+\.\S+)", r"\1@\2", header))
-    if relayed := _RELAYED.match(name):
-        return (relayed["via"] or relayed["behalf"]).strip("'\" ")
-    if name and address.startswith(_SHARED_SENDERS):
-        return name
-    return address if "@" in address else header
+def _senders(mails: Sequence[Mail]) -> dict[Mail, str]:
+    """Each writer's own address, or their name if they only ever write through a list or forge."""
+    direct, relayed, by_name = {}, {}, {}
+    for mail in mails:
+        # Pipermail writes "name at example.org".
+        name, address = parseaddr(re.sub(r"^(\S+) at (\S+\.\S+)", r"\1@\2", mail.author[:500]))
+        if found := _RELAYED.match(name):
+            relayed[mail] = (found["via"] or found["behalf"]).strip("'\" ")
+        elif name and address.startswith(_SHARED_SENDERS):
+            relayed[mail] = name
+        else:
+            direct[mail] = by_name[name] = address.lower() if "@" in address else mail.author
+    addresses = set(direct.values())
+    for mail, name in relayed.items():
+        # Many lists put their own address in `Reply-To`.
+        own = (a for _, a in getaddresses([mail.reply_to.lower()]) if a not in mail.author.lower())
+        direct[mail] = next(filter(addresses.__contains__, own), by_name.get(name, name))
+    return direct

@@ -2,32 +2,31 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from os.path import exists
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from comity.errors import BadInput, ComityError
 from comity.offline.files import Mail, Source, open_source, open_table, read_json_values, read_mail
-from comity.offline.files.platforms import ThreadPart, describe_partial, read_platform
+from comity.offline.files.columns import THREAD
+from comity.offline.files.platforms import read_platform
+from comity.offline.files.platforms.posts import ThreadPart, describe_partial
 from comity.offline.files.records import flatten, prose_length
-from comity.offline.threads.sources.discussion import Discussion, ThreadCollector
+from comity.offline.threads.sources.discussion import Discussion, Placed, join
 from comity.offline.threads.sources.fetching import Reference, fetch
-from comity.offline.threads.sources.github import CONTAINERS, GitHubReader, thread_name
-from comity.offline.threads.sources.mail import read_mail_threads
-from comity.offline.threads.sources.platforms import read_platform_threads
-from comity.offline.threads.sources.rows import THREAD, is_own_json, read_own_json, read_table
+from comity.offline.threads.sources.github import CONTAINERS, read_github, thread_name
+from comity.offline.threads.sources.mail import mail_threads
+from comity.offline.threads.sources.rows import is_own_json, read_own_json, read_table
 
 _FILE_SUFFIXES = (
     *(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".xls"),
     *(".mbox", ".mbx", ".eml", ".gz", ".zip"),
 )
-_GITHUB_FIELDS = {"node_id", "number", "author.login", "user.login", "repo.name"}
+_GITHUB_FIELDS = {"node_id", "number", "author.login", "user.login"}
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class FileOptions:
+class FileOptions(NamedTuple):
     """The options that describe the files. What is None is detected."""
 
     column: str | None = None
@@ -35,14 +34,12 @@ class FileOptions:
     header: bool | None = None
     encoding: str | None = None
     day_first: bool | None = None
-
-
-_NO_OPTIONS = FileOptions()
+    private: bool = False
 
 
 def read_threads(
     sources: Sequence[str],
-    files: FileOptions = _NO_OPTIONS,
+    files: FileOptions = FileOptions(),  # noqa: B008
     *,
     limit: int = 30,
     pulls_only: bool = False,
@@ -52,88 +49,68 @@ def read_threads(
 
     Without `on_failure`, a thread that GitHub fails to give is an error.
     """
-    collector = ThreadCollector()
-    mails: list[tuple[str, Mail]] = []
-    parts: list[tuple[str, ThreadPart]] = []
+    mails: list[tuple[Source, int, Mail]] = []
+    parts: list[Placed] = []
     for name in dict.fromkeys(sources):
-        if reference := _on_github(name):
-            fetch(reference, collector, limit, pulls_only, on_failure)
+        # A mistyped `exports/issues.json` is a missing file, and its name is not sent to GitHub.
+        is_file = exists(name) or (
+            Path(name).suffix.lower() in _FILE_SUFFIXES and "://" not in name
+        )
+        if not is_file and (reference := Reference.parse(name)):
+            fetched = fetch(reference, limit, pulls_only, on_failure)
+            parts += [(None, part) for part in read_github(fetched, name)]
             continue
-        with open_source(name, files.encoding) as source:
-            if source.format == "mbox":
-                found = enumerate(read_mail(source), 1)
-                mails += [(f"{source.name}, mail {number}", mail) for number, mail in found]
-                continue
-            is_json = source.format == "json" and files.column is None
-            values = list(read_json_values(source)) if is_json else []
-            if (its_parts := _platform_parts(source, values)) is not None:
-                parts += [(source.name, part) for part in its_parts]
+        with open_source(name, files.encoding, private=files.private) as source:
+            if source.is_blank:
+                source.note("it is empty, so it was not assessed")
+            elif source.format == "mbox":
+                mails += [(source, *numbered) for numbered in enumerate(read_mail(source), 1)]
             else:
-                _read_file(source, values, collector, files)
-    read_platform_threads(parts, collector)
-    read_mail_threads(mails, collector)
-    threads = collector.finish()
+                parts += [(source, part) for part in _read_file(source, files)]
+    threads = join([*parts, *mail_threads(mails)])
     if partial := [thread.id for thread in threads if thread.partial]:
         _log.warning("warning: %s", describe_partial(partial))
     return threads
 
 
-def _on_github(name: str) -> Reference | None:
-    """A mistyped `exports/issues.json` is a missing file; its name is not sent to GitHub."""
-    if exists(name) or (Path(name).suffix.lower() in _FILE_SUFFIXES and "://" not in name):
-        return None
-    return Reference.parse(name)
-
-
-def _platform_parts(source: Source, values: list[Any]) -> list[ThreadPart] | None:
-    """None unless the values are from Gerrit, GitLab or Discourse."""
+def _read_file(source: Source, files: FileOptions) -> list[ThreadPart]:
+    """Whatever has no known layout is tried as a table."""
+    is_json = source.format == "json" and files.column is None
     # Gerrit answers `{}` for a change without inline comments.
-    found = [[] if value == {} else read_platform(value) for value in values]
-    if all(parts is None for parts in found) or (None in found and not any(found)):
-        return None
-    if None in found:
-        raise source.unknown_layout()
-    return [part for parts in found for part in parts or ()]
-
-
-def _read_file(
-    source: Source, values: list[Any], collector: ThreadCollector, files: FileOptions
-) -> None:
-    """`values` are those of a JSON file. Whatever has no known layout is tried as a table."""
-    if any(map(is_own_json, values)):
-        read_own_json(values, collector, source.name, files.day_first)
-    elif not (any(map(_is_from_github, values)) and _read_github(source, values, collector)):
-        with open_table(source, files.column, sheet=files.sheet, header=files.header) as table:
-            read_table(table, collector, files.day_first)
-
-
-def _read_github(source: Source, values: list[Any], collector: ThreadCollector) -> bool:
-    """False if nothing was read, and the values may be rows in a wrapper such as `items`."""
-    reader = GitHubReader(collector, source.name)
-    reader.read(values)
-    # Other platforms also have a `title` or `comments`, and keep the rest under other names.
-    if 2 * reader.prose_length < prose_length(values) and not _has_github_fields(values):
-        if reader.messages:
+    values = [value for value in read_json_values(source) if value != {}] if is_json else []
+    if any(found := list(map(read_platform, values))):
+        if None in found:
             raise source.unknown_layout()
-        return False
-    if not reader.messages:
+        return [part for parts in found for part in parts or ()]
+    if is_json and None not in found:
+        return []
+    if any(map(is_own_json, values)):
+        return list(read_own_json(values, source, files.day_first))
+    if any(map(_may_be_from_github, values)) and (parts := _from_github(source, values)):
+        return parts
+    with open_table(source, files.column, sheet=files.sheet, header=files.header) as table:
+        return read_table(table, files.day_first)
+
+
+def _from_github(source: Source, values: list[Any]) -> list[ThreadPart]:
+    """Nothing if the values may be rows in a wrapper such as `items`."""
+    parts = read_github(values, source.name)
+    posts = [post for part in parts for post in part.posts]
+    read = prose_length([part.title for part in parts] + [post.text for post in posts])
+    is_githubs = (thread_name(p.fields) or _GITHUB_FIELDS & flatten(p.fields).keys() for p in posts)
+    # Other platforms also have a `title` or `comments`, and keep the rest under other names.
+    if 2 * read < prose_length(values) and not any(is_githubs):
+        if posts:
+            raise source.unknown_layout()
+    elif not posts:
         raise BadInput(
             f"{source.name} holds no title or body: its layout is unknown, or it is from GitHub "
             "and those fields were not exported"
         )
-    return True
+    return parts if posts else []
 
 
-def _has_github_fields(value: Any) -> bool:
-    if isinstance(value, list):
-        return any(map(_has_github_fields, value))
-    return isinstance(value, dict) and (
-        bool(thread_name(value) or _GITHUB_FIELDS & flatten(value).keys())
-        or any(_has_github_fields(value.get(name)) for name in CONTAINERS)
-    )
-
-
-def _is_from_github(value: Any) -> bool:
+def _may_be_from_github(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     if "body" in value or "title" in value:

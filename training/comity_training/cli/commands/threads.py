@@ -50,7 +50,7 @@ def sheet(
         raise BadInput(f"{output} exists and may hold labels; choose another name, or delete it")
     failures: list[ComityError] = []
     bots = serving.read_bots(bot, bots_file)
-    with open_output(output) as stream:
+    with open_output(output, sources) as stream:
         found = read_threads(
             sources,
             FileOptions(column, worksheet, day_first=day_first),
@@ -58,8 +58,6 @@ def sheet(
             pulls_only=not issues,
             on_failure=failures.append,
         )
-        # Without this mark, Excel does not read the file as UTF-8.
-        stream.write("\ufeff")
         count = write_sheet(found, stream, bots)
     print(
         f"Wrote {count} threads to {output}. On each one's first row, put yes or no under "
