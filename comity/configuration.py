@@ -53,13 +53,14 @@ def saved_settings() -> Path:
     return data_folder() / "settings.env"
 
 
-def export_saved_settings() -> None:
-    """Put the saved settings into the environment, where a variable that is already set wins."""
+def read_saved_settings() -> dict[str, str]:
+    """The variables in that file, if it exists."""
     path = saved_settings()
     try:
-        dotenv.load_dotenv(path, interpolate=False, encoding="utf-8-sig")
+        saved = dotenv.dotenv_values(path, interpolate=False, encoding="utf-8-sig")
     except (OSError, UnicodeError) as error:
         raise BadInput(f"cannot read {path} as text in UTF-8 ({type(error).__name__})") from None
+    return {name: value for name, value in saved.items() if value}
 
 
 def database_location(value: str) -> str:

@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from aiohttp import web
-from dotenv import dotenv_values
 
-from comity.configuration import saved_settings
+from comity.configuration import read_saved_settings, saved_settings
 from comity.errors import BadInput
 from comity.github.access import GitHub
 from comity.github.client import GitHubClient
@@ -128,7 +127,7 @@ async def _collect(settings: GitHubSettings, code: str, public_url: str) -> Regi
         )
     path, key = saved_settings(), secrets.token_urlsafe(24)
     key_file = path.with_name(f"github-app-{int(app['id'])}.pem")
-    moderators = dotenv_values(path, encoding="utf-8-sig").get("COMITY_MODERATOR_KEYS")
+    moderators = read_saved_settings().get("COMITY_MODERATOR_KEYS")
     saved = {
         "COMITY_PUBLIC_URL": public_url,
         "COMITY_GITHUB_APP_ID": str(app["id"]),

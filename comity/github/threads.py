@@ -30,7 +30,7 @@ _TREES: _Tree = {
 }
 _POST = """
 fragment post on Comment {
-  __typename id body createdAt updatedAt authorAssociation viewerDidAuthor
+  __typename id body createdAt lastEditedAt authorAssociation viewerDidAuthor
   author { __typename login }
   ... on Issue { url fullDatabaseId title number }
   ... on PullRequest { url fullDatabaseId title number }

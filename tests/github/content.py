@@ -210,6 +210,7 @@ class Post:
             "viewerDidAuthor": lambda info: info.context.viewer == self.author,
             "createdAt": self.created_at,
             "submittedAt": self.created_at,
+            "lastEditedAt": self.updated_at if self.updated_at != self.created_at else None,
             "updatedAt": self.last_activity,
             "isMinimized": self.hidden is not None,
             "minimizedReason": self.hidden,

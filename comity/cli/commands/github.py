@@ -22,9 +22,7 @@ def setup(
     port: Annotated[int, Option(envvar="COMITY_PORT", min=1, max=65535, help="Its port.")] = 3000,
 ) -> None:
     """Register a GitHub App, and save all that `comity serve` needs to moderate with it."""
-    from dotenv import dotenv_values
-
-    from comity.configuration import saved_settings
+    from comity.configuration import read_saved_settings, saved_settings
     from comity.github.registration import register
     from comity.github.settings import PUBLIC_API_URL, read_settings
 
@@ -44,7 +42,7 @@ def setup(
         print(f"Open this link in a browser that is signed in to GitHub:\n\n  {link}\n")
         print(f"If it does not load, {url} does not lead to {host}:{port} yet.\n", flush=True)
 
-    saved_before = dotenv_values(path, interpolate=False, encoding="utf-8-sig")
+    saved_before = read_saved_settings()
     app = asyncio.run(register(url, org, host, port, show))
     print(f"The App is registered, and its settings are saved in {path}.\n")
     print(f"1. Choose its repositories, on the page that has just opened: {app.install_url}")
