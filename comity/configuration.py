@@ -1,6 +1,7 @@
 """Reading `COMITY_*` variables, for the service and the commands alike."""
 
 import json
+import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any, TypeVar
@@ -61,6 +62,11 @@ def read_saved_settings() -> dict[str, str]:
     except (OSError, UnicodeError) as error:
         raise BadInput(f"cannot read {path} as text in UTF-8 ({type(error).__name__})") from None
     return {name: value for name, value in saved.items() if value}
+
+
+def export_saved_settings() -> None:
+    """Put the saved settings into the environment, where a variable that is already set wins."""
+    os.environ.update({k: v for k, v in read_saved_settings().items() if not os.environ.get(k)})
 
 
 def database_location(value: str) -> str:

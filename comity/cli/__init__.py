@@ -1,6 +1,5 @@
 """The `comity` command. Each subcommand imports what it needs when it runs, so help is quick."""
 
-import os
 from importlib.metadata import version
 from typing import Annotated
 
@@ -29,10 +28,9 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    from comity.configuration import read_saved_settings
+    from comity.configuration import export_saved_settings
 
-    # What `comity github setup` saved applies wherever the environment is silent.
-    os.environ.update({k: v for k, v in read_saved_settings().items() if not os.environ.get(k)})
+    export_saved_settings()
 
 
 def main() -> None:
