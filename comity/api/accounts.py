@@ -70,9 +70,7 @@ class BotOptions(BaseModel):
 class BotsRequest(BotOptions):
     """Accounts to classify."""
 
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"accounts": [{"login": "octocat"}]}]}
-    )
+    model_config = ConfigDict(json_schema_extra={"example": {"accounts": [{"login": "octocat"}]}})
 
     accounts: list[Account] = Field(fail_fast=True)
 

@@ -153,7 +153,8 @@ _TEXTS: JsonValue = {"texts": ["Thanks, this looks good to me.", "You are an inc
 class TextsRequest(BaseModel):
     """Comments, as Markdown or mail. `sensitivity` and `thresholds` override the service's."""
 
-    model_config = ConfigDict(strict=True, extra="forbid", json_schema_extra={"examples": [_TEXTS]})
+    # `bentoml build` fails on the newer keyword, `examples`.
+    model_config = ConfigDict(strict=True, extra="forbid", json_schema_extra={"example": _TEXTS})
 
     texts: list[str] = Field(json_schema_extra={"maxItems": MAX_ITEMS})
     thresholds: _Thresholds = None

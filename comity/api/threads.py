@@ -88,7 +88,7 @@ class ThreadsRequest(BaseModel):
     """`bots` names further accounts to leave out; `thresholds` may name any score of the answer."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", json_schema_extra={"examples": [{"threads": [_THREAD]}]}
+        frozen=True, extra="forbid", json_schema_extra={"example": {"threads": [_THREAD]}}
     )
 
     threads: list[Thread] = Field(fail_fast=True)
