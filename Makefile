@@ -7,7 +7,7 @@ SOURCE := comity training/comity_training runners service.py benchmarks
 # Installing skips compilation, so without this every start would compile every library.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve test lint benchmark
+.PHONY: serve test lint image-test benchmark
 
 serve: .venv/.serving
 	$(BIN)/comity serve $(ARGS)
@@ -24,6 +24,11 @@ lint: .venv/.developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(SOURCE)
 	$(BIN)/lint-imports
+
+# As root, with Debian's buildah and mmdebstrap. The checks get a network with only loopback.
+image-test: .venv/.developing .tools/.installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" tests/image/build.sh .tools/image
+	.tools/k8s/bin/bwrap --dev-bind / / --unshare-net $(BIN)/pytest -q tests/image/check.py
 
 benchmark: .venv/.developing
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -8,6 +8,8 @@ include:
   - /comity/
   - /models/
   - /constraints.txt
+docker:
+  base_image: python:3.11-slim
 envs:
   - name: BENTOML_DO_NOT_TRACK
     value: "true"
@@ -21,9 +23,11 @@ envs:
   # The image gets the versions that the tests ran with.
   - name: UV_CONSTRAINT
     value: /home/bentoml/bento/src/constraints.txt
+  - name: UV_NO_CACHE
+    value: "1"
 python:
   lock_packages: false
-  # The dependencies of pyproject.toml, less matplotlib. A test fails on any other difference.
+  # The dependencies of pyproject.toml. A test fails on any difference.
   packages:
     - aiohttp<4
     - alembic<2
@@ -68,7 +72,7 @@ python:
     - tokenizers>=0.23,<1
     - typer<1
     - typing-extensions
-    - uvicorn>=0.58,<0.59
+    - uvicorn>=0.58,<1
     - "uvloop; sys_platform != 'win32'"
     - webencodings
     - wordfreq>=3.1,<4

@@ -31,7 +31,9 @@ class _BuildArguments(BaseModel):
 
 def container_image() -> bentoml.images.Image:
     """What bentofile.yaml's packages are added to."""
-    image = bentoml.images.Image().build_include("constraints.txt")
+    # With a `distro`, BentoML would install a compiler and git, and every package has a wheel.
+    image = bentoml.images.Image("python:3.11-slim", distro="", python_version="3.11")
+    image.build_include("constraints.txt")
     if bentoml.use_arguments(_BuildArguments).device == "cuda":
         # CUDA and cuDNN come as wheels, so the image needs no CUDA base, only the host's driver.
         image.python_packages(*(f"{wheel}; {_WHERE_CUDA_RUNS}" for wheel in _CUDA_WHEELS))

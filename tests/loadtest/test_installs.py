@@ -1,17 +1,15 @@
-"""The load test with only the packages of a plain install, and with only those of the image."""
+"""The load test with only the packages of a plain install, and with the `plot` extra."""
 
 import os
 import subprocess
 import tomllib
 
-import yaml
-
 from benchmarks.bench import ROOT
 from tests.loadtest.stand_ins import http_stand_in
 from tests.service.environments import environment_with
 
-PLAIN = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-IMAGE = yaml.safe_load((ROOT / "bentofile.yaml").read_text())["python"]["packages"]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+PLAIN, PLOT = PROJECT["dependencies"], PROJECT["optional-dependencies"]["plot"]
 
 
 def loadtest(python, *flags):
@@ -23,8 +21,8 @@ def loadtest(python, *flags):
     return done, len(server.bodies)
 
 
-def test_a_plain_install_draws_the_plot_and_holds_no_test_tools(tmp_path):
-    python = environment_with(tmp_path, PLAIN)
+def test_the_plot_extra_draws_the_plot_and_holds_no_test_tools(tmp_path):
+    python = environment_with(tmp_path, [*PLAIN, *PLOT])
     installed = {path.name for path in tmp_path.glob("lib/*/site-packages/*")}
     assert "bentoml" in installed and not installed & {"locust", "pytest", "flask", "gevent"}
     done, _ = loadtest(python, "--plot", tmp_path / "plot.svg")
@@ -32,8 +30,8 @@ def test_a_plain_install_draws_the_plot_and_holds_no_test_tools(tmp_path):
     assert "<svg" in (tmp_path / "plot.svg").read_text()
 
 
-def test_the_image_runs_a_load_test_and_refuses_a_plot_before_any_load(tmp_path):
-    python = environment_with(tmp_path, IMAGE)
+def test_a_plain_install_runs_a_load_test_and_refuses_a_plot_before_any_load(tmp_path):
+    python = environment_with(tmp_path, PLAIN)
     done, requests = loadtest(python)
     assert (done.returncode, requests) == (0, 3), done.stderr
     done, requests = loadtest(python, "--plot", tmp_path / "plot.svg")

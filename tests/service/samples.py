@@ -18,6 +18,18 @@ THREAD = {
         {"author": "bob", "text": RUDE, "created_at": "2026-01-02T11:00:00Z"},
     ],
 }
+DELIVERY = {
+    "action": "created",
+    "repository": {"full_name": "acme/site"},
+    "sender": {"login": "ann", "type": "User"},
+    "issue": {"id": 1, "number": 1},
+    "comment": {
+        "id": 2,
+        "body": PLAIN,
+        "html_url": "https://github.example/acme/site/issues/1",
+        "user": {"login": "ann", "type": "User"},
+    },
+}
 
 
 def account(login="nightly", count=30):

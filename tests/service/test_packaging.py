@@ -109,7 +109,7 @@ def test_the_bento_stops_on_a_damaged_model(image_command, tmp_path):
 
 def test_the_bentofile_has_the_projects_dependencies():
     packages = yaml.safe_load((CHECKOUT / "bentofile.yaml").read_text())["python"]["packages"]
-    assert sorted([*packages, "matplotlib"]) == sorted(DEPENDENCIES)
+    assert sorted(packages) == sorted(DEPENDENCIES)
 
 
 def test_the_cuda_image_adds_only_the_cuda_libraries_and_gpus(bento, tmp_path):  # noqa: F811

@@ -16,24 +16,12 @@ from comity.rpc import comity_pb2 as pb
 from comity.rpc import comity_pb2_grpc
 from tests.servers import PATIENCE_S, running_service, wait_until
 from tests.service.holding import Brake
-from tests.service.samples import PLAIN, client_of, only
+from tests.service.samples import DELIVERY, PLAIN, client_of, only
 
 KEYS = {"bulk": "bulk=a:b@c", "web": "w e b==", "slow": "slow:1"}
 SECRET = "webhook secret"
 BULK = {"texts": ["x" * 64] * 50}
 """1,000 tokens, so the queue holds four."""
-DELIVERY = {
-    "action": "created",
-    "repository": {"full_name": "acme/site"},
-    "sender": {"login": "ann", "type": "User"},
-    "issue": {"id": 1, "number": 1},
-    "comment": {
-        "id": 2,
-        "body": PLAIN,
-        "html_url": "https://github.example/acme/site/issues/1",
-        "user": {"login": "ann", "type": "User"},
-    },
-}
 
 
 @pytest.fixture(scope="module")

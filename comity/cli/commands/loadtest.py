@@ -110,7 +110,7 @@ def loadtest(
     if plot and plot.suffix.lower() not in _PLOT_FORMATS:
         raise BadInput(f"--plot must end in one of {', '.join(_PLOT_FORMATS)}")
     if plot and not find_spec("matplotlib"):
-        raise BadInput("--plot needs matplotlib, which the container image omits; use --json")
+        raise BadInput("--plot needs matplotlib: install Comity's `plot` extra, or use --json")
     print_json = str(json_file) == "-"
     for output in filter(None, (plot, None if print_json else json_file)):
         _check_writable(output, input_file)
