@@ -65,10 +65,7 @@ def read_mail(path: Input) -> Iterator[Mail]:
                 if len(raw) > limits.MAX_MAIL_BYTES:
                     over = limits.over(limits.MAX_MAIL_BYTES, "bytes")
                     raise source.error(f"message {number}", f"without attachments it is {over}")
-            try:
-                yield _decode(message_from_bytes(raw), recoded)
-            except RecursionError:
-                raise source.error(f"message {number}", "it is nested too deeply") from None
+            yield _decode(message_from_bytes(raw), recoded)
 
 
 def topic_of(subject: str) -> str:

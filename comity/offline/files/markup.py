@@ -24,4 +24,8 @@ def html_to_markdown(html: str, without: str = "title") -> str:
         wrap=True,
         wrap_width=None,
     )
-    return converter.convert_soup(page).strip()
+    try:
+        return converter.convert_soup(page).strip()
+    except RecursionError:
+        # Hundreds of nested elements must not keep a post, or its file, from being read.
+        return page.get_text(" ").strip()

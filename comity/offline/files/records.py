@@ -61,8 +61,8 @@ def string_at(fields: Mapping[str, Any], *names: str) -> str:
 
 
 def count_at(fields: Mapping[str, Any], name: str) -> int:
-    """A field that should hold a count; 0 if it holds anything else."""
-    return value if isinstance(value := fields.get(name), int) else 0
+    """A field that should hold a whole number, perhaps as text; 0 if it holds anything else."""
+    return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text := string_at(fields, name)) else 0
 
 
 def object_at(fields: Mapping[str, Any], *names: str) -> dict[str, Any]:

@@ -186,7 +186,10 @@ def open_source(
             raise BadInput(f"{name} is a damaged or incomplete gzip file") from error
         except OSError as error:
             raise BadInput(f"cannot read {name}: {error.strerror}") from error
-        yield Source(Path(path), name, encoding, input_format, private)
+        try:
+            yield Source(Path(path), name, encoding, input_format, private)
+        except RecursionError:
+            raise BadInput(f"{name} is nested too deeply") from None
 
 
 def read_text(path: Input) -> str:

@@ -40,8 +40,9 @@ def _post(fields: dict[str, Any]) -> Post:
         text = html_to_markdown(cooked, without=_GENERATED)
     else:
         text = _QUOTE_TAG.sub(r"<\1blockquote>", string_at(fields, "raw"))
+    kind = count_at(fields, "post_type")
     # Discourse puts a sentence of its own in the place of a post that flags have hidden.
-    is_hidden = fields.get("cooked_hidden") is True or fields.get("post_type") == _NOTICE
+    is_hidden = fields.get("cooked_hidden") is True or kind == _NOTICE
     return Post(
         text,
         fields,
@@ -50,6 +51,6 @@ def _post(fields: dict[str, Any]) -> Post:
         created_at=string_at(fields, "created_at"),
         # Discourse gives negative numbers to its own accounts, such as system and discobot.
         bot=count_at(fields, "user_id") < 0,
-        opens=fields.get("post_number") == 1,
-        withheld=HIDDEN if is_hidden else PRIVATE if fields.get("post_type") == _WHISPER else "",
+        opens=count_at(fields, "post_number") == 1,
+        withheld=HIDDEN if is_hidden else PRIVATE if kind == _WHISPER else "",
     )

@@ -40,7 +40,8 @@ def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Segment]:
         # A message has one severity, so its sentences are scored again to find the worst.
         results = analyze(prose.sentence_texts(), list(ABUSE))["results"]
         ranked = sorted(zip(map(worst_first, results), prose.sentences, strict=True))
-        sentences = [span for _, span in ranked if span in sentences or span == ranked[0][1]]
+        marked = {*sentences, ranked[0][1]}
+        sentences = [span for _, span in ranked if span in marked]
     # Without a mark, show the first sentence of prose, not the quotation or the log above it.
     first = next((start for start, _ in prose.sentences), 0)
     context = _CONTEXT if len(sentences or words) == 1 else 0

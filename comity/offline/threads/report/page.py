@@ -93,10 +93,14 @@ def _quotes(each: Assessed, analyze: Analyze) -> Iterator[dict[str, Any]]:
         harms = (-added["constructive"], -added["inclusive"], added["escalation"])
         return sum(harm for harm, label in zip(harms, TROUBLES, strict=True) if label in findings)
 
-    ranked = sorted(posts, key=lambda index: worst_first(posts[index]["analysis"]))
-    chosen = [index for index in ranked if posts[index]["analysis"]["flagged"]]
-    chosen = chosen or [i for i in ranked if QUOTED_ABUSE in posts[i]["analysis"]["warnings"]]
-    chosen = chosen or [index for index in ranked if harm_done(index) >= _NOTABLE]
+    def weight(index: int) -> int:
+        analysis = posts[index]["analysis"]
+        is_abusive = bool(flags(analysis)) or QUOTED_ABUSE in analysis["warnings"]
+        return 3 if analysis["flagged"] else 2 if is_abusive else harm_done(index) >= _NOTABLE
+
+    heaviest = max(1, *map(weight, posts))
+    chosen = [index for index in posts if weight(index) == heaviest]
+    chosen.sort(key=lambda index: worst_first(posts[index]["analysis"]))
     for index in chosen[:_MOST_QUOTES]:
         analysis, message = posts[index]["analysis"], thread.messages[index] if index >= 0 else None
         kind = analysis["incivility"].get("kind")

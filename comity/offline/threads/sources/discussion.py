@@ -119,5 +119,5 @@ def message_of(post: Post, day_first: bool | None = None) -> Message:
 
 
 def composed(name: str) -> str:
-    """A name in Unicode's NFC form: "é" may be saved as one character or, on macOS, as two."""
-    return unicodedata.normalize("NFC", name)
+    """A name in one form, whether "é" was saved as one character or two, or "1" in full width."""
+    return unicodedata.normalize("NFKC", name).strip()
