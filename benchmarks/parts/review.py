@@ -15,7 +15,7 @@ from typing import Any
 import aiohttp
 import httpx
 from aiohttp import web
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from benchmarks.bench import HOST, Bench
 from benchmarks.processes import Server, comity_service, free_port
@@ -76,7 +76,9 @@ def _fill(database: Database, bench: Bench) -> None:
     rows = _flag_rows(bench)
     with database.writing() as connection:
         while chunk := list(islice(rows, _FILLED_AT_ONCE)):
-            added = connection.execute(flags.insert().returning(flags.c.id, flags.c.score), chunk)
+            last = connection.scalar(select(func.max(flags.c.id))) or 0
+            connection.execute(flags.insert(), chunk)
+            added = connection.execute(select(flags.c.id, flags.c.score).where(flags.c.id > last))
             by_detector = [
                 {"flag_id": flag.id, "detector": name, "score": flag.score, "flagged": flagged}
                 for flag in added
@@ -103,6 +105,7 @@ def _flag_rows(bench: Bench) -> Iterator[dict[str, Any]]:
             "origin": "model",
             "status": "open",
             "revision": 1,
+            "severity": 5 * score,
             "score": score,
             "results": {"body": {"incivility": {**verdict, "sentences": sentences}}},
             "texts": {"body": text},

@@ -30,7 +30,8 @@ _COMMENTS = 1000
 
 
 def measure(bench: Bench) -> dict[str, Any]:
-    with comity_service(bench, settings=_SETTINGS) as service:
+    settings = _SETTINGS | {"COMITY_DATABASE": str(bench.logs / "sharing.db")}
+    with comity_service(bench, settings=settings) as service:
         busy = service._replace(api_key=_BUSY_KEY)
         return {
             "bulk": _flood(bench, busy, BULK, bench.bulk_callers),
@@ -97,7 +98,7 @@ def _signed(text: str) -> Request:
     body = json.dumps(payload).encode()
     signature = hmac.new(_SECRET.encode(), body, "sha256").hexdigest()
     headers = f"X-GitHub-Event: issue_comment\r\nX-Hub-Signature-256: sha256={signature}\r\n"
-    return Request("/webhooks/github", body, "verdict", headers)
+    return Request("/webhooks/github", body, "id", headers)
 
 
 def _figures(samples: Sequence[Sample]) -> dict[str, Any]:

@@ -109,6 +109,8 @@ class HttpSender:
             return Response(TIMEOUT)
         except OSError as error:
             return Response(CONNECTION_FAILED, str(error).encode())
+        if status == 202:  # A webhook is answered as soon as it is stored.
+            return Response(OK, content)
         if status != 200:
             return Response(str(status), content)
         with suppress(ValueError, LookupError, TypeError, RecursionError):

@@ -1,92 +1,137 @@
-"""A webhook's way through the database: stored, then scored, called back and labelled."""
+"""A delivery's way through the database: it is stored, scored, and then perhaps flagged."""
 
-import asyncio
 import logging
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
-from comity.errors import DeadlineExceeded
-from comity.moderation.messages import JobKind
+from comity.moderation.acting import Acting
 from comity.moderation.places import locate
-from comity.moderation.policy import Policies
-from comity.moderation.posts import Post
-from comity.moderation.receivers import Receivers, can_label
-from comity.moderation.settings import ModerationSettings
-from comity.moderation.store import erasure, flagging, history, outbox
+from comity.moderation.policy import Policies, Policy
+from comity.moderation.posts import Delivery, Post, RepositoryChange, SkipReason, Transfer
+from comity.moderation.store import actions, erasure, flagging, history, outbox, repositories
 from comity.moderation.store.flagging import Finding
-from comity.moderation.verdicts import make_verdict, score_texts
-from comity.moderation.worker import Effect, Handler
+from comity.moderation.verdicts import Scored, make_verdict, score_texts
+from comity.moderation.worker import Effect
 from comity.serving.callers import mark_as_webhook
 from comity.serving.gateway import Gateway
 
 _log = logging.getLogger("comity.webhooks")
 
 
-def accept(connection: Connection, verdict_id: str, post: Post) -> None:
-    """Store a delivery for the worker. A deletion waits for nothing, and is carried out here."""
-    place = locate(post.source)
-    if post.source["action"] == "deleted":
-        erasure.erase_post(connection, place)
-    elif history.note_delivery(connection, verdict_id):
-        payload = {"id": verdict_id, "source": post.source, "texts": post.written}
-        outbox.add(connection, "score", place.post_key, payload)
+def accept(
+    connection: Connection,
+    verdict_id: str,
+    delivery: Delivery,
+    policy: Policy,
+    call_back: bool = False,
+    *,
+    scanned: bool = False,
+) -> SkipReason | None:
+    """Store a post for the worker. Deletions and moves wait for nothing, and are carried out here.
+
+    A `scanned` post is an old one. It may get a flag, but nothing else follows from that.
+    """
+    source = repositories.identified(connection, delivery.source)
+    gone = []
+    if isinstance(delivery, RepositoryChange):
+        repositories.note(connection, source, delivery.former_name)
+        if delivery.deleted:
+            gone = erasure.erase_repository(connection, source)
+    elif isinstance(delivery, Transfer):
+        repositories.note(connection, source)
+        repositories.move_thread(connection, source, delivery.destination)
+    else:
+        is_new = source["action"] == "created"
+        flag = None if is_new else flagging.find(connection, locate(source))
+        # A flag that knows its repository only by name shows what that name was.
+        by_name = flag is not None and "repository_id" not in flag.source
+        repositories.note(connection, source, flag.repository if flag and by_name else None)
+        reason = policy.reason_to_skip(delivery)
+        if source["action"] == "deleted":
+            gone = erasure.erase_post(connection, locate(source))
+        # The edit of a flagged post always counts, and so does one that may empty a waiting post.
+        elif reason and not flag and (is_new or reason != "no_text"):
+            return reason
+        elif history.note_delivery(connection, verdict_id):
+            payload = {"id": verdict_id, "source": source, "texts": delivery.written}
+            marks = {"scanned": scanned, "exempt": bool(reason), "edit": _edit(delivery)}
+            outbox.add(connection, "score", locate(source).post_key, payload | marks)
+    for erased in gone if call_back else ():
+        _withdraw(connection, erased.post_key, erased.source)
+    return None
 
 
-class Deliveries:
-    """The handlers of the three kinds of job."""
+class Scoring:
+    """The handler of the jobs that `accept` stores."""
 
-    def __init__(self, gateway: Gateway, settings: ModerationSettings, policies: Policies) -> None:
-        self._gateway, self._settings, self._policies = gateway, settings, policies
-        self._receivers = Receivers(settings)
-        self.handlers: dict[JobKind, Handler] = {
-            "score": self._score,
-            "callback": self._call_back,
-            "label": self._label,
-        }
+    def __init__(
+        self, gateway: Gateway, policies: Policies, acting: Acting, call_back: bool
+    ) -> None:
+        self._gateway, self._policies, self._acting = gateway, policies, acting
+        self._call_back = call_back
 
-    async def aclose(self) -> None:
-        """Close the connections."""
-        await self._receivers.aclose()
-
-    def thread_label(self, source: Mapping[str, Any]) -> str | None:
-        """The label that a flag on this post gives its thread, if any."""
-        if not (can_label(source) and source["number"]):
-            return None
-        labels = self._policies.of(source["repository"]).action == "label"
-        return self._settings.github_label if labels else None
-
-    async def _score(self, payload: dict[str, Any]) -> Effect:
+    async def score(self, payload: dict[str, Any]) -> Effect:
+        """Score a post. The effect records all that follows from its verdict."""
         mark_as_webhook()
-        source, texts = payload["source"], payload["texts"]
-        scored = await score_texts(self._gateway, self._policies.of(source["repository"]), texts)
-        verdict = make_verdict(payload["id"], source, scored)
-        label = self.thread_label(source)
-        finding = Finding(locate(source), source, texts, scored, scored.flagging, "model", label)
-        fields = {"verdict_id": verdict["id"], "url": source["url"], "flagged": verdict["flagged"]}
-        _log.info("verdict", extra=fields)
+        policy = self._policies.of(payload["source"]["repository"])
+        scored = await score_texts(self._gateway, policy, payload["texts"])
+        verdict = make_verdict(payload["id"], payload["source"], scored)
+        fields = {"verdict_id": verdict["id"], "url": payload["source"]["url"]}
+        _log.info("verdict", extra=dict(fields, flagged=scored.flagged, assessed=scored.assessed))
 
         def record(connection: Connection) -> None:
-            if history.note_version(connection, source):
-                flagging.apply(connection, finding)
-            # A post that was edited to nothing loses its flag, but has no verdict.
-            if texts and self._settings.webhook_callback_url:
+            source = repositories.identified(connection, payload["source"])
+            finding = Finding(locate(source), source, payload["texts"], scored, scored.detectors)
+            deleted = history.is_deleted(connection, finding.place, source)
+            if not deleted:
+                self._flag(connection, finding, payload, policy)
+            if self._call_back and not payload.get("scanned"):
                 outbox.add(connection, "callback", finding.place.post_key, verdict)
+                if deleted and scored.flagged:
+                    _withdraw(connection, finding.place.post_key, source, verdict["id"])
 
         return record
 
-    async def _call_back(self, payload: dict[str, Any]) -> None:
-        await self._in_time(self._receivers.call_back(payload))
+    def _flag(
+        self, connection: Connection, finding: Finding, payload: Mapping[str, Any], policy: Policy
+    ) -> None:
+        source, scored, scanned = finding.source, finding.scored, payload.get("scanned", False)
+        written_at = history.written_at(source) if scanned else None
+        is_latest = history.note_version(
+            connection, source, payload.get("edit"), assessed=scored.assessed, on=written_at
+        )
+        silent = scanned or payload.get("exempt", False) or not scored.flagged
+        label = self._acting.label(source)
+        finding = replace(finding, silent=silent, scanned=scanned, at=written_at, label=label)
+        earlier = flagging.find(connection, finding.place)
+        flag = flagging.apply(connection, finding, earlier, is_latest=is_latest)
+        if flag is None or silent:
+            return
+        if is_latest and policy.hide_from is not None and "hide" in self._acting.offered(source):
+            # A moderator who let so grave a text stand is not overruled for an edit of it.
+            was_seen = earlier and earlier.decision and earlier.severity >= policy.hide_from
+            graded = (one.get("severity", 0) for one in scored.results.values())
+            if max(graded) >= policy.hide_from and not was_seen:
+                actions.request(connection, flag, [actions.Wish("hide", "", "abuse")], None)
 
-    async def _label(self, payload: dict[str, Any]) -> None:
-        repository, number = payload["source"]["repository"], payload["source"]["number"]
-        label, present = payload["label"], payload["present"]
-        await self._in_time(self._receivers.set_label(repository, number, label, present=present))
 
-    async def _in_time(self, request: Awaitable[None]) -> None:
-        try:
-            async with asyncio.timeout(self._settings.webhook_timeout_s):
-                await request
-        except TimeoutError:
-            raise DeadlineExceeded("no answer within COMITY_WEBHOOK_TIMEOUT_S") from None
+def _edit(post: Post) -> list[str] | None:
+    """Short digests of the body before and after an edit, which tell the order of two edits."""
+    if post.replaced is None:
+        return None
+    return [history.digest(text or "")[:8] for text in (post.replaced, post.texts["body"])]
+
+
+def _withdraw(
+    connection: Connection, post_key: str, source: Mapping[str, Any], after: str = ""
+) -> None:
+    """Tell the callback that a flagged post is gone, so that its last word is not `flagged`."""
+    if source.get("id") is not None:
+        verdict_id = "verdict_" + history.digest(f"{post_key} {after}")
+        source = {**source, "action": "deleted", "author": None, "sender": None}
+        outbox.add(
+            connection, "callback", post_key, make_verdict(verdict_id, source, Scored({}, {}))
+        )

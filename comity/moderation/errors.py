@@ -1,6 +1,6 @@
-"""The refusals that only the review API gives."""
+"""The errors that only moderation has."""
 
-from comity.errors import ComityError
+from comity.errors import ComityError, Unavailable
 
 
 class NotFound(ComityError):
@@ -15,3 +15,11 @@ class Conflict(ComityError):
 
     code = "conflict"
     status = 409
+
+
+class SlowDown(Unavailable):
+    """A receiver has asked for a pause, which holds for every job of that kind."""
+
+    def __init__(self, message: str, retry_after_seconds: float) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from comity.moderation.messages import JOB_KINDS
 from comity.moderation.metrics import ReviewMetrics
+from comity.moderation.policy import Policies
 from comity.moderation.store import erasure, history, outbox, statistics
 from comity.moderation.store.asynchronous import AsyncDatabase
 from comity.moderation.store.database import DatabaseUnavailable
@@ -14,9 +15,12 @@ _EVERY_S = 5
 _log = logging.getLogger("comity.review")
 
 
-async def keep_house(database: AsyncDatabase, retention: timedelta, metrics: ReviewMetrics) -> None:
+async def keep_house(
+    database: AsyncDatabase, retention: timedelta, metrics: ReviewMetrics, policies: Policies
+) -> None:
     """Run until cancelled."""
     while True:
+        policies.refresh()  # So that a bad edit is logged at once, even when no post comes.
         try:
             await _erase_old(database, retention)
             await _count(database, metrics)

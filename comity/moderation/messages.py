@@ -1,25 +1,51 @@
 """The requests and answers of the review API."""
 
+import re
 from datetime import date, datetime
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 from typing_extensions import TypedDict
 
-from comity.moderation.policy import FlaggingDetector
+from comity.api.detectors import FLAGGING_LABELS
+from comity.moderation.policy import FlaggingDetector, one_of
+from comity.moderation.states import Status
 
-Status = Literal["open", "confirmed", "dismissed", "cleared", "deleted"]
-DECIDABLE: tuple[Status, ...] = ("open", "confirmed", "dismissed")
-"""In the other two, the text that was flagged is no longer on the platform."""
 Origin = Literal["model", "report", "suggestion"]
 DecisionName = Literal["confirm", "dismiss", "undo"]
-JobKind = Literal["score", "callback", "label"]
+ActionName = Literal["reply", "hide", "lock"]
+JobKind = Literal["score", "callback", "label", "action", "notify"]
 JOB_KINDS: tuple[JobKind, ...] = get_args(JobKind)
+REASONS = {**FLAGGING_LABELS, "spam": "spam"}
+"""What a moderator can say of a post, with its label. No model scores spam."""
 MAX_ID = 2**63 - 1
 
-_Detectors = Annotated[list[FlaggingDetector], Field(min_length=1)]
+
+def _matching(pattern: str, advice: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.search(pattern, text):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
+
+
+_Reason = Annotated[str, one_of(REASONS)]
+_Reasons = Annotated[list[_Reason], Field(min_length=1)]
 _Ids = Annotated[list[Annotated[int, Field(ge=1, le=MAX_ID)]], Field(min_length=1)]
 _Login = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
+_Link = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=2000),
+    _matching(r"^https?://\S+$", "give a link that starts with https:// and has no spaces"),
+]
 
 
 class _Query(BaseModel):
@@ -32,7 +58,7 @@ class FlagQuery(_Query):
     """Which flags to list."""
 
     status: Status = "open"
-    detector: FlaggingDetector | None = None
+    detector: _Reason | None = None
     limit: int = Field(default=50, ge=1, le=200)
     cursor: str | None = None
 
@@ -40,7 +66,7 @@ class FlagQuery(_Query):
 class TrendQuery(_Query):
     """The latest `count` days or weeks."""
 
-    detector: FlaggingDetector | None = None
+    detector: _Reason | None = None
     period: Literal["day", "week"] = "week"
     count: int = Field(default=12, ge=1, le=366)
 
@@ -55,26 +81,38 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-class DecisionRequest(_Body):
-    """`detectors` confirms just those. With `revision`, an edit since then is a conflict."""
+class Wishes(_Body):
+    """What to do on the platform. `reply` names one of the policy's saved replies."""
+
+    actions: list[ActionName] = []
+    reply: str | None = None
+
+    @property
+    def wanted(self) -> set[str]:
+        """To name a reply is to ask for it."""
+        return {*self.actions, *(["reply"] if self.reply else [])}
+
+
+class DecisionRequest(Wishes):
+    """`detectors` confirms just those. With `revision`, any change since then is a conflict."""
 
     decision: DecisionName
-    detectors: _Detectors | None = None
+    detectors: _Reasons | None = None
     revision: int | None = None
 
     @model_validator(mode="after")
-    def _check_detectors(self) -> Self:
-        if self.detectors and self.decision != "confirm":
-            raise ValueError("detectors goes only with the decision confirm")
+    def _check_confirmation(self) -> Self:
+        if (self.detectors or self.wanted) and self.decision != "confirm":
+            raise ValueError("detectors, actions and reply go only with the decision confirm")
         return self
 
 
-class ReportRequest(_Body):
+class ReportRequest(Wishes):
     """A post that `detectors` should have flagged. `url` and `author` let it be erased later."""
 
-    text: str = Field(pattern=r"\S")
-    detectors: _Detectors
-    url: Annotated[str, Field(pattern=r"^https?://\S+$", max_length=2000)] | None = None
+    text: Annotated[str, _matching(r"\S", "give the post's text")]
+    detectors: _Reasons
+    url: _Link | None = None
     author: _Login | None = None
 
 
@@ -106,23 +144,48 @@ class Decision(TypedDict):
     revision: int
 
 
+class Action(TypedDict):
+    """`moderator` is null when the policy asked for it. `error` says why it fails or waits."""
+
+    action: ActionName
+    reply: str | None
+    state: Literal["pending", "done", "failed", "undoing", "undone", "undo_failed"]
+    moderator: str | None
+    error: str | None
+
+
 class Flag(TypedDict):
-    """`texts` and `results` have a `body`, a `title` or both. `text` is those texts joined."""
+    """`texts` and `results` have the `title` and `body` to judge, and `text` is the two joined.
+
+    That is the post's worst version. If it now says something else, that is in `current_texts`.
+    `edited` says that it has changed since it was flagged or last decided, and `quoted_abuse` that
+    it is here only for a quotation or code block. `decision` is the one that stands. `offered` has
+    the possible actions, and `replies` the saved replies by name.
+    """
 
     id: int
     status: Status
+    decision: Literal["confirm", "dismiss"] | None
     origin: Origin
     revision: int
     created_at: datetime
     text: str | None
     texts: dict[str, str] | None
+    current_texts: dict[str, str] | None
+    edited: bool
+    quoted_abuse: bool
+    scanned: bool
     source: dict[str, Any]
+    severity: float
     score: float
     detectors: list[str]
     labels: list[str]
     results: dict[str, Any]
     models: dict[str, str]
     decisions: list[Decision]
+    actions: list[Action]
+    offered: list[ActionName]
+    replies: dict[str, str]
 
 
 class FlagPage(TypedDict):
@@ -133,14 +196,19 @@ class FlagPage(TypedDict):
 
 
 class Overview(TypedDict):
-    """Who is asking, what waits, and what can be filtered by."""
+    """Who is asking, what waits, and what can be filtered by.
+
+    `policy_error` says why the latest edit of the policy file is not in force.
+    """
 
     moderator: str
     open_flags: int
     failing_jobs: int
     repositories: list[str]
     detectors: list[str]
+    reasons: list[str]
     retention_days: float
+    policy_error: str | None
 
 
 class Period(TypedDict):
@@ -148,6 +216,7 @@ class Period(TypedDict):
 
     start: date
     posts: int
+    not_assessed: int
     flags: int
     confirmed: int
     dismissed: int
@@ -186,6 +255,7 @@ class FailingJob(TypedDict):
 
     id: int
     kind: JobKind
+    flag_id: int | None
     repository: str | None
     url: str | None
     attempts: int
@@ -208,7 +278,11 @@ class JobCount(TypedDict):
 
 
 class Erased(TypedDict):
-    """How many flags and pending jobs were removed."""
+    """How many flags and pending jobs were removed.
+
+    `unattributed` has the ids of the flags whose text is kept but whose author is not known.
+    """
 
     flags: int
     jobs: int
+    unattributed: list[int]

@@ -38,6 +38,9 @@ _EVENTS_BY_ANCHOR = {
     "pullrequestreview-": "pull_request_review",
     "discussioncomment-": "discussion_comment",
     "note_": "note",
+    # GitHub's link to the opening post of a thread.
+    "issue-": None,
+    "discussion-": None,
 }
 _ANCHOR = re.compile(rf"({'|'.join(_EVENTS_BY_ANCHOR)})(\d{{1,18}})")
 
@@ -50,38 +53,48 @@ class Place(NamedTuple):
     opens_thread: bool = False
 
 
+def repository_key(source: Mapping[str, Any]) -> str:
+    """By the repository's id, which outlasts a new name or owner, or else by its name."""
+    return f"{source['platform']}:{source.get('repository_id', source['repository'].lower())}"
+
+
+def thread_key(source: Mapping[str, Any]) -> str:
+    """GitHub numbers pull requests among the issues, and its links lead from one to the other."""
+    kind = "issue" if source["thread"] == "pull_request" else source["thread"]
+    return f"{repository_key(source)}:{kind}:{source['number']}"
+
+
 def locate(source: Mapping[str, Any]) -> Place:
-    """A post is known by its id, which stays the same when its repository is renamed."""
-    platform, event = source["platform"], source["event"].removeprefix("confidential_")
-    post_key = f"{platform}:{event}:{source['id']}"
+    """A post is known by its own id."""
+    event = source["event"].removeprefix("confidential_")
+    post_key = f"{source['platform']}:{event}:{source['id']}"
     if source["number"] is None:
         return Place(post_key, post_key)
-    # GitHub numbers pull requests among the issues, and its links lead from one to the other.
-    kind = "issue" if source["thread"] == "pull_request" else source["thread"]
-    thread_key = f"{platform}:{source['repository'].lower()}:{kind}:{source['number']}"
-    known_by_id = source["id"] is not None
-    return Place(post_key if known_by_id else thread_key, thread_key, event in _OPENING_EVENTS)
+    return Place(post_key, thread_key(source), event in _OPENING_EVENTS)
 
 
-def locate_text(text: str) -> Place:
+def locate_text(text: str, thread: str = "") -> Place:
     """For a text that came with no link to a post. The same text is then the same post."""
-    key = f"text:{hashlib.sha256(text.encode()).hexdigest()[:32]}"
-    return Place(key, key)
+    key = f"text:{hashlib.sha256((thread + text).encode()).hexdigest()[:32]}"
+    return Place(key, thread or key)
 
 
 def read_link(url: str) -> dict[str, Any] | None:
-    """As much of a post's `source` as its link on GitHub or GitLab tells."""
+    """As much of a post's `source` as its link on GitHub or GitLab tells.
+
+    A link to a whole thread does not say which post is meant, so its `event` and `id` are None.
+    """
     for platform, pattern in _LINKS.items():
         if link := pattern.fullmatch(url):
             thread = _THREADS_BY_PATH[link["kind"]]
             opening = "issues" if (platform, thread) == ("github", "issue") else thread
-            comment = _ANCHOR.fullmatch(link["anchor"] or "")
+            post = _ANCHOR.fullmatch(link["anchor"] or "")
             return {
                 "platform": platform,
-                "event": _EVENTS_BY_ANCHOR[comment[1]] if comment else opening,
+                "event": (_EVENTS_BY_ANCHOR[post[1]] or opening) if post else None,
                 "repository": link["repository"],
                 "thread": thread,
                 "number": int(link["number"]),
-                "id": int(comment[2]) if comment else None,
+                "id": int(post[2]) if post else None,
             }
     return None

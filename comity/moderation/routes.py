@@ -11,10 +11,11 @@ from pydantic import BaseModel
 
 from comity.api.bodies import parse_json
 from comity.api.validation import validate
+from comity.github.context import Context
 from comity.moderation import messages
 from comity.moderation.moderators import Moderators
 from comity.moderation.queue import ReviewQueue
-from comity.moderation.store import erasure, listing, outbox, statistics
+from comity.moderation.store import actions, erasure, outbox, statistics
 from comity.serving.callers import mark_as_webhook
 
 _Body = TypeVar("_Body", bound=BaseModel)
@@ -53,7 +54,7 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     @router.get("/flags")
     async def list_flags(query: Annotated[messages.FlagQuery, Query()]) -> messages.FlagPage:
         """List flags, worst first."""
-        return await database.read(listing.page, query)
+        return await queue.page(query)
 
     @router.post("/flags", status_code=201, openapi_extra=_takes(messages.ReportRequest))
     async def report_post(request: Request, moderator: str = signed_in) -> messages.Flag:
@@ -63,7 +64,12 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     @router.get("/flags/{flag_id}")
     async def get_flag(flag_id: _FlagId) -> messages.Flag:
         """Read one flag."""
-        return await database.read(listing.one, flag_id)
+        return await queue.one(flag_id)
+
+    @router.get("/flags/{flag_id}/context")
+    async def get_context(flag_id: _FlagId) -> Context:
+        """Fetch the thread's title and the posts before a flagged one. They are not stored."""
+        return await queue.surroundings(flag_id)
 
     @router.delete("/flags/{flag_id}", status_code=204)
     async def erase_flag(flag_id: _FlagId, moderator: str = signed_in) -> None:
@@ -75,7 +81,7 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     async def decide(
         flag_id: _FlagId, request: Request, moderator: str = signed_in
     ) -> messages.Flag:
-        """Confirm or dismiss a flag, or undo that."""
+        """Confirm a flag and act on its post, dismiss it, or undo either."""
         decision = await _read(messages.DecisionRequest, request)
         return await queue.decide(flag_id, decision, moderator)
 
@@ -105,13 +111,15 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     async def retry_failures(request: Request) -> messages.JobCount:
         """Try jobs again now, rather than after their pause."""
         ids = (await _read(messages.RetryRequest, request)).ids
-        return {"jobs": await database.write(outbox.retry, ids)}
+        count = await database.write(outbox.retry, ids)
+        queue.worker.resume()
+        return {"jobs": count}
 
     @router.post("/review/failures/discard", openapi_extra=_takes(messages.DiscardRequest))
     async def discard_failures(request: Request, moderator: str = signed_in) -> messages.JobCount:
         """Give up on jobs that keep failing."""
         ids = (await _read(messages.DiscardRequest, request)).ids
-        count = await database.write(outbox.discard, ids)
+        count = await database.write(actions.discard, ids)
         _log.info("jobs were discarded", extra={"moderator": moderator, "jobs": count})
         return {"jobs": count}
 
@@ -120,7 +128,10 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
         """Erase all that is kept of an author's posts."""
         author = (await _read(messages.ErasureRequest, request)).author
         erased = await database.write(erasure.erase_author, author)
-        _log.info("an author's posts were erased", extra={"moderator": moderator, **erased})
+        _log.info(
+            "an author's posts were erased",
+            extra={"moderator": moderator, "flags": erased["flags"]},
+        )
         return erased
 
     return router

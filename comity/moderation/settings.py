@@ -1,12 +1,15 @@
 """The settings of moderation, each a `COMITY_*` environment variable."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from comity import configuration
 from comity.api.detectors import FLAGGING_LABELS
+from comity.errors import BadInput
 from comity.moderation.platforms.signatures import signing_key
 
 
@@ -16,21 +19,36 @@ class ModerationSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="COMITY_", env_ignore_empty=True, frozen=True)
 
     public_url: HttpUrl | None = None
+    """The address at which people and platforms reach the service."""
     policy: Path | None = None
+    """The policy file, which has the rules for each repository. Also `--policy`."""
     github_webhook_secret: SecretStr | None = None
+    """The secret of GitHub's webhook, which opens `/webhooks/github`."""
     github_label: str | None = Field(default=None, max_length=50)
+    """The label that a thread on GitHub carries while it has an open or confirmed flag."""
     gitlab_webhook_secret: SecretStr | None = None
+    """The secret token of GitLab's webhook, which opens `/webhooks/gitlab`."""
     gitlab_signing_token: SecretStr | None = None
+    """The signing token of GitLab's webhook (`whsec_...`), which opens that route too."""
     webhook_callback_url: HttpUrl | None = None
+    """Where the verdict on each delivered post is sent."""
     webhook_callback_secret: SecretStr | None = None
-    webhook_detectors: Annotated[tuple[str, ...], NoDecode] = ("incivility", "toxicity")
+    """The secret that signs callbacks. One without `whsec_` is used as raw bytes."""
+    webhook_callback_decisions: bool = False
+    """Whether moderators' decisions are sent to the callback too."""
+    webhook_detectors: Annotated[tuple[str, ...], NoDecode] = ()
+    """Detectors whose labels flag a post, in place of its text's `flagged`."""
     webhook_ignored_authors: Annotated[tuple[str, ...], NoDecode] = ()
+    """Accounts whose posts are not scored, separated by commas."""
     # GitHub and GitLab wait 10 s for an answer.
     webhook_timeout_s: float = Field(default=9, gt=0, allow_inf_nan=False)
-    webhook_callback_decisions: bool = False
+    """The time allowed for each use of the database, and for each attempt at the callback."""
     moderator_keys: SecretStr = SecretStr("")
+    """The moderators, as `NAME:KEY,NAME:KEY`. Without any, the queue is closed."""
     retention_days: float = Field(default=90, gt=0, le=36_500)
+    """How long a flag keeps its text and author. A change applies to stored flags too."""
     perspective_feedback: bool = False
+    """Whether scores suggested through Perspective's route are kept as decisions."""
 
     @property
     def takes_webhooks(self) -> bool:
@@ -59,7 +77,7 @@ class ModerationSettings(BaseSettings):
     @field_validator("webhook_detectors")
     @classmethod
     def _check_detectors(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if not names or not set(names) <= FLAGGING_LABELS.keys():
+        if not set(names) <= FLAGGING_LABELS.keys():
             raise ValueError(f"choose from {', '.join(FLAGGING_LABELS)}")
         return tuple(dict.fromkeys(names))
 
@@ -80,4 +98,27 @@ class ModerationSettings(BaseSettings):
             raise ValueError(
                 "COMITY_WEBHOOK_CALLBACK_URL needs COMITY_WEBHOOK_CALLBACK_SECRET, to sign verdicts"
             )
+        if self.webhook_callback_decisions and not self.webhook_callback_url:
+            raise ValueError("COMITY_WEBHOOK_CALLBACK_DECISIONS needs COMITY_WEBHOOK_CALLBACK_URL")
         return self
+
+
+def database_location(named: str | None) -> str:
+    """The database that was named, or else a SQLite file in the user's data folder."""
+    if named:
+        try:
+            return configuration.database_location(named)
+        except ValueError as error:
+            raise BadInput(f"--database: {error}") from None
+    # BentoML's Dockerfile sets this variable.
+    if "BENTO_PATH" in os.environ:
+        raise BadInput(
+            "a container's own folders do not last, so set COMITY_DATABASE to a postgresql:// URL "
+            "or to a file on a volume"
+        )
+    folder = configuration.data_folder()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"cannot create {folder}: {error.strerror}; set COMITY_DATABASE") from None
+    return str(folder / "comity.db")

@@ -1,4 +1,4 @@
-"""Scoring a post."""
+"""Scoring a post, and what its results mean under a policy."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -6,24 +6,31 @@ from typing import Any, NamedTuple
 from typing_extensions import TypedDict
 
 from comity.api.detectors import FLAGGING_LABELS
+from comity.api.languages import UNSUPPORTED
 from comity.api.models import joined_versions
 from comity.api.texts import TextResult
+from comity.errors import Unavailable
 from comity.moderation.long_posts import analyze_post
 from comity.moderation.policy import Policy
-from comity.moderation.posts import Post, SkipReason, Source
 from comity.serving.gateway import Gateway
+
+UNGRADED_SEVERITY = 3.0
+"""The lowest grade that a moderator should see. It stands in where no model gave one."""
 
 
 class Verdict(TypedDict):
     """What the callback receives. It has offsets into the post, but none of its text.
 
-    `id` is the same for every redelivery. `results` has a `title`, a `body`, or both.
+    `id` is the same for every redelivery. `results` has a `title`, a `body`, or both, unless the
+    post was deleted or emptied.
     """
 
     id: str
     flagged: bool
+    severity: float
+    assessed: bool
     labels: list[str]
-    source: Source
+    source: Mapping[str, Any]
     results: dict[str, TextResult]
     models: dict[str, str]
 
@@ -33,46 +40,70 @@ class Scored(NamedTuple):
 
     results: dict[str, Any]
     models: dict[str, str]
+    flagged: bool = False
+    severity: float = 0.0
 
     @property
-    def flagging(self) -> list[str]:
-        """The detectors that flag any field."""
+    def detectors(self) -> list[str]:
+        """Those that give any field their label of abuse."""
         return [
             detector
             for detector, label in FLAGGING_LABELS.items()
             if any(one.get(detector, {}).get("label") == label for one in self.results.values())
         ]
 
-
-def reason_to_skip(post: Post, policy: Policy) -> SkipReason | None:
-    """Why a post is not scored, if it is not."""
-    if post.source["action"] == "deleted":
-        return "ignored_action"
-    if post.by_bot:
-        return "bot"
-    if (post.source["author"] or "").lower() in policy.ignored_authors:
-        return "ignored_author"
-    return None if post.written else "no_text"
+    @property
+    def assessed(self) -> bool:
+        """A title that was read does not vouch for a body in a language that no model covers."""
+        unread = [one for one in self.results.values() if not one["assessed"]]
+        return len(unread) < len(self.results) and not any(
+            UNSUPPORTED in one["warnings"] for one in unread
+        )
 
 
 async def score_texts(gateway: Gateway, policy: Policy, texts: Mapping[str, str]) -> Scored:
-    """A title and a body are scored apart, and either can flag the post."""
-    scored = Scored({}, {})
+    """A title and a body are scored apart, and the worse of them decides."""
     options = {"sensitivity": policy.sensitivity, "thresholds": policy.thresholds}
+    results: dict[str, Any] = {}
+    models: dict[str, str] = {}
     for field, text in texts.items():
-        analysis = await analyze_post(gateway, text, policy.detectors, **options)
-        (scored.results[field],) = analysis["results"]
-        scored.models.update(joined_versions([scored.models, analysis["models"]]))
-    return scored
+        try:
+            # The severity comes with incivility, so that is asked for under any policy.
+            asked = tuple(dict.fromkeys(("incivility", *policy.detectors)))
+            analysis = await analyze_post(gateway, text, asked, **options)
+        except Unavailable:
+            if "incivility" in policy.detectors:
+                raise
+            analysis = await analyze_post(gateway, text, policy.detectors, **options)
+        (results[field],) = analysis["results"]
+        models = joined_versions([models, analysis["models"]])
+    if "incivility" not in policy.detectors:
+        for one in (*results.values(), models):
+            one.pop("incivility", None)
+    flagged = not policy.counted.isdisjoint(Scored(results, models).detectors)
+    if policy.follows_flagged:
+        flagged |= any(one["flagged"] for one in results.values())
+    severities = (one.get("severity", UNGRADED_SEVERITY * flagged) for one in results.values())
+    return Scored(results, models, flagged, max(severities, default=0.0))
 
 
-def make_verdict(verdict_id: str, source: Source, scored: Scored) -> Verdict:
+def quotations(texts: Mapping[str, str], results: Mapping[str, Any]) -> list[str]:
+    """The abusive sentences in a post's quotations and code blocks."""
+    return [
+        texts[field][span["start"] : span["end"]]
+        for field, result in results.items()
+        for span in result.get("quoted_spans", ())
+    ]
+
+
+def make_verdict(verdict_id: str, source: Mapping[str, Any], scored: Scored) -> Verdict:
     """The message for the callback."""
-    labels = [FLAGGING_LABELS[detector] for detector in scored.flagging]
     return {
         "id": verdict_id,
-        "flagged": bool(labels),
-        "labels": labels,
+        "flagged": scored.flagged,
+        "severity": scored.severity,
+        "assessed": scored.assessed,
+        "labels": [FLAGGING_LABELS[detector] for detector in scored.detectors],
         "source": source,
         "results": scored.results,
         "models": scored.models,

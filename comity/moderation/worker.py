@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from comity.errors import ComityError
+from comity.moderation.errors import SlowDown
 from comity.moderation.messages import JobKind
 from comity.moderation.store import outbox
 from comity.moderation.store.asynchronous import AsyncDatabase
@@ -21,9 +22,9 @@ Effect = Callable[[Connection], None]
 """What a job leads to. It is committed together with the job's removal, and so only once."""
 Handler = Callable[[dict[str, Any]], Awaitable[Effect | None]]
 
-# Each kind has its own room, so that a callback that hangs holds up no scoring. GitHub asks for
-# few writes at once.
-_AT_ONCE: dict[JobKind, int] = {"score": 16, "callback": 16, "label": 2}
+# Each kind has its own room, so that a callback that hangs holds up no scoring, and a burst of
+# labels no moderator. GitHub asks for one write at a time.
+_AT_ONCE: dict[JobKind, int] = {"score": 16, "callback": 16, "label": 1, "action": 1, "notify": 1}
 _POLL_S = 1.0
 # Under load, this pause lets one transaction claim many jobs.
 _BETWEEN_CLAIMS_S = 0.05
@@ -41,6 +42,12 @@ class Worker:
         self._running: dict[asyncio.Task[None], Job] = {}
         self._woken = asyncio.Event()
         self._renewed_at = 0.0
+        self._paused_until = dict.fromkeys(handlers, 0.0)
+
+    def resume(self) -> None:
+        """End the pauses that receivers have asked for."""
+        self._paused_until = dict.fromkeys(self._handlers, 0.0)
+        self.wake()
 
     def wake(self) -> None:
         """Look for jobs now, rather than at the next poll."""
@@ -62,7 +69,11 @@ class Worker:
     async def _start_due_jobs(self) -> None:
         held = list(self._running.values())
         busy = Counter(job.kind for job in held)
-        room = {kind: limit - busy[kind] for kind, limit in _AT_ONCE.items()}
+        room = {
+            kind: _AT_ONCE[kind] - busy[kind]
+            for kind, until in self._paused_until.items()
+            if until <= time.monotonic()
+        }
         renewing = time.monotonic() - self._renewed_at > _RENEW_EVERY_S
         try:
             claimed = await self._database.write(_claim, room, held if renewing else ())
@@ -91,8 +102,12 @@ class Worker:
             reason = str(error) if known else f"it failed unexpectedly ({type(error).__name__})"
             fields = {"job": job.id, "kind": job.kind, "attempts": job.attempts, "error": reason}
             _log.warning("a job failed and will be retried", extra=fields, exc_info=not known)
+            pause_s = outbox.pause_after(job, getattr(error, "retry_after_seconds", 0.0))
+            if isinstance(error, SlowDown):
+                until = max(self._paused_until[job.kind], time.monotonic() + pause_s)
+                self._paused_until[job.kind] = until
             with suppress(DatabaseUnavailable):  # Its lease will lapse instead.
-                await self._database.write_in_background(outbox.postpone, job, reason)
+                await self._database.write_in_background(outbox.postpone, job, reason, pause_s)
 
     async def _stop(self) -> None:
         if self._running:

@@ -13,7 +13,6 @@ GITHUB_SECRET = "It's a Secret to Everybody"
 GITLAB_SECRET = "gitlab-plain-token"
 GITLAB_SIGNING_TOKEN = "whsec_" + base64.b64encode(b"g" * 32).decode()
 CALLBACK_SECRET = "whsec_" + base64.b64encode(b"c" * 32).decode()
-CALLBACK_PATH = "/verdicts"
 LABEL = "needs moderation"
 
 ABUSIVE = "You are a fucking idiot and your code is shit."

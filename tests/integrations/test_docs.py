@@ -1,6 +1,5 @@
 """The examples in the docs pages, run against the service."""
 
-import json
 import re
 import shlex
 from pathlib import Path
@@ -10,7 +9,7 @@ import pytest
 
 from comity.compat.perspective.scoring import ATTRIBUTES
 from comity.compat.settings import CompatSettings
-from tests.integrations.callers import ABUSIVE, CALLBACK_SECRET, KEY, deliver, issue_comment
+from tests.integrations.callers import KEY
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
@@ -37,23 +36,6 @@ def test_the_curl_example_gets_a_score(guarded):
     response = httpx.post(url, content=body, headers=as_curl_sends, timeout=180)
 
     assert list(response.json()["attributeScores"]) == ["TOXICITY"]
-
-
-def test_a_real_callback_is_verified_and_shaped_as_shown(guarded, receiver):
-    deliver(guarded, "issue_comment", issue_comment(ABUSIVE))
-    (callback,) = receiver.requests
-    names = {
-        "secret": CALLBACK_SECRET,
-        "request_body": json.dumps(callback.body),
-        "request_headers": callback.headers,
-    }
-
-    exec(example("webhooks.md", "python", guarded), names)
-
-    shown = json.loads(example("webhooks.md", "json", guarded).replace("{…}", "{}"))
-    verdict = names["verdict"]
-    assert list(shown) == list(verdict) and list(shown["source"]) == list(verdict["source"])
-    assert shown["results"]["body"].keys() == verdict["results"]["body"].keys()
 
 
 def test_every_setting_and_attribute_is_documented():

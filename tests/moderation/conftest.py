@@ -1,9 +1,17 @@
 import pytest
 
 from comity.moderation.store.database import Database
-from tests.integrations.conftest import _stand_ins, github, guarded, receiver  # noqa: F401
+from tests.integrations import callers
+from tests.moderation.desk import empty
 from tests.moderation.postgresql import running_postgresql
-from tests.moderation.site import LabellingGitHub, Receiver, Site, environment, new_repository
+from tests.moderation.site import (
+    LabellingGitHub,
+    Receiver,
+    Site,
+    comment,
+    environment,
+    new_repository,
+)
 from tests.servers import running_service
 
 POLICY = """
@@ -32,10 +40,16 @@ def new_location(request, tmp_path_factory):
     return lambda: str(tmp_path_factory.mktemp("review") / "comity.db")
 
 
+@pytest.fixture(scope="package")
+def _shared_database(new_location):
+    with Database(new_location()) as shared:
+        yield shared
+
+
 @pytest.fixture
-def database(new_location):
-    with Database(new_location()) as empty:
-        yield empty
+def database(_shared_database):
+    empty(_shared_database)
+    return _shared_database
 
 
 @pytest.fixture(scope="package")
@@ -46,6 +60,12 @@ def site(new_location, tmp_path_factory):
     with LabellingGitHub() as labelling, Receiver() as callback:
         env = environment(location, labelling, callback)
         env |= {"COMITY_WEBHOOK_CALLBACK_DECISIONS": "true", "COMITY_PERSPECTIVE_FEEDBACK": "true"}
+        env |= {
+            "COMITY_ACCESS_LOG": "true",
+            "COMITY_GITLAB_SIGNING_TOKEN": callers.GITLAB_SIGNING_TOKEN,
+            "COMITY_WEBHOOK_CALLBACK_URL": f"{callback.url}/?token=in-the-url",
+            "COMITY_WEBHOOK_IGNORED_AUTHORS": "Release-Train, nightly",
+        }
         # Paths are relative, as an operator types them.
         args = ["--database", env.pop("COMITY_DATABASE"), "--policy", "policy.toml"]
         if "://" not in location:
@@ -54,7 +74,10 @@ def site(new_location, tmp_path_factory):
             running_service(env, args, cwd=folder) as service,
             Database(location, create=False) as database,
         ):
-            yield Site(service, location, database, labelling, callback)
+            site = Site(service, location, database, labelling, callback, folder / "policy.toml")
+            # A link in a report counts only if deliveries come from its host.
+            site.deliver(comment(new_repository(), callers.CALM))
+            yield site
 
 
 @pytest.fixture

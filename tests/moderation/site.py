@@ -2,18 +2,20 @@
 
 import copy
 import itertools
-import re
-from collections import defaultdict
+import zlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import httpx
+import pytest
 from sqlalchemy import select
 
 from comity.moderation.store.database import Database
 from comity.moderation.store.schema import jobs, metadata
-from tests.bots.github_stand_in import GitHubStandIn, Reply
+from tests.github.stand_in import GitHubStandIn
 from tests.integrations import callers
 from tests.integrations.callers import ABUSIVE
+from tests.loopback import Loopback, Reply
 from tests.servers import PATIENCE_S, Service, wait_until
 
 MODERATOR_KEY = "key-of-the-lead"
@@ -23,29 +25,30 @@ _numbers = itertools.count(1)
 _client = httpx.Client(timeout=PATIENCE_S, headers={"Connection": "close"})
 
 
+ONE_DATABASE = pytest.mark.parametrize("new_location", ["sqlite"], indirect=True)
+"""For a test of something that does not depend on the kind of database."""
+
+
 class LabellingGitHub(GitHubStandIn):
-    """Keeps each issue's labels, by repository and number."""
+    """It also has any issue that is asked for by number, so a delivery needs no preparation."""
 
-    def __init__(self):
-        super().__init__()
-        self.labels = defaultdict(set)
+    down = False
 
-    def answer(self, seen):
-        self.requests.append(seen)
-        route = r"/repos/(.+)/issues/(\d+)/labels/?(.*)"
-        repository, number, name = re.fullmatch(route, seen.path).groups()
-        labels = self.labels[repository, int(number)]
-        if seen.method == "POST":
-            labels.update(seen.body["labels"])
-        elif name in labels:
-            labels.remove(name)
-        else:
-            return Reply(404, {"message": "Label does not exist"})
-        return Reply(200, [{"name": label} for label in labels])
+    def respond(self, seen):
+        if self.down:
+            return Reply(502)
+        asked = (seen.body or {}).get("variables") or {}
+        if {"owner", "name", "number"} <= asked.keys():
+            self.thread(f"{asked['owner']}/{asked['name']}", asked["number"])
+        return super().respond(seen)
+
+    def thread(self, repository, number):
+        known = self.repository(repository).threads.get(number)
+        return known or self.open(repository, number=number)
 
 
-class Receiver(GitHubStandIn):
-    """The operator's callback. `requests` has only those that it accepted."""
+class Receiver(Loopback):
+    """The operator's callback. `requests` lacks those that came while it was `down`."""
 
     def __init__(self):
         super().__init__()
@@ -55,7 +58,9 @@ class Receiver(GitHubStandIn):
         if self.down:
             self.refused += 1
             return Reply(503)
-        self.requests.append(seen)
+        return super().answer(seen)
+
+    def respond(self, seen):
         return Reply(200)
 
     def about(self, repository):
@@ -70,6 +75,7 @@ def environment(location, github, receiver):
         "COMITY_MODERATOR_KEYS": f"lead:{MODERATOR_KEY}, {SECOND_KEY}\n",
         "COMITY_GITHUB_API_URL": github.url,
         "COMITY_GITHUB_TOKEN": "token-for-labels",
+        "COMITY_GITHUB_WRITE_PAUSE_S": 0,
         "COMITY_GITHUB_LABEL": callers.LABEL,
         "COMITY_GITHUB_WEBHOOK_SECRET": callers.GITHUB_SECRET,
         "COMITY_GITLAB_WEBHOOK_SECRET": callers.GITLAB_SECRET,
@@ -88,14 +94,14 @@ def comment(repository, body=ABUSIVE, *, number=7, author="writer"):
     comment_id, user = next(_numbers), {"login": author, "type": "User"}
     return {
         "action": "created",
-        "repository": {"full_name": repository},
+        "repository": {"id": zlib.crc32(repository.encode()), "full_name": repository},
         "sender": user,
         "issue": {"id": 1_000_000 + number, "number": number},
         "comment": {
             "id": comment_id,
             "body": body,
             "user": user,
-            "html_url": f"https://git.example/{repository}/issues/{number}#issuecomment-{comment_id}",
+            "html_url": f"https://github.com/{repository}/issues/{number}#issuecomment-{comment_id}",
             "updated_at": "2026-01-02T03:00:00Z",
         },
     }
@@ -118,6 +124,7 @@ class Site:
     database: Database
     github: LabellingGitHub
     receiver: Receiver
+    policy: Path = None
 
     def call(self, method, path, body=None, *, key=MODERATOR_KEY, **query):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
@@ -137,6 +144,19 @@ class Site:
         if wait:
             self.settle()
 
+    def deliver_note(self, payload, token=callers.GITLAB_SECRET):
+        headers = {"X-Gitlab-Token": token}
+        response = callers.post(self.service, "/webhooks/gitlab", json=payload, headers=headers)
+        self.settle()
+        return response
+
+    def verdict(self, response):
+        """What the callback received for a delivery."""
+        assert response.status_code == 202, response.text
+        self.settle()
+        bodies = [request.body for request in self.receiver.requests]
+        return next(body for body in bodies if body["id"] == response.json()["id"])
+
     def settle(self, *kinds):
         """Wait until no job is left, or none of these kinds."""
 
@@ -147,6 +167,11 @@ class Site:
 
         wait_until(done)
 
+    def failing(self):
+        """The jobs that keep failing. Asking hurries their next attempts."""
+        self.post("/v1/review/failures/retry", {})
+        return self.get("/v1/review/failures")["jobs"]
+
     def flags(self, repository, status="open", **query):
         return self.get("/v1/flags", repository=repository, status=status, **query)["flags"]
 
@@ -156,7 +181,7 @@ class Site:
         return decided
 
     def is_labelled(self, repository, number=7):
-        return callers.LABEL in self.github.labels[repository, number]
+        return callers.LABEL in self.github.thread(repository, number).labels
 
     def stored(self):
         """Every row of every table, as text."""

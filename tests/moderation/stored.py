@@ -8,7 +8,7 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import get_args
 
@@ -17,21 +17,18 @@ from sqlalchemy import select
 
 from comity.api.bodies import write_json
 from comity.moderation import deliveries
-from comity.moderation.messages import DecisionRequest, FlagQuery, Status
-from comity.moderation.places import locate, locate_text
+from comity.moderation.messages import FlagQuery, Status
+from comity.moderation.places import locate_text
 from comity.moderation.platforms.github import read_github
-from comity.moderation.store import deciding, flagging, history, listing, schema
+from comity.moderation.store import deciding, erasure, listing, schema
 from comity.moderation.store.database import Database
 from comity.moderation.store.flagging import Finding
 from comity.moderation.verdicts import Scored
+from tests.moderation.desk import Desk
 from tests.moderation.postgresql import running_postgresql
 from tests.moderation.site import comment, deleted, edited
 
 FOLDER = Path(__file__).resolve().parents[1] / "stored" / "review"
-_SCORED = Scored(
-    {"body": {"toxicity": {"label": "toxic", "score": 0.875, "spans": [{"start": 0, "end": 4}]}}},
-    {"toxicity": "toxicity-0000000000"},
-)
 
 
 def restore(folder, location):
@@ -68,36 +65,25 @@ def holds(found, expected):
     return found == expected
 
 
-def _fill(connection):
-    """A flag of every status and origin, and a job of every kind."""
-
-    def scored(payload, detectors=("toxicity",)):
-        post = read_github("issue_comment", payload)
-        place = locate(post.source)
-        finding = Finding(place, post.source, post.written, _SCORED, detectors, "model", "heated")
-        history.note_version(connection, post.source)
-        flagging.apply(connection, finding)
-        return finding
-
-    def decide(finding, *decisions):
-        flag_id = flagging.find(connection, finding.place).id
-        for decision in decisions:
-            deciding.decide(connection, flag_id, DecisionRequest(decision=decision), "lead", True)
-
-    posts = [comment("Acme/Rocket", f"Rude 🙄 text {n}\0.", number=n) for n in range(1, 7)]
-    findings = [scored(payload) for payload in posts[:5]]
-    decide(findings[1], "dismiss", "undo", "confirm")
-    decide(findings[2], "dismiss")
-    decide(findings[3], "confirm")
-    scored(edited(posts[3], "Kind text."), detectors=())
-    deliveries.accept(connection, "verdict_1", read_github("issue_comment", deleted(posts[4])))
-    deliveries.accept(connection, "verdict_2", read_github("issue_comment", posts[5]))
-    source, texts = {"url": None, "author": "writer"}, {"body": "Missed text."}
-    missed = Finding(locate_text("Missed text."), source, texts, _SCORED, ["insult"], "report")
-    deciding.report(connection, missed, "lead", call_back=False)
-    suggested = replace(missed, place=locate_text("Fine text."), origin="suggestion")
-    suggested = replace(suggested, source={"platform": "perspective"}, texts={"body": "Fine text."})
-    deciding.suggest(connection, suggested, {"insult": False})
+def _fill(database):
+    """A flag of every status that can be reached and of every origin, with jobs of each kind."""
+    desk = Desk(database)
+    desk.deliver(comment("Acme/Rocket", "Grade 3", number=9))
+    desk.write(erasure.expire, timedelta(0))
+    posts = [comment("Acme/Rocket", f"🙄 Grade 4 in {n}\0.", number=n) for n in range(1, 7)]
+    desk.deliver(*posts[:5], edited(posts[0], "Grade 5"))
+    for flag_id, decision in ((3, "dismiss"), (3, "undo"), (4, "dismiss"), (5, "confirm")):
+        desk.decide(desk.flag(flag_id), decision)
+    desk.decide(desk.flag(3), "confirm", actions=["hide", "lock"], reply="reminder")
+    desk.deliver(edited(posts[3], "Kind text."), deleted(posts[4]))
+    desk.report(comment("Acme/Rocket", "Missed text."))
+    source, texts = {"platform": "perspective"}, {"body": "Fine text."}
+    suggested = Finding(
+        locate_text("Fine text."), source, texts, Scored({}, {}), ["insult"], "suggestion"
+    )
+    desk.write(deciding.suggest, suggested, {"insult": False})
+    waiting = read_github("issue_comment", posts[5])
+    desk.write(deliveries.accept, "verdict_waiting", waiting, desk.policies.of("Acme/Rocket"))
 
 
 def _store(folder):
@@ -105,8 +91,7 @@ def _store(folder):
     with running_postgresql() as server:
         url = server.new_database()
         with Database(str(folder / "sqlite.db")) as sqlite, Database(url) as postgresql:
-            with sqlite.writing() as connection:
-                _fill(connection)
+            _fill(sqlite)
             (folder / "expected.json").write_text(json.dumps(contents(sqlite), indent=1) + "\n")
             _copy(sqlite, postgresql)
         command = [server.programs / "pg_dump", "--inserts", "--no-owner", "--no-acl", url]
@@ -121,7 +106,7 @@ def _copy(sqlite, postgresql):
     with sqlite.reading() as source, postgresql.writing() as target:
         for table in schema.metadata.sorted_tables:
             target.execute(table.insert(), [row._asdict() for row in source.execute(select(table))])
-        for name in ("flags", "decisions", "jobs"):
+        for name in ("flags", "decisions", "jobs", "former_ranks"):
             target.exec_driver_sql(f"SELECT setval('{name}_id_seq', max(id)) FROM {name}")
 
 

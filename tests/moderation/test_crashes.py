@@ -15,6 +15,7 @@ import httpx
 from comity.moderation.store.database import Database
 from tests.integrations import callers
 from tests.integrations.callers import ABUSIVE, CALM
+from tests.loopback import Reply
 from tests.moderation.site import LabellingGitHub, Receiver, Site, comment, edited, environment
 from tests.servers import running_service, started_service, wait_until
 
@@ -94,9 +95,20 @@ def test_every_acknowledged_delivery_reaches_the_callback_in_order(new_location,
         site = Site(gateways[0], location, database, github, receiver)
         site.post("/v1/review/failures/retry", {})
         site.settle()
-        flags = [flag for status in ("open", "cleared") for flag in all_flags(site, status)]
+        flags = list(all_flags(site, "open"))
         # Decisions reach the callback only where the operator asks for that.
         dismissed = site.decide(flags[0], "dismiss")["source"]["number"]
+
+        post = github.comment(github.open(repository, number=(replied := 10**6)), CALM)
+        github.interrupt("addComment", Reply(hang=True, acts=True))
+        report = {"text": CALM, "url": post.url, "detectors": ["spam"], "reply": "reminder"}
+        reported = site.post("/v1/flags", report)
+        wait_until(lambda: "addComment" in github.writes)
+        for gateway in gateways:
+            gateway.process.kill()
+        site.service = stack.enter_context(running_service(env))
+        site.settle()
+        assert site.get(f"/v1/flags/{reported['id']}")["actions"][0]["state"] == "done"
 
     sent, received = defaultdict(list), defaultdict(list)
     for post_id, verdict_id in senders.acknowledged:
@@ -108,15 +120,18 @@ def test_every_acknowledged_delivery_reaches_the_callback_in_order(new_location,
     once = {post: [one for one, _ in itertools.groupby(ids)] for post, ids in received.items()}
     assert once == sent
     expected = {
-        first["issue"]["number"]: "open" if ABUSIVE in second["comment"]["body"] else "cleared"
+        first["issue"]["number"]: second["comment"]["body"]
         for first, second in posts
         if ABUSIVE in first["comment"]["body"] + second["comment"]["body"]
     }
-    assert sorted((flag["source"]["number"], flag["status"]) for flag in flags) == sorted(
-        expected.items()
-    )
-    labelled = {number for (_, number), labels in github.labels.items() if labels}
-    assert labelled == {n for n, status in expected.items() if status == "open"} - {dismissed}
+    assert sorted(
+        (flag["source"]["number"], (flag["current_texts"] or flag["texts"])["body"])
+        for flag in flags
+    ) == sorted(expected.items())
+    threads = github.repository(repository).threads
+    assert {n for n in threads if threads[n].labels} == {*expected, replied} - {dismissed}
+    # The gateway died after GitHub had taken this reply, and before it had heard so.
+    assert len(threads[replied].posts) == 2
 
 
 def all_flags(site, status):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.integrations import callers
 from tests.integrations.callers import ABUSIVE, CALM
-from tests.moderation.site import SECOND_KEY, comment, deleted, edited
+from tests.moderation.site import ONE_DATABASE, SECOND_KEY, comment, deleted, edited
 
 
 def refusal(response):
@@ -28,7 +28,7 @@ def test_only_a_moderators_key_opens_any_route(site):
         for key in (None, callers.KEY, "lead")
     }
 
-    assert len(routes) == 12 and answers == {(401, "unauthenticated")}
+    assert len(routes) == 13 and answers == {(401, "unauthenticated")}
     assert site.call("POST", "/v1/analyze", {"texts": [CALM]}).status_code == 401
     assert site.call("GET", "/v1/flags").headers["cache-control"] == "no-store"
 
@@ -80,7 +80,7 @@ def test_pages_go_worst_first_and_lose_nothing_to_decisions(site, repository):
         query["cursor"] = page["next"]
         site.decide(page["flags"][-1], "confirm")
 
-    scores = [flag["score"] for flag in seen]
+    scores = [flag["severity"] for flag in seen]
     assert len({flag["id"] for flag in seen}) == 7 and scores == sorted(scores, reverse=True)
     assert len(site.flags(repository, detector="toxicity")) == 4
     assert not site.flags(repository, detector="threat")
@@ -103,20 +103,29 @@ def test_a_reported_comment_is_a_confirmed_flag_of_that_post(site, repository):
     assert refusal(site.call("POST", "/v1/flags", report)) == (409, "flag_closed")
 
 
-def test_an_issue_is_one_post_whether_known_by_its_link_or_its_id(site, repository):
+def test_only_the_link_to_its_opening_post_makes_a_report_the_issues_own_flag(site, repository):
     issue = {"id": 5, "number": 9, "title": CALM, "body": ABUSIVE}
     event = {"action": "edited", "repository": {"full_name": repository}, "issue": issue}
-    url = f"https://git.example/{repository}/issues/9"
-    report = {"text": CALM, "url": url, "detectors": ["toxicity"]}
+    url = f"https://github.com/{repository}/issues/9"
+    in_the_thread = site.post("/v1/flags", {"text": "Pasted.", "url": url, "detectors": ["insult"]})
+    report = {"text": CALM, "url": f"{url}#issue-5", "detectors": ["toxicity"]}
     reported = site.post("/v1/flags", report)
 
     site.deliver(event, event="issues")
 
     (flag,) = site.flags(repository)
-    assert (flag["id"], flag["text"]) == (reported["id"], f"{CALM}\n\n{ABUSIVE}")
+    assert (
+        flag["id"] == reported["id"]
+        and ABUSIVE in (flag["current_texts"] or flag["texts"]).values()
+    )
     assert refusal(site.call("POST", "/v1/flags", report)) == (409, "already_flagged")
+    assert site.flags(repository, "confirmed") == [in_the_thread]
+    assert in_the_thread["offered"] == ["lock"]
+    site.deliver(deleted(event), event="issues")
+    assert "Pasted." not in site.stored()
 
 
+@ONE_DATABASE
 @pytest.mark.parametrize(
     ("path", "body", "status", "message"),
     [
@@ -128,9 +137,14 @@ def test_an_issue_is_one_post_whether_known_by_its_link_or_its_id(site, reposito
         (f"/v1/flags/{10**15}/decision", {"decision": "confirm"}, 404, "no flag"),
         ("/v1/flags/1/decision", {"decision": "ban"}, 400, "decision"),
         ("/v1/flags/1/decision", {"decision": "undo", "detectors": ["insult"]}, 400, "only with"),
-        ("/v1/flags", {"text": " ", "detectors": ["insult"]}, 400, "text"),
+        ("/v1/flags", {"text": " ", "detectors": ["insult"]}, 400, "text: give the post's text"),
         ("/v1/flags", {"text": "a" * 300_000, "detectors": ["insult"]}, 413, "limit"),
-        ("/v1/flags", {"text": "a", "detectors": ["insult"], "url": "data:,"}, 400, "url"),
+        (
+            "/v1/flags",
+            {"text": "a", "detectors": ["insult"], "url": "data:,"},
+            400,
+            "url: give a link",
+        ),
         ("/v1/review/erasures", {"author": " "}, 400, "author"),
     ],
 )

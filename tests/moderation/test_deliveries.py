@@ -48,7 +48,7 @@ def test_an_edit_replaces_the_flag_and_reopens_it_unless_the_text_is_the_same(si
     site.deliver(edited(payload, ALSO_ABUSIVE, minute=2))
 
     (flag,) = site.flags(repository)
-    assert (flag["id"], flag["revision"], flag["text"]) == (first["id"], 2, ALSO_ABUSIVE)
+    assert (flag["id"], flag["revision"], flag["text"]) == (first["id"], 3, ALSO_ABUSIVE)
     assert site.is_labelled(repository)
 
 
@@ -57,35 +57,41 @@ def test_the_label_goes_only_with_the_threads_last_flag(site, repository):
     site.deliver(cleaned, emptied, removed, comment(repository, number=8))
 
     site.deliver(edited(cleaned, CALM), edited(emptied, ""))
-    assert site.is_labelled(repository) and len(site.flags(repository, "cleared")) == 2
+    still_open = [flag for flag in site.flags(repository) if flag["edited"]]
+    for flag in still_open:
+        site.decide(flag, "dismiss")
+    assert site.is_labelled(repository) and len(still_open) == 2
     site.deliver(deleted(removed))
 
     assert not site.is_labelled(repository) and site.is_labelled(repository, 8)
-    site.deliver(edited(cleaned, ABUSIVE, minute=2))
+    site.deliver(edited(cleaned, ALSO_ABUSIVE, minute=2))
     assert site.is_labelled(repository)
-    site.deliver(edited(cleaned, CALM, minute=3))
-    assert not site.is_labelled(repository)
 
 
 def test_a_label_that_someone_already_removed_is_no_failure(site, repository):
     site.deliver(comment(repository))
-    site.github.labels[repository, 7].clear()
+    site.github.thread(repository, 7).labels.clear()
+    site.github.writes.clear()
 
     site.decide(*site.flags(repository), "dismiss")
 
-    assert [seen.method for seen in site.github.requests[-2:]] == ["POST", "DELETE"]
+    assert not site.github.writes and not site.failing()
 
 
 def test_a_late_delivery_is_called_back_but_does_not_undo_a_later_one(site, repository):
-    cleaned, same_second, removed, worsened = (comment(repository) for _ in range(4))
+    cleaned, same_second, removed, worsened = (comment(repository, number=n) for n in (1, 2, 3, 4))
     worsened["comment"]["body"] = CALM
 
     site.deliver(edited(cleaned, CALM, minute=2), edited(cleaned, ABUSIVE, minute=1), cleaned)
     site.deliver(edited(same_second, CALM, minute=0), same_second, deleted(removed), removed)
     site.deliver(edited(worsened, ALSO_ABUSIVE), worsened)
 
-    assert [flag["text"] for flag in site.flags(repository)] == [ALSO_ABUSIVE]
-    assert len(site.receiver.about(repository)) == 8
+    flags = {
+        one["source"]["number"]: (one["text"], one["edited"]) for one in site.flags(repository)
+    }
+    assert flags == {1: (ABUSIVE, True), 2: (ABUSIVE, True), 4: (ALSO_ABUSIVE, False)}
+    # One for each version, and one to say that the deleted post is gone.
+    assert len(site.receiver.about(repository)) == 9
 
 
 def test_failures_are_listed_counted_and_retried_in_order(site, repository):
@@ -94,7 +100,7 @@ def test_failures_are_listed_counted_and_retried_in_order(site, repository):
     try:
         site.deliver(payload, edited(payload, CALM), given_up, wait=False)
         site.settle("score", "label")
-        assert site.flags(repository, "cleared"), "the callback's outage held up the scoring"
+        assert site.flags(repository)[0]["edited"], "the callback's outage held up the scoring"
 
         def failing():
             site.post("/v1/review/failures/retry", {})

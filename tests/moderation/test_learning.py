@@ -61,6 +61,7 @@ def test_training_reads_the_export_as_it_is(site, decided, tmp_path):
         {**both, ONLY_UNCIVIL: 1, MISSED: 1}
     )
     assert len({row.thread for row in rows("incivility")}) == 5
+    assert labels.stat().st_mode & 0o777 == 0o600
     assert "\"'=1+1" in labels.read_text()
     with pytest.raises(BadInput, match="no label for threat"):
         rows("threat")
@@ -79,11 +80,12 @@ def test_the_trend_counts_each_post_once(site, decided):
 
 
 def test_each_threshold_says_which_decided_posts_it_would_flag(site, decided):
-    statuses = ("confirmed", "dismissed", "cleared", "deleted")
+    statuses = ("confirmed", "dismissed", "open", "deleted")
     scores = [
         (flag["results"]["body"]["incivility"]["score"], flag["status"] != "dismissed")
         for status in statuses
         for flag in site.flags(decided, status)
+        if flag["decision"]
     ]
 
     answer = site.get("/v1/review/thresholds", repository=decided, detector="incivility")
@@ -114,3 +116,22 @@ def test_a_suggested_score_becomes_a_label(site):
     assert suggest(TOXICITY=0.9) == [("1", "")]
     assert suggest(INCIVILITY=1) == [("1", "1")]
     assert suggest(TOXICITY=0) == [("0", "1")]
+
+
+def test_the_export_marks_spam_and_what_is_not_public(site):
+    posts = {word: comment(new_repository(), f"{ABUSIVE} {word}") for word in ("public", "private")}
+    for word, payload in posts.items():
+        payload["repository"]["private"] = word == "private"
+    note = callers.gitlab_note(f"{ABUSIVE} confidential", internal=True)
+    note["project"] = {"path_with_namespace": new_repository(), "visibility_level": 20}
+    site.deliver(*posts.values())
+    site.deliver_note(note)
+    names = [post["repository"]["full_name"] for post in posts.values()]
+
+    for name in (*names, note["project"]["path_with_namespace"]):
+        site.decide(*site.flags(name), "confirm", detectors=["spam"])
+        done = flags_command("export", "--database", site.location, "--repository", name)
+
+        (row,) = csv.DictReader(io.StringIO(done.stdout))
+        assert (row["visibility"], row["spam"]) == (row["text"].split()[-1], "1")
+        assert ("Not public" in done.stderr) == (row["visibility"] != "public")

@@ -4,24 +4,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from comity.moderation.places import locate, read_link
+from comity.moderation.places import locate, read_link, thread_key
 from comity.moderation.platforms.github import read_github
 from comity.moderation.platforms.gitlab import read_gitlab
+from comity.moderation.posts import Post
 from tests.integrations.callers import CALM, gitlab_note
 from tests.moderation.test_webhook_examples import examples  # noqa: F401
 
 
 def test_the_link_in_every_github_example_leads_to_its_post(examples):  # noqa: F811
     posts = [read_github(event, payload) for event, payload in examples]
-    sources = [post.source for post in posts if not isinstance(post, str) and post.source["number"]]
+    sources = [post.source for post in posts if isinstance(post, Post) and post.source["number"]]
     # A few examples were edited by their makers, and link to another repository or comment.
     sound = [one for one in sources if f"/{one['repository']}/" in one["url"]]
     agreeing = set()
 
     for source in sound:
-        linked, delivered = locate(read_link(source["url"])), locate(source)
-        assert linked[1:] == delivered[1:], source
-        assert linked.post_key == delivered.post_key or linked.opens_thread, source
+        delivered, linked = locate(source), read_link(source["url"])
+        linked["repository_id"] = source["repository_id"]
+        assert thread_key(linked) == delivered.thread_key, source
+        assert delivered.opens_thread if linked["id"] is None else locate(linked) == delivered, (
+            source
+        )
         agreeing.add(source["event"])
 
     assert len(agreeing) == 7
@@ -50,4 +54,4 @@ def test_another_link_names_no_post(path):
 def test_whatever_link_is_read_has_a_place(path):
     linked = read_link(f"https://git.example/acme/rocket/issues/1{path}")
 
-    assert linked is None or locate(linked).thread_key.startswith(linked["platform"])
+    assert linked is None or thread_key(linked).startswith(linked["platform"])

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from comity.errors import BadInput
-from comity.moderation.policy import Policies, Policy
+from comity.moderation.policy import Policies
 from comity.moderation.settings import ModerationSettings
 from tests.integrations.test_docs import DOCS
 
@@ -36,10 +36,41 @@ def path(tmp_path):
     return tmp_path / "policy.toml"
 
 
-def test_without_a_file_the_settings_hold():
-    expected = Policy(("incivility", "toxicity"), None, {}, frozenset(["nightly"]), "label")
+def counting(policy):
+    return policy.follows_flagged, policy.counted, policy.detectors
 
-    assert load(None).of("acme/rocket") == expected
+
+def test_without_a_file_a_post_is_flagged_when_its_text_is_and_nothing_is_hidden():
+    policy = load(None).of("acme/rocket")
+
+    assert counting(policy) == (True, set(), ("incivility", "toxicity"))
+    assert (policy.sensitivity, policy.thresholds, policy.action) == (None, {}, "label")
+    assert (policy.ignored_authors, policy.exempt_roles, policy.hide_from) == (
+        {"nightly"},
+        set(),
+        None,
+    )
+
+
+def test_a_detector_with_a_threshold_counts_too(path):
+    path.write_text('[repositories."*"]\nthresholds = { threat = 0.4 }')
+
+    policy = Policies(ModerationSettings(policy=path), tuned=["toxicity", "tone"]).of("a/b")
+
+    assert counting(policy) == (True, {"threat", "toxicity"}, ("incivility", "toxicity", "threat"))
+
+
+def test_a_repository_can_switch_off_what_a_pattern_switched_on(path, monkeypatch):
+    monkeypatch.setenv("COMITY_GITHUB_TOKEN", "token")
+    path.write_text(
+        '[repositories."*"]\nhide_from = 0\nexempt_roles = ["member"]\nreplies.calm = "Calm."\n'
+        '[repositories."a/b"]\nhide_from = false\nexempt_roles = []\nreplies.stop = "Stop."'
+    )
+
+    wide, own = map(load(path).of, ("a/c", "a/b"))
+
+    assert (wide.hide_from, wide.exempt_roles, list(wide.replies)) == (0, {"MEMBER"}, ["calm"])
+    assert (own.hide_from, own.exempt_roles, list(own.replies)) == (None, set(), ["calm", "stop"])
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
@@ -49,12 +80,16 @@ def test_later_patterns_win_and_a_repositorys_own_name_wins_over_all(path, encod
 
     policies = load(path)
 
-    assert policies.of("ACME/rocket") == (
-        Policy(detectors, "precise", {"toxicity": 0.9, "threat": 0}, ignored, "label")
-    )
+    own, other = policies.of("ACME/rocket"), policies.of("other/rocket")
+    assert counting(own) == (False, set(detectors), detectors)
+    assert (own.sensitivity, own.action) == ("precise", "label")
+    assert (own.thresholds, own.ignored_authors) == ({"toxicity": 0.9, "threat": 0}, ignored)
     assert policies.of("acme/group/tool").action == "queue"
-    assert policies.of("other/rocket") == (
-        Policy(("incivility", "toxicity"), "sensitive", {}, ignored, "queue")
+    assert counting(other) == (True, set(), ("incivility", "toxicity"))
+    assert (other.sensitivity, other.action, other.ignored_authors) == (
+        "sensitive",
+        "queue",
+        ignored,
     )
 
 
@@ -67,6 +102,11 @@ def test_later_patterns_win_and_a_repositorys_own_name_wins_over_all(path, encod
         ('[repositories."*"]\ndetectors = []', "at least 1"),
         ('[repositories."*"]\nthresholds = { toxicity = 80 }', "less than or equal to 1"),
         ('[repositories."*"]\naction = "label"', "needs COMITY_GITHUB_LABEL"),
+        ('[repositories."*"]\nhide_from = 4', "hide_from needs a GitHub App"),
+        ('[repositories."*"]\nhide_from = 6', "hide_from: give a severity from 0 to 5, or false"),
+        ('[repositories."*"]\nhide_from = true', "hide_from: give a severity from 0 to 5"),
+        ('[repositories."*"]\nexempt_roles = ["admin"]', "'OWNER', 'MEMBER'"),
+        ('[repositories."*"]\nreplies = { calm = " " }', "'calm' is empty"),
         ("[repositories.rocket]", "not OWNER/NAME"),
         ("[repositories.acme/rocket]", "not valid TOML.*line 1"),
         (FILE.encode("utf-16"), "not in UTF-8"),

@@ -31,13 +31,13 @@ def found_by_grep(words, files):
 
 def test_text_and_name_stay_only_with_a_flag(site, repository):
     calm = comment(repository, f"{CALM} Marigold.", author="calm-author")
-    cleaned = comment(repository, f"{ABUSIVE} Hyacinth.", author="sorry-author")
-    site.deliver(calm, cleaned)
+    removed = comment(repository, f"{ABUSIVE} Hyacinth.", author="sorry-author")
+    site.deliver(calm, removed, edited(removed, f"{CALM} Camellia."))
     assert "Hyacinth" in site.stored()
 
-    site.deliver(edited(cleaned, CALM))
+    site.deliver(deleted(removed))
 
-    assert_gone(site, "Marigold", "calm-author", "Hyacinth", "sorry-author")
+    assert_gone(site, "Marigold", "calm-author", "Hyacinth", "Camellia", "sorry-author")
 
 
 def test_deleting_an_issue_erases_its_comments_even_those_still_to_come(site, repository):
@@ -66,7 +66,7 @@ def test_an_author_is_erased_from_flags_and_pending_jobs(site, repository):
         site.receiver.down = False
     site.settle()
 
-    assert erased == {"flags": 1, "jobs": 1}
+    assert (erased["flags"], erased["jobs"]) == (1, 1)
     assert_gone(site, "Larkspur", "Leaving-Author", "leaving-author")
     assert not site.is_labelled(repository) and len(site.flags(repository)) == 1
 
@@ -85,7 +85,7 @@ def test_the_command_erases_an_author_and_the_api_one_flag(site, repository):
     assert not site.is_labelled(repository)
 
 
-def test_text_goes_when_the_retention_ends_and_the_flag_can_still_be_dismissed(site, repository):
+def test_text_goes_when_the_retention_ends_and_the_flag_leaves_the_queue(site, repository):
     site.deliver(comment(repository, f"{ABUSIVE} Primrose.", author="past-author"))
     site.deliver(comment(repository, number=8))
     old, recent = sorted(site.flags(repository), key=lambda flag: flag["id"])
@@ -98,4 +98,5 @@ def test_text_goes_when_the_retention_ends_and_the_flag_can_still_be_dismissed(s
 
     assert_gone(site, "Primrose", "past-author")
     assert site.get(f"/v1/flags/{recent['id']}") == recent
-    assert site.decide(old, "dismiss")["status"] == "dismissed" and not site.is_labelled(repository)
+    site.settle()
+    assert site.flags(repository) == [recent] and not site.is_labelled(repository)

@@ -10,6 +10,32 @@ from comity.configuration import load
 from comity.errors import BadInput
 from comity.moderation import mount
 from comity.moderation.settings import ModerationSettings
+from tests.moderation.commands import flags_command
+
+
+def gateway(database):
+    return Mock(settings=SimpleNamespace(database=database, api_keys=(), text_thresholds={}))
+
+
+def test_in_a_container_webhooks_need_a_database_that_lasts(monkeypatch):
+    monkeypatch.setenv("BENTO_PATH", "/home/bentoml/bento")
+    mount(FastAPI(), gateway(None))
+
+    monkeypatch.setenv("COMITY_GITLAB_WEBHOOK_SECRET", "secret")
+    with pytest.raises(BadInput, match="do not last, so set COMITY_DATABASE"):
+        mount(FastAPI(), gateway(None))
+
+
+def test_webhooks_are_stored_in_the_data_folder_where_the_command_finds_them(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    mount(FastAPI(), gateway(None))
+    assert not list(tmp_path.iterdir())
+
+    monkeypatch.setenv("COMITY_GITLAB_WEBHOOK_SECRET", "secret")
+    mount(FastAPI(), gateway(None))
+
+    assert (tmp_path / "comity" / "comity.db").stat().st_mode & 0o077 == 0
+    assert flags_command("export").stdout.startswith("text,thread,incivility")
 
 
 @pytest.mark.parametrize(
@@ -24,12 +50,12 @@ from comity.moderation.settings import ModerationSettings
         ("GITHUB_LABEL", "heated", "needs COMITY_GITHUB_TOKEN"),
     ],
 )
-def test_a_bad_setting_is_named_and_not_quoted(monkeypatch, name, value, message):
+def test_a_bad_setting_is_named_and_not_quoted(monkeypatch, tmp_path, name, value, message):
     monkeypatch.delenv("COMITY_GITHUB_TOKEN", raising=False)
     monkeypatch.setenv(f"COMITY_{name}", value)
 
     with pytest.raises(BadInput, match=f"COMITY_{name}.*{message}") as caught:
-        mount(FastAPI(), Mock(settings=SimpleNamespace(database=None)))
+        mount(FastAPI(), gateway(str(tmp_path / "comity.db")))
 
     assert "hidden" not in caught.value.message
 

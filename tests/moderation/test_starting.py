@@ -8,10 +8,8 @@ from pydantic import SecretStr
 
 from comity.errors import BadInput, Unauthenticated
 from comity.moderation.moderators import Moderators
-from comity.moderation.settings import ModerationSettings
 from comity.moderation.store.asynchronous import AsyncDatabase
 from comity.serving.settings import load_settings
-from tests.integrations.test_docs import DOCS
 from tests.moderation.commands import flags_command
 
 
@@ -48,6 +46,8 @@ def test_a_database_that_cannot_work_stops_the_start(postgresql, tmp_path):
         tmp_path / "labels.csv": "not a database",
         tmp_path / "absent" / "comity.db": "cannot create",
         tmp_path: "unable to open",
+        postgresql.url("postgres?sslmode=requre"): "invalid sslmode",
+        postgresql.url("postgres?sslmod=require"): "invalid connection option",
         postgresql.url("absent"): "does not exist",
         postgresql.url("postgres").replace("password-", "hidden-"): "authentication failed",
         postgresql.url("postgres").replace("password-", "a@hidden-"): "percent-encoded",
@@ -72,9 +72,3 @@ def test_the_command_does_not_make_a_database_from_a_misspelling(tmp_path):
         flags_command("export", "--database", tmp_path / "comty.db")
 
     assert not list(tmp_path.iterdir())
-
-
-def test_every_setting_is_documented():
-    page = "".join(path.read_text() for path in DOCS.glob("*.md"))
-
-    assert [n for n in ModerationSettings.model_fields if f"`COMITY_{n.upper()}`" not in page] == []

@@ -10,10 +10,12 @@ from alembic.migration import MigrationContext
 from sqlalchemy import select
 
 from comity.moderation.messages import DecisionRequest
-from comity.moderation.store import deciding, history, outbox
+from comity.moderation.store import actions, deciding, history, outbox
 from comity.moderation.store.database import Database, DatabaseUnavailable
 from comity.moderation.store.schema import deliveries, jobs, metadata, now
 from tests.moderation import stored
+from tests.moderation.desk import Desk
+from tests.moderation.site import comment, deleted, edited
 
 RELEASED = sorted(path.parent for path in stored.FOLDER.glob("*/expected.json"))
 
@@ -57,11 +59,43 @@ def test_a_released_database_opens_whole_and_carries_on(new_location, folder):
                 expected["flags"]["open"][0]["id"],
                 DecisionRequest(decision="dismiss"),
             )
-            flag = deciding.decide(connection, flag_id, dismissal, "lead", call_back=True)
+            flag = deciding.decide(
+                connection, flag_id, dismissal, "lead", deciding.Effects(call_back=True)
+            )
             assert flag["status"] == "dismissed"
             assert all(
                 outbox.claim(connection, kind, 10) for kind in ("score", "callback", "label")
             )
+
+
+def test_the_first_schemas_flags_jobs_and_labels_meet_later_events(new_location):
+    location = new_location()
+    stored.restore(stored.FOLDER / "comity_1", location)
+
+    def event(number, name="Acme/Rocket"):
+        """The stored comments have the numbers of their issues as ids."""
+        payload = comment("Acme/Rocket", number=number)
+        payload["repository"]["full_name"], payload["comment"]["id"] = name, number
+        return payload
+
+    def label_is_ours(number):
+        (*_, job) = (one for one in desk.jobs("label") if one["source"]["number"] == number)
+        return desk.write(actions.is_ours, actions.Target(job["source"], "label", job["label"]))
+
+    with Database(location) as database:
+        desk = Desk(database)
+        desk.score()
+        assert desk.jobs("callback")[-1]["id"] == "verdict_2"
+
+        desk.deliver(edited(event(2, "Acme/Comet"), "Grade 0"))
+        flag = desk.flag(2)
+        assert (flag["status"], flag["decision"], flag["edited"]) == ("open", "confirm", True)
+        issue = {key: event(1, "Acme/Comet")[key] for key in ("repository", "issue")}
+        desk.deliver(deleted(issue), event="issues")
+        assert desk.flag(1)["status"] == "deleted" and not desk.is_labelled(1)
+        assert label_is_ours(1) and label_is_ours(3)
+        desk.deliver(edited(event(4), "Grade 4", minute=5), edited(event(5), "Grade 4"))
+        assert [desk.flag(number)["status"] for number in (4, 5)] == ["open", "deleted"]
 
 
 def test_there_is_a_released_database_and_a_lost_field_would_show():
@@ -75,7 +109,9 @@ def test_a_job_waits_for_those_before_it_and_for_no_other(database):
 
     with database.writing() as connection:
         head, other = claimed = outbox.claim(connection, "callback", 10)
-        outbox.postpone(connection, head._replace(attempts=5000), "refused")
+        outbox.postpone(
+            connection, head, "refused", outbox.pause_after(head._replace(attempts=5000))
+        )
         assert numbers(claimed) == [0, 2] and outbox.claim(connection, "callback", 10) == []
         due_at = connection.scalar(select(jobs.c.due_at).where(jobs.c.id == head.id))
         assert timedelta(minutes=3) < due_at - now() <= timedelta(minutes=5)

@@ -8,7 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from comity.moderation import deliveries
+from comity.moderation.platforms.github import read_github
+from comity.moderation.store.database import Database
 from tests.integrations.callers import ABUSIVE, deliver
+from tests.moderation.desk import Desk
+from tests.moderation.site import ONE_DATABASE, new_repository
 
 INSTALLED = Path(__file__).resolve().parents[2] / ".tools/node_modules/@octokit/webhooks-examples"
 WRITTEN = {
@@ -22,6 +27,7 @@ WRITTEN = {
     "pull_request_review_comment": "comment",
 }
 WRITING = {"opened", "created", "submitted", "edited"}
+MOVING = {"deleted", "transferred", "renamed", "privatized", "publicized"}
 
 
 @pytest.fixture(scope="module")
@@ -34,51 +40,54 @@ def examples():
 
 
 def expected_outcome(event, payload):
-    if event not in WRITTEN:
+    if event not in (*WRITTEN, "repository"):
         return "ignored_event"
-    if payload["action"] not in WRITING:
+    if payload["action"] in MOVING:
+        return "moved"
+    if event == "repository" or payload["action"] not in WRITING:
         return "ignored_action"
     written = payload[WRITTEN[event]]
     return "scored" if written["body"] or written.get("title") else "no_text"
 
 
-def test_every_example_is_scored_or_skipped_for_the_right_reason(guarded, github, examples):
+def test_every_example_is_stored_or_skipped_for_the_right_reason(examples, tmp_path):
     outcomes = Counter()
-    for event, payload in examples:
-        name = payload.get("repository", {}).get("full_name")
-        thread = payload.get("issue") or payload.get("pull_request") or {}
-        github.serve(f"/repos/{name}/issues/{thread.get('number')}/labels", [], method="POST")
+    with Database(str(tmp_path / "comity.db")) as database:
+        desk = Desk(database)
+        for number, (event, payload) in enumerate(examples):
+            delivery, expected = read_github(event, payload), expected_outcome(event, payload)
+            policy = desk.policies.of("")
+            if not isinstance(delivery, str):
+                delivery = desk.write(deliveries.accept, str(number), delivery, policy)
 
-        answer = deliver(guarded, event, payload).raise_for_status().json()
-
-        outcome = answer.get("reason", answer["status"])
-        assert outcome == expected_outcome(event, payload), (event, payload.get("action"))
-        outcomes[outcome] += 1
-    assert outcomes == {"scored": 34, "no_text": 3, "ignored_action": 63, "ignored_event": 229}
+            assert delivery == (None if expected in ("scored", "moved") else expected), event
+            outcomes[expected] += 1
+        assert len(desk.jobs("score")) == outcomes["scored"] == 34
+    assert outcomes["no_text"] == 3 and outcomes["moved"] and outcomes.total() == 329
 
 
-def test_abuse_put_into_any_example_is_flagged_in_the_right_place(guarded, github, examples):
+@ONE_DATABASE
+def test_abuse_put_into_any_example_is_flagged_in_the_right_place(site, examples):
     seen = set()
     for event, original in examples:
         if expected_outcome(event, original) not in ("scored", "no_text"):
             continue
         payload = copy.deepcopy(original)
         written = payload[WRITTEN[event]]
-        written["body"] = ABUSIVE
-        thread = payload.get("issue") or payload.get("pull_request")
-        name = payload["repository"]["full_name"]
-        labelled = [f"/repos/{name}/issues/{thread['number']}/labels"] if thread else []
-        for path in labelled:
-            github.serve(path, [], method="POST")
-        github.requests.clear()
+        written |= {"body": ABUSIVE, "id": 10**9 + len(seen)}
+        name = payload["repository"]["full_name"] = new_repository()
+        payload["repository"]["id"] = written["id"]
+        thread = payload.get("issue") or payload.get("pull_request") or payload.get("discussion")
+        if thread:
+            thread["node_id"] = site.github.thread(name, thread["number"]).node_id
 
-        assert deliver(guarded, event, payload, secret="wrong").status_code == 401
-        verdict = deliver(guarded, event, payload).raise_for_status().json()["verdict"]
+        assert deliver(site.service, event, payload, secret="wrong").status_code == 401
+        verdict = site.verdict(deliver(site.service, event, payload))
 
         assert verdict["results"]["body"]["toxicity"]["label"] == "toxic"
         assert verdict["source"]["url"] == written["html_url"]
         assert verdict["source"]["author"] == written["user"]["login"]
-        paths = [request.path for request in github.requests]
-        assert paths == ([] if verdict["id"] in seen else labelled), event
+        assert verdict["source"]["node_id"] == written["node_id"]
+        assert not thread or site.is_labelled(name, thread["number"]), event
         seen.add(verdict["id"])
     assert len(seen) >= len(WRITTEN)

@@ -1,26 +1,39 @@
 """Deliveries to the running service, whose callback and GitHub are stand-ins on loopback."""
 
-import asyncio
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from urllib.parse import urlencode
 
 import pytest
+from sqlalchemy import select
 from standardwebhooks import Webhook
 
-from comity.moderation.actions import Actions
-from comity.moderation.settings import ModerationSettings
-from tests.bots.github_stand_in import GitHubStandIn, Reply
+from comity.moderation.store.schema import jobs, now
 from tests.integrations import callers
 from tests.integrations.callers import ABUSIVE, CALM, deliver, gitlab_note, issue_comment, post
+from tests.integrations.test_docs import DOCS
+from tests.loopback import Reply
+from tests.moderation.site import ONE_DATABASE, comment, edited
+from tests.servers import wait_until
 
-LABELS = "/repos/acme/rocket/issues/7/labels"
+pytestmark = ONE_DATABASE
 
 
-def statuses(response):
-    actions = response.json()["actions"]
-    return response.status_code, actions["callback"]["status"], actions["label"]["status"]
+@pytest.fixture
+def receiver(site):
+    """The callback, which has seen no request yet."""
+    site.settle()
+    site.receiver.requests.clear()
+    return site.receiver
+
+
+def verdict_on(site, payload, event="issue_comment"):
+    if isinstance(payload, dict) and "object_kind" in payload:
+        return site.verdict(site.deliver_note(payload))
+    return site.verdict(deliver(site.service, event, payload))
 
 
 def deliver_note(server, payload, token=callers.GITLAB_SECRET):
@@ -37,120 +50,93 @@ def deliver_signed_note(server, payload, secret=callers.GITLAB_SIGNING_TOKEN, ag
     return post(server, "/webhooks/gitlab", content=body, headers=headers)
 
 
-def test_an_abusive_comment_is_called_back_signed_and_labelled(guarded, receiver, github):
-    response = deliver(guarded, "issue_comment", issue_comment(ABUSIVE))
+def test_a_callback_is_verified_and_shaped_as_the_manual_shows(site, receiver, repository):
+    verdict_on(site, comment(repository))
+    (callback,) = receiver.requests
+    blocks = dict(
+        re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / "webhooks.md").read_text(), re.S | re.M)[::-1]
+    )
+    names = {
+        "secret": callers.CALLBACK_SECRET,
+        "request_body": json.dumps(callback.body),
+        "request_headers": callback.headers,
+    }
 
-    assert statuses(response) == (200, "delivered", "delivered")
-    (callback,), (label,) = receiver.requests, github.requests
-    verdict = Webhook(callers.CALLBACK_SECRET).verify(json.dumps(callback.body), callback.headers)
-    assert verdict == response.json()["verdict"]
+    exec(blocks["python"], names)
+
+    shown, verdict = json.loads(blocks["json"].replace("{…}", "{}")), names["verdict"]
+    assert list(shown) == list(verdict) and list(shown["source"]) == list(verdict["source"])
     assert callback.headers["webhook-id"] == verdict["id"]
     assert (verdict["flagged"], verdict["labels"]) == (True, ["uncivil", "toxic"])
-    assert (label.method, label.path, label.body) == ("POST", LABELS, {"labels": [callers.LABEL]})
-    assert label.headers["authorization"] == "Bearer token-for-labels"
-    log = guarded.log_path.read_text()
+    assert site.github.requests[-1].headers["authorization"] == "Bearer token-for-labels"
+    log = site.service.log()
     assert verdict["id"] in log
     assert "idiot" not in log + json.dumps(verdict) and "in-the-url" not in log
 
 
-def test_an_edit_is_rescored_and_names_its_editor(guarded, receiver, github):
-    payload = issue_comment(CALM)
-    created = deliver(guarded, "issue_comment", payload)
-    assert statuses(created) == (200, "delivered", "not_applicable") and not github.requests
+def test_an_edit_is_rescored_and_names_its_editor(site, repository):
+    payload = comment(repository, CALM)
+    first = verdict_on(site, payload)
+    assert not site.is_labelled(repository)
 
-    payload |= {"action": "edited", "sender": {"login": "editor[bot]", "type": "Bot"}}
-    payload["comment"]["body"] = ABUSIVE
-    edited = deliver(guarded, "issue_comment", payload)
+    editor = {"login": "editor[bot]", "type": "Bot"}
+    second = verdict_on(site, edited(payload, ABUSIVE) | {"sender": editor})
 
-    assert statuses(edited) == (200, "delivered", "delivered")
-    first, second = (request.body for request in receiver.requests)
     assert (first["flagged"], second["flagged"]) == (False, True) and first["id"] != second["id"]
-    source = second["source"]
-    assert (source["action"], source["author"], source["sender"]) == (
-        "edited",
-        "writer",
-        "editor[bot]",
-    )
+    named = [second["source"][key] for key in ("action", "author", "sender")]
+    assert named == ["edited", "writer", "editor[bot]"] and site.is_labelled(repository)
 
 
-def test_redeliveries_act_once_even_when_they_overlap(guarded, receiver, github):
-    payload = issue_comment(ABUSIVE)
+def test_redeliveries_act_once_even_when_they_overlap(site, receiver, repository):
+    payload = comment(repository)
 
     with ThreadPoolExecutor(4) as pool:
-        responses = list(pool.map(lambda _: deliver(guarded, "issue_comment", payload), range(4)))
+        list(pool.map(site.deliver, [payload] * 4))
 
-    outcomes = sorted(statuses(response)[1] for response in responses)
-    assert outcomes == ["already_delivered"] * 3 + ["delivered"]
-    assert (len(receiver.requests), len(github.requests)) == (1, 1)
+    assert len(receiver.requests) == len(site.flags(repository)) == 1
 
 
-@pytest.mark.parametrize(("status", "attempts"), [(503, 3), (401, 1), (307, 1)])
-def test_a_failed_callback_fails_the_delivery_and_only_it_is_repeated(
-    guarded, receiver, github, status, attempts
+@pytest.mark.parametrize("status", [503, 401, 307])
+def test_a_failed_callback_is_repeated_with_the_same_id(site, receiver, repository, status):
+    receiver.interrupt("/", Reply(status, headers={"Location": "/"}))
+
+    site.deliver(comment(repository))
+
+    first, second = (request.headers["webhook-id"] for request in receiver.requests)
+    assert first == second and f"the callback answered {status}" in site.service.log()
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_a_callback_that_asks_for_a_pause_gets_it_from_every_job(
+    site, receiver, repository, as_date
 ):
-    payload = issue_comment(ABUSIVE)
-    reply = Reply(status, headers={"Location": callers.CALLBACK_PATH})
-    receiver.interrupt(callers.CALLBACK_PATH, reply, times=attempts)
+    wait = format_datetime(now() + timedelta(hours=1), usegmt=True) if as_date else "3600"
+    receiver.interrupt("/", Reply(429, headers={"Retry-After": wait}))
 
-    failed = deliver(guarded, "issue_comment", payload)
+    def put_off():
+        with site.database.reading() as connection:
+            return connection.scalar(select(jobs.c.due_at).where(jobs.c.error.is_not(None)))
 
-    assert statuses(failed) == (502, "failed", "delivered") and len(receiver.requests) == attempts
-    assert failed.json()["error"] == {
-        "code": "not_delivered",
-        "message": f"callback: the callback answered {status}",
-    }
-    again = deliver(guarded, "issue_comment", payload)
-    assert statuses(again) == (200, "delivered", "already_delivered")
-    assert len({request.headers["webhook-id"] for request in receiver.requests}) == 1
+    site.deliver(comment(repository, CALM), wait=False)
+    assert wait_until(put_off) > now() + timedelta(minutes=50)
+    # The label is queued with these callbacks, so by its end they have had their chance.
+    site.deliver(*(comment(repository) for _ in range(5)), wait=False)
+    site.settle("score", "label")
+
+    assert len(receiver.requests) == 1
+    site.post("/v1/review/failures/retry", {})
+    site.settle()
+    assert len(receiver.requests) == 7
 
 
-def test_a_callback_that_stumbles_is_tried_again(guarded, receiver):
-    receiver.interrupt(callers.CALLBACK_PATH, Reply(500))
-
-    assert statuses(deliver(guarded, "issue_comment", issue_comment(CALM)))[:2] == (
-        200,
-        "delivered",
+def test_a_refused_label_is_tried_until_it_is_allowed(site, repository):
+    site.github.interrupt(
+        "addLabelsToLabelable", Reply(403, {"message": "Resource not accessible"})
     )
-    assert len(receiver.requests) == 2
 
+    site.deliver(comment(repository))
 
-def test_a_refused_label_fails_the_delivery(guarded, github):
-    payload = issue_comment(ABUSIVE)
-    github.interrupt(LABELS, Reply(403, {"message": "Resource not accessible"}))
-
-    failed = deliver(guarded, "issue_comment", payload)
-
-    assert statuses(failed) == (502, "delivered", "failed")
-    assert "Resource not accessible" in failed.json()["error"]["message"]
-    again = deliver(guarded, "issue_comment", payload)
-    assert statuses(again) == (200, "already_delivered", "delivered")
-
-
-def act(seconds, **settings):
-    async def take():
-        actions = Actions(ModerationSettings(**settings))
-        verdict = {"id": "verdict_1", "flagged": True, "source": {}}
-        try:
-            return await actions.take(verdict, asyncio.get_running_loop().time() + seconds)
-        finally:
-            await actions.aclose()
-
-    return asyncio.run(take())
-
-
-def test_acting_is_off_by_default():
-    assert act(60) == {"callback": {"status": "off"}, "label": {"status": "off"}}
-
-
-def test_a_silent_or_absent_callback_is_a_failure():
-    with GitHubStandIn() as receiver:
-        receiver.interrupt("/", Reply(hang=True))
-        settings = {"webhook_callback_url": receiver.url, "webhook_callback_secret": "plain"}
-        silent = act(0.2, **settings)["callback"]
-    absent = act(60, **settings)["callback"]
-
-    assert silent == {"status": "failed", "error": "no answer within COMITY_WEBHOOK_TIMEOUT_S"}
-    assert absent == {"status": "failed", "error": "the callback cannot be reached (ConnectError)"}
+    assert site.is_labelled(repository) and "Resource not accessible" in site.service.log()
 
 
 @pytest.mark.parametrize(
@@ -158,7 +144,7 @@ def test_a_silent_or_absent_callback_is_a_failure():
     [
         (issue_comment(None), "no_text"),
         (issue_comment(" \r\n"), "no_text"),
-        (issue_comment(ABUSIVE, action="deleted"), "ignored_action"),
+        (issue_comment(ABUSIVE, action="pinned"), "ignored_action"),
         (issue_comment(ABUSIVE, user={"login": "Copilot", "type": "Bot"}), "bot"),
         (issue_comment(ABUSIVE, user={"login": "k8s-ci-robot", "type": "User"}), "bot"),
         (issue_comment(ABUSIVE, user={"login": "release-TRAIN"}), "ignored_author"),
@@ -169,57 +155,73 @@ def test_a_silent_or_absent_callback_is_a_failure():
         ({"object_kind": "push"}, "ignored_event"),
     ],
 )
-def test_what_is_skipped_causes_no_action(guarded, receiver, github, payload, reason):
+def test_what_is_skipped_causes_no_action(site, receiver, payload, reason):
     if "object_kind" in payload:
-        response = deliver_note(guarded, payload)
+        response = deliver_note(site.service, payload)
     else:
-        response = deliver(guarded, "issue_comment", payload)
+        response = deliver(site.service, "issue_comment", payload)
 
     assert (response.status_code, response.json()) == (200, {"status": "skipped", "reason": reason})
-    assert not receiver.requests and not github.requests
+    site.settle()
+    assert not receiver.requests
 
 
-def test_a_name_that_only_looks_like_a_bots_is_read(guarded):
-    payload = issue_comment(ABUSIVE, user={"login": "talbot-bot", "type": "User"})
+@pytest.mark.parametrize(
+    "payload",
+    [
+        issue_comment(ABUSIVE, user={"login": "talbot-bot", "type": "User"}),
+        gitlab_note(ABUSIVE, username="support-bot"),
+        gitlab_note(ABUSIVE, username="service_account_bob"),
+    ],
+)
+def test_a_name_that_only_looks_like_a_bots_is_read(site, payload):
+    assert verdict_on(site, payload)["flagged"]
 
-    assert deliver(guarded, "issue_comment", payload).json()["verdict"]["flagged"]
 
-
-def test_a_title_can_flag_an_issue_that_has_no_body(guarded):
+def test_a_title_can_flag_an_issue_that_has_no_body(site):
     payload = issue_comment(None, action="opened")
     payload["issue"] |= {"body": None, "user": None}
 
-    verdict = deliver(guarded, "issues", payload).json()["verdict"]
+    verdict = verdict_on(site, payload, "issues")
 
     assert (verdict["flagged"], list(verdict["results"])) == (True, ["title"])
 
 
-def test_a_discussion_is_never_mistaken_for_the_issue_of_its_number(guarded, github):
-    payload = issue_comment(ABUSIVE)
-    payload["discussion"] = payload.pop("issue")
+def test_a_post_in_a_language_that_no_model_covers_is_not_called_clean(site, repository):
+    polish = "Jesteś kompletnym idiotą i nie powinieneś już nigdy więcej pisać żadnego kodu."
 
-    response = deliver(guarded, "discussion_comment", payload)
+    unread, read = (verdict_on(site, comment(repository, text)) for text in (polish, CALM))
 
-    assert statuses(response) == (200, "delivered", "not_applicable") and not github.requests
+    assert (unread["assessed"], read["assessed"]) == (False, True)
 
 
-def test_a_form_gives_the_same_results_as_json(guarded):
+def test_a_discussion_is_never_mistaken_for_the_issue_of_its_number(site, repository):
+    payload, discussion = comment(repository), site.github.open(repository, "Discussion", number=7)
+    payload["discussion"] = payload["issue"]
+    site.deliver(payload, event="discussion_comment")
+
+    issue = {key: payload[key] for key in ("repository", "issue")}
+    site.deliver(issue | {"action": "deleted"}, event="issues")
+
+    assert len(site.flags(repository)) == 1 and discussion.labels == {callers.LABEL}
+
+
+def test_a_form_gives_the_same_results_as_json(site):
     payload = issue_comment(f"🙄 a+b & 100%\r\n\r\n{ABUSIVE}")
     form = urlencode({"payload": json.dumps(payload, ensure_ascii=False)}).encode()
 
-    verdicts = [deliver(guarded, "issue_comment", b).json()["verdict"] for b in (payload, form)]
+    verdicts = [verdict_on(site, body) for body in (payload, form)]
 
     assert verdicts[0]["flagged"] and verdicts[0]["results"] == verdicts[1]["results"]
 
 
-def test_a_post_over_the_limit_for_a_text_is_read_to_its_end(guarded):
+def test_a_post_over_the_limit_for_a_text_is_read_to_its_end(site):
     log = "```\n" + f"{ABUSIVE * 20}\n" * 300 + "```"
     text = f"🙂 {CALM}\r\n\r\n{log}\n\n{ABUSIVE}"
     assert len(text) > 262_144
 
-    response = deliver_note(guarded, gitlab_note(text))
+    result = verdict_on(site, gitlab_note(text))["results"]["body"]
 
-    result = response.raise_for_status().json()["verdict"]["results"]["body"]
     last = result["incivility"]["sentences"][-1]
     assert (last["label"], last["start"], last["end"]) == (
         "uncivil",
@@ -228,62 +230,68 @@ def test_a_post_over_the_limit_for_a_text_is_read_to_its_end(guarded):
     )
     assert len(result["incivility"]["sentences"]) == 2
     assert "fucking" in " ".join(text[s["start"] : s["end"]] for s in result["toxicity"]["spans"])
-    only_log = deliver_note(guarded, gitlab_note(log)).json()["verdict"]
-    assert (only_log["flagged"], only_log["results"]["body"]["warnings"]) == (False, ["no_prose"])
+    only_log = verdict_on(site, gitlab_note(log))
+    assert (only_log["flagged"], only_log["assessed"]) == (False, False)
+    assert "no_prose" in only_log["results"]["body"]["warnings"]
 
 
-def test_wrong_signatures_are_refused(guarded, receiver):
+def test_wrong_signatures_are_refused(site, receiver):
     body = json.dumps(issue_comment(ABUSIVE)).encode()
     note = gitlab_note(ABUSIVE)
     signatures = [b"", b"sha256=\xff", callers.github_signature(body + b" ")]
 
     refused = [
-        deliver(guarded, "issue_comment", body, secret="another secret"),
-        post(guarded, "/webhooks/github", content=body, headers={"X-GitHub-Event": "ping"}),
+        deliver(site.service, "issue_comment", body, secret="another secret"),
+        post(site.service, "/webhooks/github", content=body, headers={"X-GitHub-Event": "ping"}),
         *(
-            post(guarded, "/webhooks/github", content=body, headers={"X-Hub-Signature-256": value})
+            post(
+                site.service,
+                "/webhooks/github",
+                content=body,
+                headers={"X-Hub-Signature-256": value},
+            )
             for value in signatures
         ),
-        post(guarded, "/webhooks/gitlab", json=note),
-        deliver_note(guarded, note, token="another token"),
-        deliver_signed_note(guarded, note, secret=callers.CALLBACK_SECRET),
-        deliver_signed_note(guarded, note, age_s=3600),
+        post(site.service, "/webhooks/gitlab", json=note),
+        deliver_note(site.service, note, token="another token"),
+        deliver_signed_note(site.service, note, secret=callers.CALLBACK_SECRET),
+        deliver_signed_note(site.service, note, age_s=3600),
     ]
 
     assert {(r.status_code, r.json()["error"]["code"]) for r in refused} == {(401, "bad_signature")}
     assert not receiver.requests
 
 
-def test_without_a_secret_every_delivery_is_refused(service):
+def test_without_a_secret_every_delivery_is_refused(service, new_location):
     for response in (deliver(service, "ping", {}, secret=""), deliver_note(service, {}, token="")):
         assert response.status_code == 404
         assert "_WEBHOOK_SECRET" in response.json()["error"]["message"]
 
 
 @pytest.mark.parametrize(
-    ("payload", "status", "message"),
+    ("payload", "message"),
     [
-        (b"not json", 400, "JSON"),
-        ({**issue_comment(CALM), "comment": None}, 400, "comment is missing"),
-        (issue_comment(["a list"]), 400, "comment.body"),
-        ({**issue_comment(CALM), "repository": {"full_name": "acme/.."}}, 400, "full_name"),
+        (b"not json", "JSON"),
+        ({**issue_comment(CALM), "comment": None}, "comment is missing"),
+        (issue_comment(["a list"]), "comment.body"),
+        ({**issue_comment(CALM), "repository": {"full_name": "acme/.."}}, "full_name"),
     ],
     ids=["not json", "no comment", "wrong type", "bad name"],
 )
-def test_a_signed_delivery_that_cannot_be_read_says_why(guarded, payload, status, message):
-    response = deliver(guarded, "issue_comment", payload)
+def test_a_signed_delivery_that_cannot_be_read_says_why(site, payload, message):
+    response = deliver(site.service, "issue_comment", payload)
 
-    assert response.status_code == status and message in response.json()["error"]["message"]
+    assert (response.status_code, response.json()["reason"]) == (200, "not_understood")
+    assert message in response.json()["message"]
 
 
 @pytest.mark.parametrize("send", [deliver_note, deliver_signed_note])
-def test_a_gitlab_note_is_scored_under_either_scheme(guarded, receiver, send):
+def test_a_gitlab_note_is_scored_under_either_scheme(site, receiver, send):
     note = gitlab_note(
         ABUSIVE, url="https://gitlab.example/n", updated_at="2026-01-02 03:04:05 UTC"
     )
 
-    assert statuses(send(guarded, note)) == (200, "delivered", "not_applicable")
-    assert receiver.requests[0].body["flagged"]
+    assert site.verdict(send(site.service, note))["flagged"]
     assert receiver.requests[0].body["source"] == {
         "platform": "gitlab",
         "event": "note",
@@ -299,10 +307,10 @@ def test_a_gitlab_note_is_scored_under_either_scheme(guarded, receiver, send):
     }
 
 
-def test_the_editor_of_a_gitlab_note_is_not_named_as_its_author(guarded):
+def test_the_editor_of_a_gitlab_note_is_not_named_as_its_author(site):
     note = gitlab_note(CALM, action="update", author_id=99)
 
-    source = deliver_note(guarded, note).json()["verdict"]["source"]
+    source = verdict_on(site, note)["source"]
 
     assert (source["action"], source["author"], source["sender"]) == ("edited", None, "writer")
 
@@ -319,32 +327,53 @@ def gitlab_thread(kind, action, **fields):
 
 
 @pytest.mark.parametrize("kind", ["issue", "merge_request"])
-def test_a_gitlab_title_and_description_are_scored_when_they_are_new(guarded, kind):
+def test_a_gitlab_title_and_description_are_scored_when_they_are_new(site, kind):
     def send(action, *changed):
         payload = gitlab_thread(kind, action, changes={name: {} for name in changed})
-        return deliver_note(guarded, payload).raise_for_status().json()
+        return site.deliver_note(payload)
 
-    opened, edited = send("open")["verdict"], send("update", "description")["verdict"]
+    opened, updated = site.verdict(send("open")), site.verdict(send("update", "description"))
 
     assert opened["flagged"] and list(opened["results"]) == ["title", "body"]
     expected = {"event": kind, "thread": kind, "number": 4, "id": 40, "author": "writer"}
     assert opened["source"].items() >= {**expected, "action": "created"}.items()
-    assert edited["source"]["action"] == "edited"
-    assert send("update", "labels")["reason"] == send("close")["reason"] == "ignored_action"
+    assert updated["source"]["action"] == "edited"
+    assert (
+        send("update", "labels").json()["reason"]
+        == send("close").json()["reason"]
+        == "ignored_action"
+    )
 
 
-def test_control_characters_in_a_field_are_escaped_in_the_log(guarded):
+def test_control_characters_in_a_field_are_escaped_in_the_log(site):
     url = "https://gitlab.example/é\x1b[2J\0\r\n\x85\u2028\u202e"
 
-    deliver_note(guarded, gitlab_note(CALM, url=url)).raise_for_status()
+    verdict_on(site, gitlab_note(CALM, url=url))
 
-    assert r"url=https://gitlab.example/é\x1b[2J\x00\r\n\x85\u2028\u202e " in guarded.log()
+    assert r"url=https://gitlab.example/é\x1b[2J\x00\r\n\x85\u2028\u202e " in site.service.log()
 
 
-def test_the_policy_applies_without_a_database_too(guarded, github):
-    payload = issue_comment(ABUSIVE) | {"repository": {"full_name": "quiet/rocket"}}
+def test_an_epic_has_no_project_and_is_scored(site):
+    payload = gitlab_thread("work_item", "open", project=None)
+    payload["object_attributes"]["url"] = "https://gitlab.example/groups/acme/-/work_items/4"
 
-    response = deliver(guarded, "issue_comment", payload)
+    verdict = verdict_on(site, payload)
 
-    assert statuses(response) == (200, "delivered", "off") and not github.requests
-    assert response.json()["verdict"]["labels"] == ["toxic"]
+    assert (verdict["flagged"], verdict["source"]["repository"]) == (True, "groups/acme")
+
+
+def test_the_policy_is_read_again_and_a_bad_edit_keeps_the_old_one(site, repository):
+    def is_skipped():
+        return deliver(site.service, "issue_comment", comment(repository, CALM)).status_code == 200
+
+    before = site.policy.read_text()
+    try:
+        site.policy.write_text(f'[repositories."{repository}"]\nignored_authors = ["writer"]')
+        assert is_skipped()
+        site.policy.write_text('[repositories."*"]\nignored_autors = []')
+        assert is_skipped() and "ignored_autors" in site.get("/v1/review")["policy_error"]
+        assert "the earlier policy stays in force" in site.service.log()
+    finally:
+        site.policy.write_text(before)
+
+    assert not is_skipped() and site.get("/v1/review")["policy_error"] is None

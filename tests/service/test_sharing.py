@@ -90,8 +90,9 @@ def test_one_keys_flood_leaves_room_for_everyone_else(shared_service, client, br
         delivery = accepted(deliver, client)
     assert [future.result().status_code for future in waiting] == [200] * 6
     assert len(other_keys_bulk.result().results) == 50
-    assert delivery.result().json()["status"] == "scored"
-    for name, status in (("bulk", "429"), ("web", "200"), ("webhooks", "200")):
+    assert delivery.result().json()["status"] == "queued"
+    shared_service.wait_for_log(delivery.result().json()["id"])
+    for name, status in (("bulk", "429"), ("web", "200"), ("webhooks", "202")):
         labels = {"key": name, "status": status}
         assert shared_service.metric("comity_key_requests_total", key("web"), **labels)
     page = client.get("/metrics", headers=key("web")).text

@@ -1,6 +1,7 @@
 """`comity flags`: the review database, from the command line."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,8 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from comity.api.detectors import FLAGGING_LABELS
-from comity.configuration import database_location
 from comity.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
@@ -18,7 +17,10 @@ if TYPE_CHECKING:
 _Location = Annotated[
     str | None,
     typer.Option(
-        "--database", envvar="COMITY_DATABASE", help="The service's file or postgresql:// URL."
+        "--database",
+        envvar="COMITY_DATABASE",
+        help="The service's file or postgresql:// URL.",
+        show_default="the file in the user's data folder",
     ),
 ]
 
@@ -31,22 +33,26 @@ def export(
     repository: Annotated[str | None, typer.Option(help="Only this one, as OWNER/NAME.")] = None,
 ) -> None:
     """Write the decided posts with their labels, for `comity-train --own`."""
+    from comity.moderation.messages import REASONS
+    from comity.moderation.settings import database_location
     from comity.moderation.store import listing
     from comity.offline.files import CsvWriter, open_output
 
     if output is not None and output.suffix.lower() in (".xlsx", ".json", ".jsonl"):
         raise BadInput(f"the export is CSV; name it {output.with_suffix('.csv').name}")
-    count = 0
+    counts, location = Counter[str](), database_location(database)
     with (
         _opened(database) as store,
         store.reading() as connection,
-        open_output(output, inputs=[database or ""]) as stream,
+        open_output(output, inputs=[location], private=True) as stream,
     ):
-        writer = CsvWriter(stream, ["text", "thread", *FLAGGING_LABELS])
+        writer = CsvWriter(stream, ["text", "thread", *REASONS, "visibility"])
         for row in listing.labelled(connection, repository):
             writer.write(row)
-            count += 1
-    print(f"Decided posts exported: {count:,}.", file=sys.stderr)
+            counts[row["visibility"]] += 1
+    print(f"Decided posts exported: {counts.total():,}.", file=sys.stderr)
+    if hidden := counts["private"] + counts["confidential"]:
+        print(f"Not public, as the column visibility says: {hidden:,}.", file=sys.stderr)
 
 
 def erase(
@@ -61,20 +67,17 @@ def erase(
             erased = erasure.erase_author(connection, author)
         store.empty_log()
     print(f"Flags erased: {erased['flags']:,}. Pending jobs erased: {erased['jobs']:,}.")
+    if ids := ", ".join(map(str, erased["unattributed"])):
+        print(f"Check these flags by hand, because their authors are not known: {ids}.")
 
 
 @contextmanager
 def _opened(location: str | None) -> Iterator["Database"]:
+    from comity.moderation.settings import database_location
     from comity.moderation.store.database import Database, DatabaseUnavailable
 
-    if not location:
-        raise BadInput("name the database with --database or COMITY_DATABASE")
     try:
-        location = database_location(location)
-    except ValueError as error:
-        raise BadInput(f"--database: {error}") from None
-    try:
-        with Database(location, create=False) as database:
+        with Database(database_location(location), create=False) as database:
             yield database
     except DatabaseUnavailable as error:
         kind = BadInput if error.lasting else Unavailable

@@ -52,7 +52,7 @@ def serve(
     ] = None,
     policy: Annotated[
         Path | None,
-        Option(envvar="COMITY_POLICY", resolve_path=True, help="A file of rules by repository."),
+        Option(envvar="COMITY_POLICY", help="A file of rules by repository."),
     ] = None,
     child_socket: Annotated[str | None, Option(hidden=True)] = None,
     trial: Annotated[bool, Option(hidden=True)] = False,
@@ -77,7 +77,8 @@ def serve(
         "processes": processes,
         "runner": runner,
         "database": database,
-        "policy": policy,
+        # A link is not followed here, because a mounted ConfigMap changes by replacing it.
+        "policy": policy and policy.absolute(),
     }
     # The environment is how settings reach BentoML's services and child processes.
     _export(flags)

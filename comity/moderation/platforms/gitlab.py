@@ -1,16 +1,20 @@
 """Finding the post in a GitLab event."""
 
+import re
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic.alias_generators import to_snake
 
 from comity.api.validation import validate
 from comity.bots.known import is_known_bot
-from comity.moderation.posts import Action, Post, SkipReason, Source
+from comity.moderation.posts import Action, Post, SkipReason, Source, known
 
 # The events of a thread's own title and description, and the kind of thread. A task is an issue.
 _THREAD_EVENTS = {"issue": "issue", "work_item": "issue", "merge_request": "merge_request"}
+_PUBLIC = 20
+# An epic belongs to a group and has no project, so only its link says where it is.
+_GROUP_IN_LINK = re.compile(r"https?://[^/]+/(.+?)/-/")
 # Test deliveries, and the notes of older GitLabs, have no action.
 _ACTIONS: dict[str | None, Action] = {
     None: "created",
@@ -31,6 +35,8 @@ class _Written(BaseModel):
     author_id: int | None = None
     url: str | None = None
     updated_at: str | None = None
+    confidential: bool | None = None
+    internal: bool | None = None
 
 
 class _Note(_Written):
@@ -46,24 +52,27 @@ class _Opening(_Written):
 
 
 class _Project(BaseModel):
+    id: int | None = Field(default=None, ge=0, lt=2**63)
     path_with_namespace: str
+    visibility_level: int | None = None
 
 
 class _Thread(BaseModel):
     iid: int | None = None
+    confidential: bool | None = None
 
 
 class _Event(BaseModel):
     object_kind: str
     object_attributes: _Written
-    project: _Project
+    project: _Project | None = None
+    issue: _Thread | None = None
     user: _User | None = None
     event_type: str | None = None
 
 
 class _NoteEvent(_Event):
     object_attributes: _Note
-    issue: _Thread | None = None
     merge_request: _Thread | None = None
 
 
@@ -116,11 +125,13 @@ def _post(
     # The payload names only the user who acted, who may be editing someone else's text.
     by_another = None not in (sender.id, written.author_id) and sender.id != written.author_id
     author = None if by_another else sender.username
+    group = _GROUP_IN_LINK.match(written.url or "")
+    project = event.project or _Project(path_with_namespace=group[1] if group else "groups")
     source: Source = {
         "platform": "gitlab",
         "event": event.event_type or event.object_kind,
         "action": _ACTIONS[written.action],
-        "repository": event.project.path_with_namespace,
+        "repository": project.path_with_namespace,
         "thread": thread,
         "number": number,
         "id": written.id,
@@ -128,5 +139,16 @@ def _post(
         "author": author,
         "sender": sender.username,
         "updated_at": written.updated_at,
+        **known(repository_id=project.id, visibility=_visibility(event, project)),
     }
     return Post(source, texts, by_system or is_known_bot(author))
+
+
+def _visibility(event: _Event, project: _Project) -> str | None:
+    written, issue = event.object_attributes, event.issue or _Thread()
+    marks = (written.confidential, written.internal, issue.confidential)
+    if any(marks) or (event.event_type or "").startswith("confidential_"):
+        return "confidential"
+    if project.visibility_level is None:
+        return None
+    return "public" if project.visibility_level == _PUBLIC else "private"

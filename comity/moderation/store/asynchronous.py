@@ -43,7 +43,8 @@ class AsyncDatabase:
             self._note(error)
 
     async def aclose(self) -> None:
-        """Wait for the statements in progress, and close the connections."""
+        """Close the connections. A statement that still waits for PostgreSQL is cut off."""
+        self._database.interrupt()
         for pool in (self._writer, self._readers):
             await asyncio.to_thread(pool.shutdown, cancel_futures=True)
         self._database.close()
@@ -72,6 +73,7 @@ class AsyncDatabase:
             async with asyncio.timeout(self._timeout_s):
                 result = await asyncio.get_running_loop().run_in_executor(pool, work)
         except TimeoutError:
+            self._database.interrupt()
             raise self._note(DatabaseUnavailable(f"no answer in {self._timeout_s:g} s")) from None
         except DatabaseUnavailable as error:
             raise self._note(error) from None

@@ -4,15 +4,21 @@ Writers take turns on both: SQLite allows only one, and on PostgreSQL each takes
 a function may read and then write without a race, and jobs are committed in the order of their ids.
 """
 
+import logging
+import os
+import socket
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+from weakref import WeakSet
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
@@ -20,9 +26,11 @@ from comity.errors import BadInput, Unavailable
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_TIMEOUT_MS = 5000
-# The time-out frees the lock of a gateway that froze or vanished within a transaction.
+# The first time-out frees the lock of a gateway that froze or vanished within a transaction. The
+# second keeps waiters from piling up behind a server process that froze.
 _TAKE_POSTGRESQL_LOCK = (
     "SELECT set_config('idle_in_transaction_session_timeout', '20s', true), "
+    f"set_config('lock_timeout', '{2 * _BUSY_TIMEOUT_MS}', true), "
     f"pg_advisory_xact_lock({int.from_bytes(b'comity')})"
 )
 _POSTGRESQL_DEFAULTS = {
@@ -33,7 +41,15 @@ _POSTGRESQL_DEFAULTS = {
     "tcp_user_timeout": "20000",
 }
 # A failure to connect has no error code, so these are known by their words.
-_SIGNS_OF_A_WRONG_URL = ("authentication failed", "no password supplied", "does not exist")
+_SIGNS_OF_A_WRONG_URL = (
+    "authentication failed",
+    "no password supplied",
+    "does not exist",
+    "invalid ",
+    "does not support SSL",
+)
+
+_log = logging.getLogger("comity.review")
 
 
 class DatabaseUnavailable(Unavailable):
@@ -50,9 +66,15 @@ class Database:
     """`location` is a file or a `postgresql://` URL. Its schema is upgraded at the first use."""
 
     def __init__(self, location: str, *, create: bool = True) -> None:
-        self._is_file = "://" not in location
-        self._engine = _sqlite(Path(location), create) if self._is_file else _postgresql(location)
-        self._upgraded, self._upgrading = False, threading.Lock()
+        self._file = None if "://" in location else Path(location)
+        if self._file:
+            _create(self._file, create)
+        self._engine = _sqlite(self._file) if self._file else _postgresql(location)
+        self._upgraded, self._migrating, self._upgrading = False, False, threading.Lock()
+        self._inode, self._was_set_up = self._find_file(), False
+        self._connections = WeakSet[Any]()
+        if not self._file:
+            event.listen(self._engine, "connect", lambda new, _: self._connections.add(new))
 
     def __enter__(self) -> Self:
         return self
@@ -63,6 +85,13 @@ class Database:
     def close(self) -> None:
         """Close the connections."""
         self._engine.dispose()
+
+    def interrupt(self) -> None:
+        """Cut the connections to PostgreSQL, which frees the threads that wait for a frozen one."""
+        for connection in () if self._migrating else list(self._connections):
+            # Any of them may have been closed meanwhile, which the driver raises as its own error.
+            with suppress(Exception), socket.socket(fileno=os.dup(connection.fileno())) as cut:
+                cut.shutdown(socket.SHUT_RDWR)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -75,29 +104,25 @@ class Database:
     def writing(self) -> Iterator[Connection]:
         """A transaction that is alone among the writers of all processes."""
         self.upgrade()
+        inode = self._inode
         with self._reporting_failure(), self._locked() as connection:
             yield connection
+        if self._find_file() != inode:
+            raise DatabaseUnavailable("its file was removed or replaced during a write")
 
     def upgrade(self) -> None:
         """Create the tables, or migrate those of an earlier release. It is all or nothing."""
-        with self._upgrading, self._reporting_failure():
-            if self._upgraded:
-                return
-            config = Config()
-            config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-            try:
-                with self._locked() as config.attributes["connection"]:
-                    command.upgrade(config, "head")
-            except CommandError:
-                detail = "it was written by a later release of Comity, or by another program"
-                raise DatabaseUnavailable(detail, lasting=True) from None
-            except exc.ProgrammingError as error:  # Such as a user who may not create tables.
-                raise DatabaseUnavailable(_first_line(error), lasting=True) from None
-            self._upgraded = True
+        with self._upgrading:
+            if self._file and self._find_file() != self._inode:
+                self._follow_file(self._file)
+            if not self._upgraded:
+                with self._reporting_failure():
+                    self._migrate()
+                self._upgraded = self._was_set_up = True
 
     def empty_log(self) -> None:
         """Erased text stays in SQLite's write-ahead log until this. It gives way to any reader."""
-        if self._is_file:
+        if self._file:
             with self.reading() as connection:
                 connection.exec_driver_sql("PRAGMA busy_timeout = 0")
                 try:
@@ -105,9 +130,45 @@ class Database:
                 finally:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
 
+    def _migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+        latest = ScriptDirectory.from_config(config).get_current_head()
+        try:
+            with self._locked() as connection:
+                found = MigrationContext.configure(connection).get_current_revision()
+                if found is None and self._was_set_up:
+                    _log.error("the database has lost its tables, and starts again empty")
+                if found != latest:
+                    self._migrating, config.attributes["connection"] = True, connection
+                    command.upgrade(config, "head")
+        except CommandError:
+            detail = "it was written by a later release of Comity, or by another program"
+            raise DatabaseUnavailable(detail, lasting=True) from None
+        finally:
+            self._migrating = False
+
+    def _find_file(self) -> int | None:
+        with suppress(OSError):
+            return self._file.stat().st_ino if self._file else None
+        return None
+
+    def _follow_file(self, path: Path) -> None:
+        """SQLite would go on writing to a removed file, where nothing could ever be read again."""
+        _log.error("the database's file was removed or replaced; what it held is no longer in use")
+        self._engine.dispose()
+        try:
+            if self._find_file() is None:
+                for suffix in ("-wal", "-shm"):
+                    Path(f"{path}{suffix}").unlink(missing_ok=True)
+                path.touch(mode=0o600)
+        except OSError as error:
+            raise DatabaseUnavailable(f"cannot create {path}: {error.strerror}") from None
+        self._inode, self._upgraded = self._find_file(), False
+
     @contextmanager
     def _locked(self) -> Iterator[Connection]:
-        lock = "BEGIN IMMEDIATE" if self._is_file else _TAKE_POSTGRESQL_LOCK
+        lock = "BEGIN IMMEDIATE" if self._file else _TAKE_POSTGRESQL_LOCK
         with self._engine.begin() as connection:
             connection.exec_driver_sql(lock)
             yield connection
@@ -116,14 +177,20 @@ class Database:
     def _reporting_failure(self) -> Iterator[None]:
         try:
             yield
-        except (exc.IntegrityError, exc.DataError, exc.ProgrammingError):
+        except (exc.IntegrityError, exc.DataError):
             raise  # Faults of our own, whose messages may quote a post.
         except exc.DBAPIError as error:
             detail = _first_line(error)
-            if self._is_file:
+            if self._file:
                 lasting = "locked" not in detail
             else:
-                lasting = any(sign in detail for sign in _SIGNS_OF_A_WRONG_URL)
+                # A ProgrammingError is a missing table, or a user who may not create one.
+                wrong_url = any(sign in detail for sign in _SIGNS_OF_A_WRONG_URL)
+                lasting = wrong_url or isinstance(error, exc.ProgrammingError)
+            # A connection stays read-only after its server no longer is, and a database can come
+            # back empty. So the next use begins afresh.
+            self._engine.dispose()
+            self._upgraded = False
             raise DatabaseUnavailable(detail, lasting=lasting) from None
 
 
@@ -131,7 +198,7 @@ def _first_line(error: exc.DBAPIError) -> str:
     return str(error.orig).partition("\n")[0]
 
 
-def _sqlite(path: Path, create: bool) -> Engine:
+def _create(path: Path, create: bool) -> None:
     try:
         if not path.exists():
             if not create:
@@ -139,6 +206,9 @@ def _sqlite(path: Path, create: bool) -> Engine:
             path.touch(mode=0o600)  # It will hold posts, and SQLite's other files copy its mode.
     except OSError as error:
         raise BadInput(f"cannot create the database {path}: {error.strerror}") from None
+
+
+def _sqlite(path: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         # Left to itself, the driver would begin a transaction only at the first write.
@@ -176,5 +246,7 @@ def _postgresql(location: str) -> Engine:
         # Each statement must see what was committed while the transaction waited for the lock.
         isolation_level="READ COMMITTED",
         pool_pre_ping=True,
+        # PgBouncer may give each transaction another server, which lacks a prepared statement.
+        connect_args={"prepare_threshold": None},
         hide_parameters=True,
     )

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, exists, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, exists, func, select, tuple_
 
 from comity.moderation.messages import FailingJob, FailingJobs, JobKind
 from comity.moderation.store.schema import jobs, now
@@ -15,31 +15,24 @@ LEASE = timedelta(seconds=10)
 """A job whose gateway has not renewed it for this long is taken by another."""
 
 _MAX_PAUSE_S = 300
+_MAX_ASKED_PAUSE_S = 86_400
 _LISTED = 100
 _IS_FAILING = jobs.c.attempts >= 3
 
 _earlier = jobs.alias("earlier")
-_waiting = jobs.alias("waiting")
 # It runs many times a second, so it is built only once.
-_CLAIM = (
-    jobs.update()
+_DUE = (
+    select(jobs.c.id, jobs.c.payload, jobs.c.attempts)
+    .where(jobs.c.kind == bindparam("of_kind"), jobs.c.due_at <= bindparam("now"))
     .where(
-        jobs.c.id.in_(
-            select(_waiting.c.id)
-            .where(_waiting.c.kind == bindparam("of_kind"), _waiting.c.due_at <= bindparam("now"))
-            .where(
-                ~exists().where(
-                    _earlier.c.subject == _waiting.c.subject,
-                    _earlier.c.kind == _waiting.c.kind,
-                    _earlier.c.id < _waiting.c.id,
-                )
-            )
-            .order_by(_waiting.c.due_at)
-            .limit(bindparam("count"))
+        ~exists().where(
+            _earlier.c.subject == jobs.c.subject,
+            _earlier.c.kind == jobs.c.kind,
+            _earlier.c.id < jobs.c.id,
         )
     )
-    .values(lease=bindparam("token"), due_at=bindparam("until"), attempts=jobs.c.attempts + 1)
-    .returning(jobs.c.id, jobs.c.kind, jobs.c.payload, jobs.c.attempts, jobs.c.lease)
+    .order_by(jobs.c.due_at)
+    .limit(bindparam("count"))
 )
 
 
@@ -53,11 +46,17 @@ class Job(NamedTuple):
     lease: str
 
 
-def add(connection: Connection, kind: JobKind, subject: str, payload: Mapping[str, Any]) -> None:
-    """Queue a job behind those of its kind and subject. Every payload has its post's `source`."""
-    author = payload["source"].get("author")
+def add(
+    connection: Connection,
+    kind: JobKind,
+    subject: str,
+    payload: Mapping[str, Any],
+    delay: timedelta = timedelta(),
+) -> None:
+    """Queue a job behind those of its kind and subject. It is erased with its `source`'s author."""
+    author = payload.get("source", {}).get("author")
     row = {"kind": kind, "subject": subject, "payload": payload, "attempts": 0}
-    times = {"due_at": now(), "created_at": now()}
+    times = {"due_at": now() + delay, "created_at": now()}
     connection.execute(jobs.insert(), {**row, **times, "author": author and author.lower()})
 
 
@@ -73,9 +72,12 @@ def replace(
 def claim(connection: Connection, kind: JobKind, count: int) -> list[Job]:
     """Lease up to `count` jobs that are due, each the first of its subject."""
     moment, token = now(), secrets.token_hex(8)
-    values = {"of_kind": kind, "count": count, "token": token}
-    rows = connection.execute(_CLAIM, {**values, "now": moment, "until": moment + LEASE})
-    return sorted((Job(*row) for row in rows), key=lambda job: job.id)
+    rows = connection.execute(_DUE, {"of_kind": kind, "count": count, "now": moment}).all()
+    if rows:
+        leased = jobs.update().values(lease=token, due_at=moment + LEASE)
+        chosen = jobs.c.id.in_([row.id for row in rows])
+        connection.execute(leased.where(chosen).values(attempts=jobs.c.attempts + 1))
+    return sorted(Job(row.id, kind, row.payload, row.attempts + 1, token) for row in rows)
 
 
 def renew(connection: Connection, held: Collection[Job]) -> None:
@@ -94,9 +96,14 @@ def finish(connection: Connection, job: Job) -> bool:
     return connection.execute(jobs.delete().where(*held)).rowcount == 1
 
 
-def postpone(connection: Connection, job: Job, error: str) -> None:
-    """Schedule the next attempt. The pause doubles from about a second, up to five minutes."""
-    pause_s = min(2 ** (job.attempts - 1), _MAX_PAUSE_S) * random.uniform(0.75, 1)
+def pause_after(job: Job, asked_s: float = 0.0) -> float:
+    """It doubles from about a second up to five minutes, unless a longer one was asked for."""
+    doubled = min(2 ** (job.attempts - 1), _MAX_PAUSE_S) * random.uniform(0.75, 1)
+    return max(doubled, min(asked_s, _MAX_ASKED_PAUSE_S))
+
+
+def postpone(connection: Connection, job: Job, error: str, pause_s: float) -> None:
+    """Schedule the next attempt."""
     values = {"due_at": now() + timedelta(seconds=pause_s), "lease": None, "error": error}
     connection.execute(jobs.update().where(_still_held([job])).values(values))
 
@@ -115,8 +122,9 @@ def failing(connection: Connection) -> FailingJobs:
         {
             "id": row.id,
             "kind": row.kind,
-            "repository": row.payload["source"].get("repository"),
-            "url": row.payload["source"].get("url"),
+            "flag_id": row.payload.get("flag_id"),
+            "repository": row.payload.get("source", {}).get("repository"),
+            "url": row.payload.get("source", {}).get("url"),
             "attempts": row.attempts,
             "error": row.error,
             "created_at": row.created_at,
@@ -133,9 +141,12 @@ def retry(connection: Connection, ids: Sequence[int] | None) -> int:
     return connection.execute(query if ids is None else query.where(jobs.c.id.in_(ids))).rowcount
 
 
-def discard(connection: Connection, ids: Sequence[int]) -> int:
-    """Give up on these jobs, if they keep failing. Gives how many there were."""
-    return connection.execute(jobs.delete().where(jobs.c.id.in_(ids), _IS_FAILING)).rowcount
+def discard(connection: Connection, ids: Sequence[int]) -> Sequence[Row[Any]]:
+    """Give up on these jobs, if they keep failing, and give their rows."""
+    chosen = (jobs.c.id.in_(ids), _IS_FAILING)
+    rows = connection.execute(select(jobs).where(*chosen)).all()
+    connection.execute(jobs.delete().where(*chosen))
+    return rows
 
 
 def _still_held(held: Collection[Job]) -> ColumnElement[bool]:

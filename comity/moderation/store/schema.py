@@ -5,13 +5,17 @@ Every released schema must open in every later release. So a change here needs a
 the JSON columns.
 """
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
+    Connection,
     Date,
     DateTime,
     Dialect,
@@ -23,6 +27,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
 )
 
 _MAX_LINE_CHARACTERS = 500
@@ -31,6 +36,19 @@ _MAX_LINE_CHARACTERS = 500
 def now() -> datetime:
     """The present, as the tables hold times."""
     return datetime.now(UTC)
+
+
+def matching(table: Table, key: Mapping[str, Any]) -> list[ColumnElement[bool]]:
+    """The conditions that these columns have these values."""
+    return [table.c[name] == value for name, value in key.items()]
+
+
+def upsert(
+    connection: Connection, table: Table, key: Mapping[str, Any], values: Mapping[str, Any]
+) -> None:
+    """Update a row, or else insert it. Writers take turns, so nothing comes between the two."""
+    if not connection.execute(table.update().where(*matching(table, key)).values(values)).rowcount:
+        connection.execute(table.insert(), {**key, **values})
 
 
 class _Time(TypeDecorator[datetime]):
@@ -76,31 +94,42 @@ flags = Table(
     Column("id", _Id, primary_key=True),
     Column("post_key", _Line, nullable=False, unique=True),
     Column("thread_key", _Line, nullable=False),
+    Column("repository_key", _Line),
     Column("opens_thread", Boolean, nullable=False),
     # These two are in lower case, for look-ups. `source` has them as they were given.
     Column("repository", _Line),
     Column("author", _Line),
+    # For a post that was reported by its link, which names no author.
+    Column("author_digest", Text),
     Column("source", _Json, nullable=False),
     Column("origin", Text, nullable=False),
+    # These three, and whether there is text, are the flag's state.
     Column("status", Text, nullable=False),
-    # The decision on the stored text. It outlasts a clean edit or a deletion of the post.
     Column("decision", Text),
-    # It grows whenever an edit replaces the stored text.
+    Column("edited", Boolean, nullable=False, server_default=false()),
+    # It grows with every change of the state, and with every edit and decision.
     Column("revision", Integer, nullable=False),
+    Column("severity", Double, nullable=False, server_default="3"),
     Column("score", Double, nullable=False),
     Column("results", _Json, nullable=False),
-    # The title and the body. Both columns are null once the text is erased.
+    # The title and body to judge, and what the post says now if that differs. All three columns
+    # are null once the text is erased.
     Column("texts", _Json),
+    Column("current_texts", _Json),
     Column("text_stored_at", _Time),
-    # The GitHub label that the thread carries while this flag is open or confirmed.
-    Column("thread_label", _Line),
+    Column("quoted_abuse", Boolean, nullable=False, server_default=false()),
+    Column("scanned", Boolean, nullable=False, server_default=false()),
+    # Nothing automatic follows from a silent flag.
+    Column("silent", Boolean, nullable=False, server_default=false()),
     Column("created_at", _Time, nullable=False),
-    Index("ix_flags_queue", "status", "score", "id"),
-    Index("ix_flags_repository_queue", "repository", "status", "score", "id"),
+    Index("ix_flags_queue", "status", "severity", "score", "id"),
+    Index("ix_flags_repository_queue", "repository", "status", "severity", "score", "id"),
+    Index("ix_flags_repository_key", "repository_key"),
     Index("ix_flags_thread_key", "thread_key"),
     Index("ix_flags_author", "author"),
     Index("ix_flags_text_stored_at", "text_stored_at"),
-    Index("ix_flags_created_at", "created_at"),
+    # It has all that the trends need, so that they read no flag's text.
+    Index("ix_flags_created_at", "created_at", "repository", "origin", "decision", "id"),
     sqlite_autoincrement=True,
 )
 
@@ -130,6 +159,52 @@ decisions = Table(
     Column("decided_at", _Time, nullable=False),
     Index("ix_decisions_flag_id", "flag_id"),
     sqlite_autoincrement=True,
+)
+
+# The place that a flag had in the queue before each edit that moved it.
+former_ranks = Table(
+    "former_ranks",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("flag_id", _Id, ForeignKey("flags.id", ondelete="CASCADE"), nullable=False),
+    Column("severity", Double, nullable=False),
+    Column("score", Double, nullable=False),
+    Index("ix_former_ranks_flag_id", "flag_id"),
+    sqlite_autoincrement=True,
+)
+
+# What a moderator or the policy has asked for about a flag, and how far that has come.
+actions = Table(
+    "actions",
+    metadata,
+    Column("flag_id", _Id, ForeignKey("flags.id", ondelete="CASCADE"), primary_key=True),
+    Column("action", Text, primary_key=True),
+    Column("name", _Line, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("detail", Text),
+    Column("moderator", _Line),
+    Column("error", _Line),
+)
+
+# The changes to each post or thread that were asked for, and whether Comity made them.
+changes = Table(
+    "changes",
+    metadata,
+    Column("subject", _Line, primary_key=True),
+    Column("action", Text, primary_key=True),
+    Column("name", _Line, primary_key=True),
+    Column("ours", Boolean, nullable=False),
+)
+
+# Every name, in lower case, under which a repository has been seen.
+repositories = Table(
+    "repositories",
+    metadata,
+    Column("platform", Text, primary_key=True),
+    Column("name", _Line, primary_key=True),
+    Column("id", BigInteger),
+    Column("host", _Line),
+    Column("visibility", Text),
 )
 
 # The outbox: work that is still to do. A row is deleted when its work is done.
@@ -168,6 +243,8 @@ posts = Table(
     metadata,
     Column("post_key", _Line, primary_key=True),
     Column("written_at", _Time),
+    Column("edit", _Json),
+    Column("author_digest", Text),
     Column("deleted", Boolean, nullable=False),
     Column("seen_at", _Time, nullable=False),
     Index("ix_posts_seen_at", "seen_at"),
@@ -179,4 +256,5 @@ post_counts = Table(
     Column("day", Date, primary_key=True),
     Column("repository", _Line, primary_key=True),
     Column("posts", BigInteger, nullable=False),
+    Column("not_assessed", BigInteger, nullable=False, server_default="0"),
 )

@@ -11,6 +11,7 @@ from comity.moderation.store.listing import filters
 from comity.moderation.store.schema import flags, now, post_counts, scores
 
 _THRESHOLD_STEPS = 20
+_SCORE_DIGITS = 4
 
 
 def open_flags(connection: Connection) -> int:
@@ -34,21 +35,30 @@ def trend(connection: Connection, query: TrendQuery) -> Trend:
     starts = [start_of(now().date()) - back * length for back in reversed(range(query.count))]
     counts: dict[date, Counter[str]] = defaultdict(Counter)
 
-    posts = select(post_counts.c.day, post_counts.c.posts).where(post_counts.c.day >= starts[0])
+    posts = select(post_counts).where(post_counts.c.day >= starts[0])
     if query.repository:
         posts = posts.where(post_counts.c.repository == query.repository.lower())
-    for day, count in connection.execute(posts):
-        counts[start_of(day)]["posts"] += count
+    for row in connection.execute(posts):
+        counts[start_of(row.day)].update(posts=row.posts, not_assessed=row.not_assessed)
 
-    groups = (func.date(flags.c.created_at, type_=Date), flags.c.origin, flags.c.decision)
-    raised = select(*groups, func.count()).where(
+    # With a detector, a flag is confirmed only if the moderator left that detector ticked.
+    confirmed = scores.c.confirmed if query.detector else flags.c.decision == "confirm"
+    raised = select(flags.c.created_at, flags.c.origin, confirmed).where(
         flags.c.created_at >= datetime.combine(starts[0], time(), UTC),
-        *filters(query.repository, query.detector),
+        *filters(query.repository, None),
     )
-    for day, origin, decision, count in connection.execute(raised.group_by(*groups)):
-        if origin == "model":
-            counts[start_of(day)].update({"flags": count, decision or "undecided": count})
-        elif origin == "report" and decision == "confirm":
+    if query.detector:
+        raised = raised.join(scores).where(scores.c.detector == query.detector)
+        raised = raised.where(scores.c.flagged | (query.detector == "spam"))
+    rows = raised.subquery()
+    groups = (func.date(rows.c[0], type_=Date), rows.c[1], rows.c[2])
+    for day, origin, said, count in connection.execute(
+        select(*groups, func.count()).group_by(*groups)
+    ):
+        if origin == "model" and query.detector != "spam":
+            outcome = {True: "confirm", False: "dismiss", None: "undecided"}[said]
+            counts[start_of(day)].update({"flags": count, outcome: count})
+        elif origin != "suggestion" and said:
             counts[start_of(day)]["reported"] += count
     return {"periods": [_period(start, counts[start]) for start in starts]}
 
@@ -67,7 +77,12 @@ def thresholds(
     rows = connection.execute(query).all()
     confirmed = [row.score for row in rows if row.confirmed]
     dismissed = [row.score for row in rows if not row.confirmed]
-    steps = {step / _THRESHOLD_STEPS for step in range(1, _THRESHOLD_STEPS)}
+    # The steps are quantiles of the scores, and the lowest that would flag no dismissed post.
+    steps = {
+        rows[step * len(rows) // _THRESHOLD_STEPS].score for step in range(_THRESHOLD_STEPS) if rows
+    }
+    if dismissed:
+        steps.add(min(round(dismissed[-1] + 10**-_SCORE_DIGITS, _SCORE_DIGITS), 1.0))
     effects: list[ThresholdEffect] = [
         {
             "threshold": threshold,
@@ -91,6 +106,7 @@ def _period(start: date, counts: Counter[str]) -> Period:
     return {
         "start": start,
         "posts": posts,
+        "not_assessed": counts["not_assessed"],
         "flags": counts["flags"],
         "confirmed": counts["confirm"],
         "dismissed": counts["dismiss"],
