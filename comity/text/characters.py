@@ -22,7 +22,7 @@ _DECOMPOSED = re.compile("[^\n][\u0300-\u036f\u1160-\u11ff\u3099\u309a]{1,4}")
 # Variation selectors, skin tones, and the sign that gives an emoji a gender.
 _MODIFIER = re.compile("\u200d[♀♂]|[\ufe00-\ufe0f\U0001f3fb-\U0001f3ff\u034f\u0334-\u0338\u20e3]")
 _REPEATED_EMOJI = re.compile(r"( [^\w\s\x00-\x7f] )(?:\s?\1)+")
-_SHORTCODE = re.compile(r"(?<![\w:]):[a-z0-9_+-]{2,40}:(?::[a-z0-9_+-]{2,40}:){0,9}(?!\w)")
+_SHORTCODE = re.compile(r":(?<![\w:]:)[a-z0-9_+-]{2,40}:(?::[a-z0-9_+-]{2,40}:){0,9}(?!\w)")
 
 
 def is_emoji(character: str) -> bool:

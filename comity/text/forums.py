@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from comity.text.masking import blank, blank_matches
+from comity.text.masking import blank, blank_matches, holds_any
 from comity.text.offsets import MappedText, Span
 
 _BLOCK_TAG = re.compile(
@@ -16,11 +16,14 @@ _STYLE_TAG = re.compile(
     r"|\[([bius])\](?=[^\n]{0,300}?\[/\1\])|\{color(?::[#\w]{1,20})?\}",
     re.I,
 )
+_JIRA_HEADING = re.compile(r"h[1-6]\. ")
 _JIRA_MARKUP = re.compile(r"^bq\. .*|^h[1-6]\. |\[~[\w.:-]{1,80}\]|\{\{[^{}\n]{1,200}\}\}", re.M)
 
 
 def hide_forum_markup(text: MappedText) -> MappedText:
     """A block that is never closed hides nothing."""
+    if not holds_any(text.text, "[", "{", "bq. ") and not _JIRA_HEADING.search(text.text):
+        return text
     text = text.in_place(lambda source: blank(source, _blocks(source))).delete(_STYLE_TAG)
     return text.in_place(lambda source: blank_matches(_JIRA_MARKUP, source))
 

@@ -9,13 +9,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from comity.api.languages import CODES, ENGLISH
-from comity.text.vocabulary import LANGUAGES, WIDESPREAD, load_vocabulary, rate
+from comity.text.vocabulary import LANGUAGES, WIDESPREAD, english_words, rate
 from comity.text.word_lists import ENGLISH_ABUSE, ENGLISH_WORDS, FOREIGN_INSULTS, RUSSIAN_OBSCENITY
 
 _LATIN = "A-Za-z\u00c0-\u024f\u1e00-\u1eff"
@@ -40,6 +41,7 @@ _SCRIPTS = {
 _DOUBTFUL = 1.5
 _CLEAR = 3.0
 _CLEAR_BESIDE_ENGLISH = 6.0
+_FEW_SENTENCES = 20
 _HEAD_STARTS = np.array([float(code in WIDESPREAD) for code in LANGUAGES[1:]])
 """A few words of Russian or Spanish fit their smaller neighbours as well."""
 
@@ -88,24 +90,31 @@ class _Evidence(NamedTuple):
 
 
 _PLAINLY_ENGLISH = _Evidence(ENGLISH, np.inf, ())
+_TERSE_ENGLISH = _Evidence(ENGLISH, 0, ())
 _IN_ENGLISH = SentenceLanguage(ENGLISH)
 
 
 def identify(sentences: Sequence[str], *, among_code: bool = False) -> Languages:
     """A sentence that is too short to tell follows the rest of the text.
 
-    `among_code`, as beside clear English, it takes more to call a sentence anything else.
+    Beside clear English, in a long text and `among_code`, another language needs more evidence.
     """
     evidence = {sentence: _evidence(sentence) for sentence in dict.fromkeys(sentences)}
     if all(one is _PLAINLY_ENGLISH for one in evidence.values()):
         return Languages(ENGLISH, [_IN_ENGLISH] * len(sentences))
     has_english = any(one.language == ENGLISH and one.margin >= _CLEAR for one in evidence.values())
-    needed = _CLEAR_BESIDE_ENGLISH if has_english or among_code else _CLEAR
+    is_strict = has_english or among_code or len(evidence) > _FEW_SENTENCES
+    needed = _CLEAR_BESIDE_ENGLISH if is_strict else _CLEAR
     clear = [s for s, one in evidence.items() if one.language != ENGLISH and one.margin >= needed]
     main = _commonest(clear, [evidence[sentence].language for sentence in clear])
+    if clear:
+        terse = [sentence for sentence, one in evidence.items() if one is _TERSE_ENGLISH]
+        evidence |= {sentence: _by_its_words(sentence, ()) for sentence in terse}
     decided = {text: _decide(text, one, main, needed) for text, one in evidence.items()}
     found = [decided[sentence] for sentence in sentences]
-    return Languages(_commonest(sentences, [one.language for one in found]), found)
+    return Languages(
+        _commonest(sentences, [one.language for one in found]) if clear else ENGLISH, found
+    )
 
 
 def has_other_script(text: str) -> bool:
@@ -115,14 +124,15 @@ def has_other_script(text: str) -> bool:
 
 def load_languages() -> None:
     """Load what `identify` needs. That takes a second or two, so a service does it at its start."""
-    load_vocabulary()
+    english_words()
     _identifier()
 
 
 def _evidence(sentence: str) -> _Evidence:
     words = _LATIN_WORD.findall(sentence.lower())
     english = len(ENGLISH_WORDS.intersection(words))
-    also = tuple(dict.fromkeys(filter(None, map(_insult_in, words))))
+    others = list(filterfalse(english_words().__contains__, words))
+    also = tuple(dict.fromkeys(filter(None, map(_insult_in, others)))) if others else ()
     if has_other_script(sentence):
         language = _language_of_script(sentence)
         # Names count for neither side.
@@ -132,9 +142,9 @@ def _evidence(sentence: str) -> _Evidence:
         if other >= 4 * english and 2 * other >= latin:
             return _Evidence(language, np.inf, also)
         also += (language,)
-    if english >= max(len(words) / 5, 2):
+    if english >= max(len(words) / 5, 2) or len(words) >= max(4 * len(others), 3):
         return _Evidence(ENGLISH, np.inf, also) if also else _PLAINLY_ENGLISH
-    return _by_its_words(sentence, also)
+    return _by_its_words(sentence, also) if others or also else _TERSE_ENGLISH
 
 
 def _insult_in(word: str) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from comity.text.masking import blank, blank_matches
+from comity.text.masking import blank, blank_matches, holds_any
 from comity.text.offsets import Span
 
 _LOG_LINE = re.compile(
@@ -27,6 +27,7 @@ _CODE_LINE = re.compile(
     r"[^\n]*(?:[)\]\w\"'];|\) ?\{|=> ?\{)$|[\])};]+$|[\w.\[\]]+ [-+:]?= \S|[\w.]+\(.*\)$"
     r"|def \w+\(.*:$"
 )
+_CODE_MARK = re.compile(r"[=(){}]")
 _STRING = re.compile(r'"[^"\n]*"|\'[^\'\n]*\'')
 _RUN_OF_WORDS = re.compile(r"(?:(?<!\S)[A-Za-z']+[,.!?]? +){4}")
 _HUNK = re.compile(r"^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
@@ -45,6 +46,7 @@ _ADDRESS_OR_MENTION = re.compile(
     r"|(?<![\w@$*#!%&])@[A-Za-z0-9][\w-]{0,38}(?:/[\w-]{1,60}|\[bot\])?"
 )
 _PATH = re.compile(r"(?<![\w./~-])(?:[~.]{0,2}(?:/[\w.-]+){2,}|(?:[\w.-]+/)+[\w-]+\.[a-z]{1,4}\b)")
+_DIGIT_BY_A_LETTER = re.compile(r"[0-9](?:[A-Za-z]|(?<=[A-Za-z][0-9]))")
 _IDENTIFIER = re.compile(r"\b(?=(?:[A-Za-z]*\d){3})(?=\d*[A-Za-z])[A-Za-z0-9]{7,}\b")
 
 
@@ -74,6 +76,8 @@ def hide_machine_lines_but_remarks(text: str) -> str:
 
 def hide_bare_patches(text: str) -> str:
     """Blank runs of added and removed lines that were pasted without a hunk's header."""
+    if not holds_any(text, "\n-", "\n+", "\n\t", "\n "):
+        return text
     return blank(text, [run.span() for run in _SIGNED_LINES.finditer(text) if _is_patch(run[0])])
 
 
@@ -88,7 +92,7 @@ def hide_references(text: str) -> str:
 
 def hide_identifiers(text: str) -> str:
     """Blank hashes and random ids, whose pieces would otherwise be read as words."""
-    return blank_matches(_IDENTIFIER, text)
+    return blank_matches(_IDENTIFIER, text) if _DIGIT_BY_A_LETTER.search(text) else text
 
 
 def _machine_lines(text: str) -> Iterator[Span]:
@@ -118,7 +122,7 @@ def _is_machine_line(line: str) -> bool:
         return False
     if _LOG_LINE.match(line):
         return True
-    if not _CODE_LINE.match(line) or not re.search(r"[=(){}]", line):
+    if not _CODE_MARK.search(line) or not _CODE_LINE.match(line):
         return False
     return not _RUN_OF_WORDS.search(_STRING.sub("", line))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from comity.text.masking import blank, blank_matches
+from comity.text.masking import blank, blank_matches, holds_any
 from comity.text.spelling import has_rude_word
 
 _DATE_START = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|\d)"
@@ -26,6 +26,7 @@ _TRAILER = re.compile(
     r"|^(?:You are receiving this because|Reply to this email directly).*",
     re.M,
 )
+_TRAILER_WORDS = ("-by: ", "Cc: ", "Change-Id", "Sent from", "Outlook", "receiving", "Reply to")
 _HISTORY = re.compile(
     r"^(?:-{2,20} ?(?:Original Message|Forwarded message) ?-{2,20}"
     r"|From: [^\n]{1,200}\n(?:Sent|Date): [^\n]{1,200}\n(?:To|Cc|Subject): )",
@@ -66,6 +67,7 @@ _FIRST_NAME = r"[A-ZÀ-Þ][a-zß-ÿ]{1,15}(?:-[A-Z][a-z]{1,15})?"
 # A signature is its author's own words, but the name that opens it says nothing.
 _SIGNATURE_NAME = re.compile(rf"^-- ?\n{_FIRST_NAME}(?: {_FIRST_NAME})? *$", re.M)
 _RUDE_SOUNDING_NAME = re.compile(r"\b(?:Dick|Cock)\b")
+_LAST_NAME = re.compile(r"[A-ZÀ-Þ]\S*\Z")
 _ANY_SIGN_OFF = re.compile(
     r"(?P<formula>(?:^|(?<=  ))(?:(?:(?:Best|Kind|Warm) )?[Rr]egards|Cheers|Sincerely"
     r"|Best(?: wishes)?|(?:Many t|T)hanks|Thank you|BR)"
@@ -78,19 +80,23 @@ _ANY_SIGN_OFF = re.compile(
 def hide_mail(text: str, version: int) -> str:
     """Blank what a mail client or a convention added to the message. The length is kept."""
     text = _hide_reply_headers(text)
-    for history in _ANY_HISTORY.finditer(text):
+    has_fields = text.count(":") + text.count("：") >= 3
+    for history in _ANY_HISTORY.finditer(text) if has_fields else ():
         if _is_mail_header(history["fields"]):
             # A header with nothing above it belongs to the message itself, as in a mailed patch.
             if text[: history.start()].strip():
                 text = blank(text, [(history.start(), len(text))])
                 break
             text = blank(text, [history.span()])
-    text = _hide_from(text, _MARKED_HISTORY)
+    if "--" in text:
+        text = _hide_from(text, _MARKED_HISTORY)
     if version == 2:
         text = _hide_ending(_NAMED_SIGNATURE, text)
     elif (name := _find_ending(_SIGNATURE_NAME, text)) and not _is_rude(name[0], is_name=True):
         text = blank(text, [name.span()])
-    return _hide_sign_off(blank_matches(_TRAILER, text), version)
+    if holds_any(text, *_TRAILER_WORDS):
+        text = blank_matches(_TRAILER, text)
+    return _hide_sign_off(text, version)
 
 
 def hide_attributions(text: str) -> str:
@@ -108,7 +114,7 @@ def hide_mail_version_1(text: str) -> str:
 
 
 def _hide_reply_headers(text: str) -> str:
-    if any(word in text for word in _HEADER_WORDS):
+    if holds_any(text, *_HEADER_WORDS):
         return blank_matches(_REPLY_HEADER, text)
     return text
 
@@ -125,7 +131,8 @@ def _is_mail_header(fields: str) -> bool:
 
 
 def _hide_sign_off(text: str, version: int) -> str:
-    ending = _find_ending(_ANY_SIGN_OFF, text)
+    ends_in_name = _LAST_NAME.search(text.rstrip()[-40:])
+    ending = _find_ending(_ANY_SIGN_OFF, text) if ends_in_name else None
     if ending is None or not text[: ending.start()].strip():
         return text
     # A last word such as "Nonsense" is no name, unless a formula or a dash introduces it.

@@ -15,14 +15,25 @@ def blank(text: str, spans: Iterable[Span]) -> str:
             continue
         start = max(start, done)
         pieces.append(text[done:start])
-        pieces.append("\n".join(" " * len(line) for line in text[start:end].split("\n")))
+        pieces.append(_spaces(text[start:end]))
         done = end
     return "".join(pieces) + text[done:] if pieces else text
 
 
 def blank_matches(pattern: re.Pattern[str], text: str) -> str:
     """Blank every match of `pattern`."""
-    return blank(text, [match.span() for match in pattern.finditer(text)])
+    return pattern.sub(lambda match: _spaces(match[0]), text)
+
+
+def holds_any(text: str, *marks: str) -> bool:
+    """Whether `text` holds one of `marks`. It is far quicker than a pattern that finds nothing."""
+    return any(map(text.__contains__, marks))
+
+
+def _spaces(text: str) -> str:
+    if "\n" not in text:
+        return " " * len(text)
+    return "\n".join([" " * len(line) for line in text.split("\n")])
 
 
 def sparing(pattern: re.Pattern[str], hide: Callable[[str], str]) -> Callable[[str], str]:

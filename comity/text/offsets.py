@@ -1,7 +1,7 @@
 """Rewriting a text while remembering where each part of it came from."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,13 +18,8 @@ class Edit(NamedTuple):
     text: str = ""
 
 
-class _Move(NamedTuple):
-    """Where one edit's text stands after a rewrite, and what it replaced."""
-
-    start: int
-    end: int
-    old_start: int
-    old_end: int
+_Move = tuple[int, int, int, int]
+"""Where one edit's text starts and ends after a rewrite, and the same of what it replaced."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,27 +29,16 @@ class MappedText:
     text: str
     rewrites: tuple[list[_Move], ...] = ()
 
-    def edit(self, edits: Iterable[Edit]) -> "MappedText":
+    def edit(self, edits: Iterable[tuple[int, int, str]]) -> "MappedText":
         """Apply edits, given in any order. Of two that overlap, the earlier or longer wins."""
-        pieces: list[str] = []
-        moves: list[_Move] = []
-        done = growth = 0
-        for start, end, text in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
-            if start >= done:
-                pieces += self.text[done:start], text
-                moves.append(_Move(start + growth, start + growth + len(text), start, end))
-                done, growth = end, growth + len(text) - (end - start)
-        if not moves:
-            return self
-        return MappedText("".join(pieces) + self.text[done:], (*self.rewrites, moves))
+        return self._apply(sorted(edits, key=lambda edit: (edit[0], -edit[1])))
 
     def substitute(self, pattern: re.Pattern[str], rewrite: Callable[[str], str]) -> "MappedText":
         """Replace each match of `pattern` with what `rewrite` makes of it."""
-        return self.edit(
-            Edit(*match.span(), new)
-            for match in pattern.finditer(self.text)
-            if (new := rewrite(match[0])) != match[0]
-        )
+        if not (first := pattern.search(self.text)):
+            return self
+        matches = pattern.finditer(self.text, first.start())
+        return self._apply([(*m.span(), new) for m in matches if (new := rewrite(m[0])) != m[0]])
 
     def delete(self, pattern: re.Pattern[str]) -> "MappedText":
         """Remove each match of `pattern`, closing the gap."""
@@ -78,6 +62,19 @@ class MappedText:
                 if (old_end - old_start) - (end - start) > 2:
                     yield _original(self.rewrites[:depth], old_start, old_end)
 
+    def _apply(self, edits: list[tuple[int, int, str]]) -> "MappedText":
+        if not edits:
+            return self
+        pieces: list[str] = []
+        moves: list[_Move] = []
+        done = growth = 0
+        for start, end, text in edits:
+            if start >= done:
+                pieces += self.text[done:start], text
+                moves.append((start + growth, start + growth + len(text), start, end))
+                done, growth = end, growth + len(text) - (end - start)
+        return MappedText("".join(pieces) + self.text[done:], (*self.rewrites, moves))
+
 
 def is_within(position: int, spans: Sequence[Span]) -> bool:
     """Whether one of `spans`, which are in order and apart, holds the position."""
@@ -86,17 +83,12 @@ def is_within(position: int, spans: Sequence[Span]) -> bool:
 
 
 def _original(rewrites: Sequence[list[_Move]], start: int, end: int) -> Span:
+    """Each end moves with the last edit before it, or to the end of the edit that it is in."""
     for moves in reversed(rewrites):
-        start, end = _source(moves, start)[0], _source(moves, end - 1)[1]
+        if before := bisect_left(moves, (start + 1,)):
+            _, new_end, old_start, old_end = moves[before - 1]
+            start = old_start if start < new_end else start + old_end - new_end
+        if before := bisect_left(moves, (end,)):
+            _, new_end, _, old_end = moves[before - 1]
+            end = old_end + max(0, end - new_end)
     return start, end
-
-
-def _source(moves: list[_Move], position: int) -> Span:
-    """What one character replaced, or where it stood if no edit touched it."""
-    before = bisect_right(moves, position, key=lambda move: move.start)
-    if before:
-        move = moves[before - 1]
-        if position < move.end:
-            return move.old_start, move.old_end
-        position += move.old_end - move.end
-    return position, position + 1

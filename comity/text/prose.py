@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from string import punctuation
 
 from comity.text.characters import UNSPACED, plain_characters, render_shortcodes
 from comity.text.forums import hide_forum_markup
@@ -24,7 +25,7 @@ from comity.text.markdown import hide_markdown
 from comity.text.masking import blank_matches, sparing
 from comity.text.offsets import MappedText, Span
 from comity.text.rendering import render_markdown
-from comity.text.sentences import split_sentences
+from comity.text.sentences import split_sentences, trimmed
 from comity.text.sentencex_splitter import split_with_sentencex
 from comity.text.spelling import Reader, restore_spelling, simplify_characters
 
@@ -35,10 +36,16 @@ _CARRIAGE_RETURN = re.compile("\r\n?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # Emphasis, table rules and the joints of joined_words. Asterisks inside a word are censorship.
 _DECORATION = re.compile(
-    r"[|~^`=_]+|(?<![\w*])\*{1,3}(?!\*)|(?<=\w[\w.,!?:])\*{1,3}(?![\w*])"
-    r"|(?<=[A-Za-z])[&+](?=[A-Za-z])"
+    r"""[|~^`=_*&+](?:
+        (?<=[|~^`=_])[|~^`=_]*
+      | (?<=\*)(?<![\w*]\*)\*{0,2}(?!\*) | (?<=\w[\w.,!?:]\*)\*{0,2}(?![\w*])
+      | (?<=[A-Za-z][&+])(?=[A-Za-z])
+    )""",
+    re.X,
 )
 _UNSPACED_LINE = re.compile(f"^{UNSPACED.pattern}.*", re.M)
+_NO_SYMBOLS = str.maketrans(punctuation, " " * len(punctuation))
+_MANY_SYMBOLS = 2000
 _LONG_PUNCTUATION = re.compile(r"([^\w\s])\1{3,}")
 
 
@@ -114,7 +121,13 @@ def finish(
     mapped = MappedText(text, visible.rewrites)
     bounds: list[Span] = []
     sentences: list[Span] = []
-    found = split_sentences(mapped, comment) if version > 2 else split_with_sentencex(text, version)
+    if version < 3:
+        found = split_with_sentencex(text, version)
+    else:
+        found = split_sentences(mapped, comment)
+        if len(text) > _MANY_SYMBOLS:
+            mapped = mapped.in_place(partial(_without_symbols, sentences=found))
+            found = trimmed(mapped.text, found)
     for span in found:
         start, end = mapped.original(*span)
         if sentences and start < sentences[-1][1]:
@@ -123,6 +136,21 @@ def finish(
         bounds.append(span)
         sentences.append((start, end))
     return Prose(mapped, tuple(bounds), tuple(sentences), tuple(sorted(respelled)))
+
+
+def _without_symbols(text: str, sentences: Sequence[Span]) -> str:
+    """Blank the punctuation of sentences that are full of it, if a text has a great deal of them.
+
+    A model spends as long on a bracket as on a word.
+    """
+    plain = text.translate(_NO_SYMBOLS)
+    dense, symbols = [], 0
+    for start, end in sentences:
+        count = plain.count(" ", start, end) - text.count(" ", start, end)
+        if 5 * count > end - start:
+            dense.append((start, end, plain[start:end]))
+            symbols += count
+    return MappedText(text).edit(dense).text if symbols > _MANY_SYMBOLS else text
 
 
 def _render(comment: str, version: int, multilingual: bool) -> MappedText:

@@ -25,8 +25,8 @@ _ALERT = re.compile(
 )
 _ALERT_MARKS = re.compile(r"^ {0,3}>(?: ?\[!\w+\])?", re.M)
 INLINE_TAG = re.compile(
-    r"</?(?:b|i|u|s|em|strong|span|sub|sup|del|ins|font|small|mark|wbr)"
-    r"(?:\s[^<>=]{0,40}=[^<>]{0,500})?\s?/?>|(?<=\w)<!--[^<>]{0,200}-->(?=\w)",
+    r"<(?:/?(?:b|i|u|s|em|strong|span|sub|sup|del|ins|font|small|mark|wbr)"
+    r"(?:\s[^<>=]{0,40}=[^<>]{0,500})?\s?/?>|(?<=\w<)!--[^<>]{0,200}-->(?=\w))",
     re.I,
 )
 _RARE_INLINE_TAG = re.compile(
@@ -38,8 +38,8 @@ _BLOCK_TAG = re.compile(r"<(?:br ?/?|/?(?:p|div|li|td|th|dt|dd|h[1-6]|summary))>
 ENTITY = re.compile(r"&(?:[A-Za-z]{2,10}|#\d{2,7}|#[xX][\da-fA-F]{2,6});")
 _ESCAPE = re.compile(r"\\(?=[*_#`\[\]<>!.-])")
 # Bold that CommonMark rejects, as in "** 64 bit**". Its closing marks are no masked letters.
-_LOOSE_BOLD = re.compile(r"(?<![\w*])(\*\*) ?\w[^*\n]{0,200}?(\*\*)(?![\w*])")
-_UNANSWERED = re.compile(r"^_No response_$", re.M)
+_LOOSE_BOLD = re.compile(r"(\*\*)(?<![\w*]\*\*) ?\w[^*\n]{0,200}?(\*\*)(?![\w*])")
+_UNANSWERED = re.compile(r"_No response_(?<!._No response_)$", re.M)
 
 
 def render_markdown(text: MappedText, version: int) -> MappedText:

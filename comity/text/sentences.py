@@ -1,16 +1,16 @@
 """Finding the sentences of prepared text. A model reads each alone, so none may swallow another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from comity.text.characters import is_emoji
 from comity.text.offsets import MappedText, Span
 
 _MAX_SENTENCE = 1000
+_MANY_SENTENCES, _TINY, _JOINED = 300, 12, 80
 _LETTER = re.compile(r"[^\W\d_]")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) ")
-_LINE = re.compile(r"\S(?:.*\S)?")
 
 # Mail clients and editors wrap lines at a width between these.
 _NARROWEST, _WIDEST = 55, 100
@@ -26,13 +26,13 @@ _CAPITALISED = re.compile(r"[A-Z][a-z]+\b")
 _OWN_LINE = re.compile(r"[ \t]{0,8}(?:#{1,6} |\|)")
 
 _STOP = re.compile(
-    r"""
-      (?P<aside>"[^"]{1,120}"|\([^()]{1,120}\))
-    | (?<![.!?。])(?P<stop>[.!?。]++)["')\]*]*+
+    r"""["(.!?。](?:
+      (?P<aside>(?<=")[^"]{1,120}"|(?<=\()[^()]{1,120}\))
+    | (?<=[.!?。])(?<![.!?。]{2})(?P<stop>[.!?。]*+)["')\]*]*+
       # An emoji or a smiley belongs to the sentence before it.
       (?:\ +(?:[^\w\s\x00-\u2200]|[:;]-?[()DP/])(?!\S))*+
       (?:\s+|\Z|(?=(?P<joined>[A-Z][a-z]*\b)))
-    """,
+    )""",
     re.X,
 )
 _ABBREVIATION = re.compile(
@@ -53,10 +53,13 @@ def split_sentences(prose: MappedText, comment: str) -> list[Span]:
     """
     text, comment = prose.text, comment.replace("\r", "\n")
     spans = (span for start, end in _passages(prose, comment) for span in _split(text, start, end))
-    return trimmed(text, (piece for span in spans for piece in bounded(text, *span)))
+    if len(text) > _MAX_SENTENCE:
+        spans = (piece for span in spans for piece in bounded(text, *span))
+    sentences = trimmed(text, spans)
+    return _fewer(sentences) if len(sentences) > _MANY_SENTENCES else sentences
 
 
-def trimmed(text: str, spans: Iterator[Span]) -> list[Span]:
+def trimmed(text: str, spans: Iterable[Span]) -> list[Span]:
     """Those spans that have a letter or an emoji, without the white space at their ends."""
     kept = []
     for start, end in spans:
@@ -77,6 +80,19 @@ def bounded(text: str, start: int, end: int) -> Iterator[Span]:
     yield start, end
 
 
+def _fewer(sentences: list[Span]) -> list[Span]:
+    """Join runs of tiny sentences, thousands of which would cost far more than prose does."""
+    joined: list[Span] = []
+    is_open = False
+    for start, end in sentences:
+        is_tiny = end - start <= _TINY
+        if is_tiny and is_open and end - joined[-1][0] <= _JOINED:
+            start = joined.pop()[0]
+        joined.append((start, end))
+        is_open = is_tiny
+    return joined
+
+
 def _split(text: str, start: int, end: int) -> Iterator[Span]:
     for found in _STOP.finditer(text, start, end):
         if found.end() < end and _ends_sentence(text, found, start):
@@ -87,11 +103,13 @@ def _split(text: str, start: int, end: int) -> Iterator[Span]:
 
 def _ends_sentence(text: str, found: re.Match[str], start: int) -> bool:
     at, after = found.span()
-    if aside := found["aside"]:
+    if found["aside"]:
         # A short quotation or remark in brackets stays with the words that introduce it.
         following = text[after : after + 3]
-        return aside[-2] in ".!?" and following[0].isspace() and following.lstrip()[:1].isupper()
-    stop = found["stop"]
+        return (
+            text[after - 2] in ".!?" and following[0].isspace() and following.lstrip()[:1].isupper()
+        )
+    stop = text[at : found.end("stop")]
     if found["joined"]:
         is_name = stop[-1] == "." and not _OPENER.fullmatch(found["joined"])
         return text[at - 1 : at].islower() and not is_name
@@ -105,19 +123,23 @@ def _ends_sentence(text: str, found: re.Match[str], start: int) -> bool:
 
 def _passages(prose: MappedText, comment: str) -> Iterator[Span]:
     """Runs of lines that belong together: a break ends a run unless it is only wrapping."""
-    text = prose.text
     paragraph: list[Span] = []
-    for line in _LINE.finditer(text):
-        if paragraph and text.count("\n", paragraph[-1][1], line.start()) > 1:
+    start = 0
+    for line in (*prose.text.split("\n"), ""):
+        if words := line.strip():
+            first = start + line.index(words[0])
+            paragraph.append((first, first + len(words)))
+        elif paragraph:
             yield from _unwrapped(paragraph, prose, comment)
             paragraph = []
-        paragraph.append(line.span())
-    if paragraph:
-        yield from _unwrapped(paragraph, prose, comment)
+        start += len(line) + 1
 
 
 def _unwrapped(lines: list[Span], prose: MappedText, comment: str) -> Iterator[Span]:
     start, last = lines[0][0], lines[-1][1]
+    if len(lines) > _MANY_SENTENCES and last - start < _TINY * len(lines):
+        yield from lines
+        return
     if len(lines) > 1:
         text = prose.text
         typed = [_as_typed(prose.original(end - 1, end)[0], comment) for _, end in lines]

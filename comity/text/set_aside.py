@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from comity.text.characters import UNSPACED, plain_characters, render_shortcodes
-from comity.text.masking import blank_matches
+from comity.text.masking import blank_matches, holds_any
 from comity.text.offsets import Edit, MappedText, Span
 from comity.text.prose import Prose, finish
 from comity.text.rendering import ENTITY, INLINE_TAG
@@ -17,6 +17,8 @@ from comity.text.spelling import has_rude_word
 from comity.text.word_lists import ENGLISH_ABUSE, FOREIGN_INSULTS
 
 _BLANKS = re.compile(r"\s{3,}")
+# Most of what is hidden is white space, markup, mentions and links.
+_WORDLESS = re.compile(r"(?:[\s#*_~`[\]()-]|(?:@|https?://)(?:(?![Yy]ou)[!-~])++(?!\S))*+")
 _QUOTE_MARKS = re.compile(r"^[ \t>]*>", re.M)
 _BOLD_LETTERS = re.compile(r"(\*\*)\w{1,30}(\*\*)")
 # Each of these ends a line, so that what it encloses is judged apart from what stands around it.
@@ -28,7 +30,7 @@ _MARKUP = re.compile(
     """,
     re.X | re.M | re.I,
 )
-_NAME_LIKE_AN_INSULT = re.compile(r"(?<![Yy]ou )(?<!\ba )\b(?:Dick|Cock)\b(?= [A-Z]|\s*$)", re.M)
+_NAME_LIKE_AN_INSULT = re.compile(r"(?<![Yy]ou )(?<!\ba )\b(?:Dick|Cock)\b(?= [A-Z]| {0,3}$)", re.M)
 
 # A word may be disguised, as "sh1t" and "f**k" are, but it has no capital or bracket inside it.
 _WORD = (
@@ -53,10 +55,11 @@ _SENTENCE_WORDS = 6
 
 def set_aside(comment: str, prose: Prose) -> Prose:
     """The sentences of `comment` that look like words, among all that `prose` leaves out."""
-    text = _only(
-        MappedText(comment.replace("\r", " " if "\r\n" in comment else "\n")), _hidden(prose)
-    )
-    if text.text:
+    hidden = [span for span in _hidden(prose) if not _WORDLESS.fullmatch(comment, *span)]
+    text = MappedText("")
+    if hidden:
+        line_ends = comment.replace("\r", " " if "\r\n" in comment else "\n")
+        text = _only(MappedText(line_ends), hidden)
         text = text.delete(INLINE_TAG).substitute(ENTITY, html.unescape)
         bold = _BOLD_LETTERS.finditer(text.text)
         text = text.edit(Edit(*found.span(mark)) for found in bold for mark in (1, 2))
@@ -85,7 +88,9 @@ def _only(text: MappedText, spans: Iterator[Span] | list[Span]) -> MappedText:
 
 
 def _without_markup(text: str) -> str:
-    text = blank_matches(_NAME_LIKE_AN_INSULT, blank_matches(_QUOTE_MARKS, text))
+    if holds_any(text, "Dick", "Cock"):
+        text = blank_matches(_NAME_LIKE_AN_INSULT, text)
+    text = blank_matches(_QUOTE_MARKS, text)
     return _MARKUP.sub(lambda markup: "\n" * len(markup[0]), text)
 
 
@@ -111,7 +116,7 @@ def _words(text: str, marked: str) -> Iterator[Span]:
             if is_quoted or not line[0].isascii() or _is_rude(line[0]):
                 yield line.span()
         else:
-            joined = _JOINED_WORDS.finditer(text, *line.span())
+            joined = _JOINED_WORDS.finditer(text, *line.span()) if "you" in shape.lower() else ()
             found = (*filter(_may_be_abuse, phrases), *filter(_is_insult, joined))
             yield from sorted(run.span() for run in found)
 

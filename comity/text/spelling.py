@@ -8,8 +8,11 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import filterfalse
+from string import ascii_lowercase
 from typing import Literal
 
+from comity.text.masking import holds_any
 from comity.text.offsets import Span
 
 Reader = Literal["english", "other", "any"]
@@ -43,6 +46,7 @@ _CONTROL = re.compile(r"[^\x20-\x7e\n\t]")
 _FOREIGN_WORD = re.compile(rf"(?<![\w{_INVISIBLE}])[A-Za-z]*[^\W\x00-\x7f][\w{_INVISIBLE}]*")
 _SPLIT_WORD = re.compile(rf"(?<!\w)\w+(?:[{_INVISIBLE}]+\w+)+")
 _SUSPECT = re.compile(r"[A-Za-z][\d*#%@$&|+]|[\d*@$!|_-][A-Za-z]|[fF]v|([A-Za-z])\1\1")
+_ODD_LETTERS = ("fv", *(letter * 3 for letter in ascii_lowercase))
 _CANDIDATE = re.compile(r"(?<![\w*#%@$&|+!-])\**([A-Za-z\d$@][\w*#%@$&|+!-]{2,30})")
 _SPACED = re.compile(r"(?<![\w'])[A-Za-z]([ .*_-])[A-Za-z](?:\1[A-Za-z]){1,30}(?![\w'])")
 _REPEATS = re.compile(r"(.)\1+")
@@ -98,12 +102,21 @@ def restore_spelling(text: str, reader: Reader = "english") -> tuple[str, list[S
         text = re.sub(f"[{_INVISIBLE}]", " ", text)
         text = rewrite(_FOREIGN_WORD, _IN_ONE_SCRIPT[reader], text)
     text = rewrite(_SPACED, _join_letters, text)
-    if _SUSPECT.search(text):
+    if _may_hold_disguise(text):
         unmask = _unmask_if_sure if reader == "other" else _unmask
         if reader == "any" and not _ENGLISH.search(text):
             unmask = _unmask_if_english
         text = rewrite(_CANDIDATE, unmask, text)
     return text, changed
+
+
+def _may_hold_disguise(text: str) -> bool:
+    """A quick test, which spares most texts a look at each of their words."""
+    if holds_any(text.lower(), *_ODD_LETTERS):
+        return True
+    odd = " ".join(set(filterfalse(str.isalpha, text.split())))
+    tokens = (found[0] for found in _CANDIDATE.finditer(odd))
+    return any(_unmask(token) != token for token in filterfalse(str.isalpha, tokens))
 
 
 @lru_cache(maxsize=4096)

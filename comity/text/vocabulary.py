@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache, reduce
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +42,14 @@ _ROMANISATIONS = (
     "a,b,v,g,d,e,z,i,k,l,m,n,o,p,r,s,t,u,f,e,y,yo,zh,j,kh,c,ch,sh,shch,ju,ja,,",
     "a,b,v,g,d,e,z,i,k,l,m,n,o,p,r,s,t,u,f,e,i,e,j,i,x,c,ch,sh,sh,u,ya,,",
 )
+
+
+@cache
+def english_words() -> frozenset[str]:
+    """The words that no other language uses more than twice as often as English does."""
+    words = [word for spelling, _ in _spellings(ENGLISH) for word in spelling]
+    ratings = rate(words)
+    return frozenset(compress(words, ratings[:, 0] >= ratings.max(1) - 0.3))
 
 
 def rate(words: Sequence[str]) -> NDArray[np.float64]:
