@@ -105,7 +105,6 @@ def test_the_manual_s_examples_run(service, capsys):
     page = (Path(__file__).parents[2] / "docs/python.md").read_text()
     for example in re.findall(r"```python\n(.*?)```", page, re.S):
         exec(example.replace("http://127.0.0.1:3000", service.url), {})
-    kind, rude, thread, bentomls, label, spans = capsys.readouterr().out.splitlines()
-    assert (kind.split()[0], rude.split()[0], label) == ("not_toxic", "toxic", "toxic")
-    assert bentomls == "not_toxic"
-    assert thread.endswith("constructive") and "idiot" in spans
+    kind, rude, spans, bentomls = capsys.readouterr().out.splitlines()
+    assert (kind.split()[0], rude.split()[0], bentomls) == ("False", "True", "not_toxic")
+    assert "idiot" in spans

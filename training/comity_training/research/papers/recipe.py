@@ -83,7 +83,7 @@ class Network(Schedule):
 
 
 class Experiment(Table):
-    """The keys are described in docs/research/papers.md."""
+    """The keys are described in docs/research/recipes.md."""
 
     name: str = Field(pattern=r"^\w[\w-]*$")
     paper: Literal["incivility", "toxicr"]
