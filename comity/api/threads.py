@@ -117,7 +117,7 @@ class Inclusive(TypedDict):
 
 
 class Escalation(TypedDict):
-    """`score` is the probability that one of the next three messages is uncivil."""
+    """`score` is the probability that one of the next three messages is flagged."""
 
     label: Literal["likely", "unlikely"]
     score: float

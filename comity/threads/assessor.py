@@ -19,14 +19,13 @@ from comity.inference.model import ModelInfo, ModelOutput
 from comity.model_store import models_folder
 from comity.threads import escalation, model
 from comity.threads.answers import VERDICTS, answer
-from comity.threads.combination import combine
+from comity.threads.combination import THRESHOLD, combine
 from comity.threads.conversation import Conversation, Turn, arrange, bot_logins
 from comity.threads.scores import Score
 
 if TYPE_CHECKING:
     from comity.detectors.analyzer import Analyzer
 
-_COMBINATION_THRESHOLD = 0.5
 _log = logging.getLogger(__name__)
 
 
@@ -39,6 +38,7 @@ class TextService(Protocol):
         detectors: Sequence[str],
         *,
         thresholds: Mapping[str, float] | None = None,
+        tone_step: bool = True,
         sensitivity: Sensitivity | None = None,
         language: str | None = None,
     ) -> Analysis: ...
@@ -107,7 +107,7 @@ class ThreadAssessor:
         if folder is not None and (folder / model.NAME).exists():
             self._conversation = model.ConversationModel(folder / model.NAME)
             self._manifests.append(self._conversation.manifest)
-        self._thresholds = dict.fromkeys(VERDICTS, _COMBINATION_THRESHOLD)
+        self._thresholds = dict.fromkeys(VERDICTS, THRESHOLD)
         for overrides in (*(m.thresholds for m in self._manifests), thresholds or {}):
             self._thresholds |= {name: overrides[name] for name in VERDICTS if name in overrides}
         self._said_encoder_differs = False
@@ -128,7 +128,10 @@ class ThreadAssessor:
         ]
 
     async def assess(self, request: ThreadsRequest, service: TextService) -> ThreadsResponse:
-        """The answer of `/v1/threads`. Its cost grows linearly with the number of messages."""
+        """The answer of `/v1/threads`. Its cost grows linearly with the number of messages.
+
+        There is no tone step, since the scores need the grades of mild messages too.
+        """
         task = _Task.of(request, {name: await service.info(name) for name in MAIN_HEAD})
         analysis: Analysis = {"results": [], "models": task.detectors}
         readings: list[ModelOutput] = []
@@ -137,6 +140,7 @@ class ThreadAssessor:
                 task.texts,
                 list(task.detectors),
                 thresholds=task.text_thresholds,
+                tone_step=False,
                 sensitivity=request.sensitivity,
                 language=request.language,
             )
@@ -151,6 +155,7 @@ class ThreadAssessor:
             task.texts,
             list(task.detectors),
             thresholds=task.text_thresholds,
+            tone_step=False,
             sensitivity=request.sensitivity,
             language=request.language,
         )
@@ -185,8 +190,8 @@ class ThreadAssessor:
         for thread, conversation in zip(task.request.threads, task.conversations, strict=True):
             turns = conversation.spoken
             analyses = list(islice(all_analyses, len(turns)))
-            scores = combine(analyses, [turn.role for turn in turns])
-            scores["escalation"] = forecast.score([escalation.incivility_of(a) for a in analyses])
+            scores = combine(analyses)
+            scores["escalation"] = forecast.of(analyses)
             if trained:
                 scores |= _trained_scores(trained, turns, analyses, all_readings)
             result = answer(conversation, analyses, scores, sources, thresholds)

@@ -1,4 +1,4 @@
-"""Whether an uncivil message follows within the next three, from the incivility so far."""
+"""Whether a flagged message follows within the next three, from the incivility so far."""
 
 import math
 from collections.abc import Sequence
@@ -11,22 +11,15 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from comity.artifacts import Manifest, damaged, verified_copy
-from comity.threads.scores import Analysed, Score, counts, share_out
+from comity.threads.scores import Analysed, Score, grade_of, share_out
 
 NAME = "threads"
 KIND = "escalation"
 WEIGHTS = "escalation.json"
 
 
-def age_weights(count: int, decay: float) -> NDArray[np.float64]:
-    """Rows that turn `count` scores into the latest, their fading mean and their plain mean."""
-    ages = np.arange(count)[::-1]
-    weights = np.stack([ages == 0, decay**ages, np.ones(count)]).astype(np.float64)
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
 class Forecast(BaseModel):
-    """A logistic regression on the three summaries of `age_weights`.
+    """A logistic regression on the latest message, a mean that fades with age, and the plain mean.
 
     No weight is negative, so more incivility never lowers the forecast.
     """
@@ -34,31 +27,54 @@ class Forecast(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     bias: float
-    latest: float = Field(ge=0)
-    recent: float = Field(0.0, ge=0)
-    overall: float = Field(0.0, ge=0)
-    decay: float = Field(0.5, gt=0, le=1)
+    latest: float = Field(default=0.0, ge=0)
+    recent: float = Field(default=0.0, ge=0)
+    overall: float = Field(default=0.0, ge=0)
+    decay: float = Field(default=0.5, gt=0, le=1)
+    calm_start: float = Field(default=0.0, ge=0)
+    """The means count this many calm messages too, so that a first message is weak evidence."""
+    reads: Literal["incivility", "grade"] = "incivility"
 
     @property
     def source(self) -> Literal["model", "latest_message"]:
-        """Without a weight on the history, this is the baseline of the latest message alone."""
+        """Without a weight on the history, the forecast rests on the latest message alone."""
         return "model" if self.recent or self.overall else "latest_message"
 
-    def score(self, incivility: Sequence[float | None]) -> Score:
-        """From each message's score in the order of time; None for one that was not read."""
-        said = [index for index, score in enumerate(incivility) if score is not None]
-        terms = np.zeros(len(incivility))
+    def of(self, analyses: Sequence[Analysed]) -> Score:
+        """The forecast after these messages, which are in the order of time."""
+        return self.score(self.signals(analyses))
+
+    def signals(self, analyses: Sequence[Analysed]) -> list[float | None]:
+        """Each message from 0 to 1, or None if it was not read: a pasted log calms nobody."""
+
+        def signal(analysis: Analysed) -> float:
+            if self.reads == "incivility":
+                return float(analysis["incivility"]["score"])
+            # The square root lets several curt messages outweigh a single outburst.
+            return math.sqrt(grade_of(analysis) / 5)
+
+        return [signal(analysis) if analysis["assessed"] else None for analysis in analyses]
+
+    def terms(self, signals: Sequence[float | None]) -> NDArray[np.float64]:
+        """What each message adds to the log-odds."""
+        said = [index for index, signal in enumerate(signals) if signal is not None]
+        terms = np.zeros(len(signals))
         if said:
-            weights = [self.latest, self.recent, self.overall] @ age_weights(len(said), self.decay)
-            terms[said] = weights * np.array([incivility[index] for index in said])
-        baseline = _logistic(self.bias)
+            ages = np.arange(len(said))[::-1]
+            fading = self.decay**ages
+            weights = (
+                self.latest * (ages == 0)
+                + self.recent * fading / (fading.sum() + self.calm_start)
+                + self.overall / (len(said) + self.calm_start)
+            )
+            terms[said] = weights * np.array([signals[index] for index in said])
+        return terms
+
+    def score(self, signals: Sequence[float | None]) -> Score:
+        """The probability, with its rise shared among the messages."""
+        terms, baseline = self.terms(signals), _logistic(self.bias)
         rise = _logistic(self.bias + float(terms.sum())) - baseline
         return Score(baseline, share_out(rise, terms.tolist()))
-
-
-def incivility_of(analysis: Analysed) -> float | None:
-    """A message as `Forecast.score` takes it. A pasted log does not cool a thread down."""
-    return analysis["incivility"]["score"] if counts(analysis) else None
 
 
 @dataclass(frozen=True)

@@ -29,9 +29,13 @@ def flags(analysis: Analysed) -> list[str]:
     return [label for name, label in ABUSE.items() if analysis.get(name, {}).get("label") == label]
 
 
-def counts(analysis: Analysed) -> bool:
-    """False for a message without prose, and for one in a language that no model covers."""
-    return bool(analysis["assessed"])
+def grade_of(analysis: Analysed) -> float:
+    """A message's expected grade, from 0 to 5.
+
+    A model without grades gives a severity of 0 to all that it does not flag. Its score, the
+    probability of grade 3 or more, still tells a curt message from a friendly one.
+    """
+    return float(max(analysis["severity"], 3 * analysis["incivility"]["score"]))
 
 
 def share_out(amount: float, weights: Sequence[float]) -> list[float]:

@@ -1,11 +1,16 @@
-"""The requests that `/docs` offers, sent as a visitor sends them."""
+"""The requests that `/docs` and the manual offer, sent as a reader sends them."""
 
 import json
+import re
+from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.servers import PATIENCE_S
 from tests.service.declared import OPERATIONS
+
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.path)
@@ -21,3 +26,17 @@ def test_try_it_out_gets_an_answer(service, page, operation):
     if operation.method == "POST":
         (items,) = json.loads(sent.value.request.post_data).values()
         assert len(sent.value.json()["results"]) == len(items) > 0
+
+
+def test_the_manuals_conversation_is_flagged(service):
+    page = (DOCS / "threads.md").read_text("utf-8")
+    body = re.search(r"-d '(.*?)'", page, re.S)[1]
+    answer = httpx.post(f"{service.url}/v1/threads", content=body, timeout=PATIENCE_S)
+    (result,) = answer.json()["results"]
+    assert (result["assessed"], result["flagged"], result["first_flagged"]) == (True, True, 1)
+
+
+def test_the_manuals_grpc_call_is_flagged(service, capsys):
+    code = re.search(r"```python\n(.*?)```", (DOCS / "api.md").read_text("utf-8"), re.S)[1]
+    exec(code.replace("localhost:50051", service.grpc_address), {})
+    assert capsys.readouterr().out == "True\n"

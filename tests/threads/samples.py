@@ -24,16 +24,17 @@ def request(*threads, **fields):
     return ThreadsRequest.model_validate({"threads": threads, **fields})
 
 
-def analysis(uncivil=0.02, toxic=0.01, discriminatory=0.01, useful=0.5):
-    """A message's analysis with the given scores, and thresholds of 0.5."""
+def analysis(uncivil=0.02, toxic=0.01, discriminatory=0.01, useful=0.5, severity=None):
+    """A message's analysis at thresholds of 0.5. Without `severity`, no model has grades."""
+    flagged = uncivil >= 0.5 or (severity is None and toxic >= 0.5)
 
     def verdict(score, label, other):
         return {"label": label if score >= 0.5 else other, "score": score}
 
     return {
         "assessed": True,
-        "flagged": max(uncivil, toxic) >= 0.5,
-        "severity": 3.0 if max(uncivil, toxic) >= 0.5 else 0.0,
+        "flagged": flagged,
+        "severity": 3.0 * flagged if severity is None else severity,
         "incivility": verdict(uncivil, "uncivil", "civil") | {"sentences": []},
         "toxicity": verdict(toxic, "toxic", "not_toxic") | {"spans": []},
         "discrimination": verdict(discriminatory, "discriminatory", "not_discriminatory"),

@@ -69,6 +69,12 @@ def test_empty_and_one_message_threads_get_sensible_answers(assess):
     assert assess() == []
 
 
+def test_a_plain_bug_report_is_inclusive(assess):
+    report = "The female connector's label is cut off on the settings page. It crashes after login."
+    (result,) = assess(said(("ana", report)), thresholds={"discrimination": 0})
+    assert labels(result) == ["constructive", "inclusive", "unlikely"]
+
+
 def test_a_title_is_read_as_the_authors_words_unless_the_author_is_a_bot(assess):
     titled, alone, by_bot = assess(
         CALM | {"title": INSULT},

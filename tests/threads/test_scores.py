@@ -11,17 +11,15 @@ from comity.threads.escalation import Forecast
 from tests.threads.samples import analysis, said
 
 scores = st.floats(0, 1)
-messages = st.builds(analysis, scores, scores, scores, scores)
-roles = st.sampled_from(["author", "reviewer"])
+messages = st.builds(analysis, scores, scores, scores, scores, st.none() | st.floats(0, 5))
 
 
 def arranged(*turns, bots=(), **fields):
     return arrange(Thread.model_validate(said(*turns, **fields)), bot_logins(bots))
 
 
-def combined(turns):
-    found = combine([message for message, _ in turns], [role for _, role in turns])
-    return {name: score.value for name, score in found.items()}
+def combined(analyses):
+    return {name: score.value for name, score in combine(analyses).items()}
 
 
 def test_the_earliest_message_names_the_author_across_time_zones():
@@ -64,42 +62,59 @@ def test_known_bots_are_left_out_but_not_names_that_look_like_one():
     ]
 
 
-@given(
-    st.lists(st.tuples(messages, roles), max_size=8),
-    st.sampled_from(["uncivil", "toxic", "discriminatory"]),
-    st.floats(0.5, 1),
-    roles,
-)
-def test_abuse_of_any_kind_lowers_both_scores_however_useful(turns, kind, score, role):
-    before = combined(turns)
-    after = combined([*turns, (analysis(**{kind: score}, useful=1), role)])
-    assert all(0 <= after[name] < before[name] for name in before)
+@given(st.lists(messages, max_size=8), messages.filter(lambda one: one["flagged"]))
+def test_a_flagged_message_never_raises_either_score(thread, abuse):
+    before, after = combined(thread), combined([*thread, abuse])
+    assert all(0 <= after[name] <= before[name] + 1e-9 for name in before)
+
+
+@given(st.lists(messages.filter(lambda one: not one["flagged"]), max_size=8))
+def test_only_a_flagged_message_can_turn_a_label(thread):
+    assert round(min(combined(thread).values()), 6) >= 0.5
+
+
+def test_a_doubtful_score_of_discrimination_does_not_make_a_bug_report_exclusive():
+    assert combined([analysis(discriminatory=0.53)])["inclusive"] > 0.95
+
+
+def test_both_scores_follow_their_formula():
+    curt, rant = analysis(severity=1.2), analysis(uncivil=0.9, severity=3)
+    sexist = analysis(uncivil=0.9, discriminatory=0.9, severity=4)
+    unread = analysis(uncivil=0, severity=0) | {"assessed": False}
+    friction = (1.2 + 3 + 3) / 3 / 6
+    assert combined([curt, rant, unread, sexist]) == pytest.approx(
+        {
+            "constructive": (1 - friction) * (1 - 4 / 5) * (1 - 3 / 5 / 2),
+            "inclusive": (1 - friction) * (1 - 0.9) * (1 - 3 / 6 / 2),
+        }
+    )
 
 
 def test_calm_messages_neither_wear_a_thread_down_nor_hide_abuse():
-    calm = [(analysis(uncivil=0.1, useful=0.9), "reviewer")] * 1000
+    calm = [analysis(uncivil=0.1, useful=0.9)] * 1000
     assert min(combined(calm).values()) > 0.9
-    found = combine([m for m, _ in calm] + [analysis(toxic=0.95)], ["reviewer"] * 1001)
+    found = combine([*calm, analysis(toxic=0.95)])
     assert max(score.value for score in found.values()) < 0.5
     inclusive = found["inclusive"]
     assert inclusive.contributions[-1] < 0.5 * (inclusive.value - inclusive.baseline)
 
 
 def test_a_doubtful_flag_decides_a_short_thread_but_not_a_long_calm_one():
-    calm, doubtful = (analysis(), "author"), (analysis(uncivil=0.7), "author")
+    calm, doubtful = analysis(severity=0.1), analysis(uncivil=0.55, severity=2.3)
     assert combined([calm] * 3 + [doubtful])["constructive"] < 0.5
     assert min(combined([calm] * 30 + [doubtful]).values()) > 0.5
 
 
-def test_usefulness_moves_the_score_but_never_decides_the_label():
-    idle, helpful = (combined([(analysis(useful=u), "reviewer")]) for u in (0, 1))
-    assert 0.5 < idle["constructive"] < helpful["constructive"]
-    assert idle["inclusive"] == helpful["inclusive"]
-
-
 def test_models_without_the_optional_heads_still_combine():
     bare = {k: v for k, v in analysis(toxic=1).items() if k not in ("usefulness", "discrimination")}
-    assert combined([(bare, "reviewer")]) == pytest.approx({"constructive": 0.17, "inclusive": 0.2})
+    assert combined([bare]) == pytest.approx({"constructive": 0.2, "inclusive": 0.25})
+
+
+def test_a_forecast_can_read_grades_from_a_calm_start():
+    forecast = Forecast(bias=-2, recent=5, decay=0.5, calm_start=1, reads="grade")
+    # The signals are 1 and 0.5, so the mean is (0.5 + 0.5) / 2.5, and the logit 0.
+    thread = [analysis(severity=5), analysis(severity=1.25), analysis() | {"assessed": False}]
+    assert forecast.of(thread).value == pytest.approx(0.5)
 
 
 def test_the_forecast_follows_its_formula_and_passes_over_messages_without_prose():

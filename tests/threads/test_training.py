@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 
 import pytest
 
@@ -12,13 +13,19 @@ from comity.threads import ThreadAssessor
 from comity.threads.layers import stack_layers, word_rows, words_of
 from comity_training.cli import main
 from comity_training.data.rows import Row
-from comity_training.metrics import auc
+from comity_training.metrics import auc, calibration_error
 from comity_training.threads import conversation
-from comity_training.threads.escalation import Said, export_forecast, moments_of, train_forecast
-from comity_training.threads.false_alarms import false_alarm_table
+from comity_training.threads.escalation import (
+    Scored,
+    export_forecast,
+    fit_forecast,
+    moments_of,
+    score_threads,
+)
+from comity_training.threads.figures import figures_of, like_length_auc
 from comity_training.threads.generated import generate_threads
 from comity_training.threads.labelled import labelled_threads
-from tests.threads.samples import CALM, INSULT, REVIEW, assert_explained, request
+from tests.threads.samples import CALM, INSULT, REVIEW, analysis, assert_explained, request
 from tests.threads.test_sources import EXPECTED, pull, serve_pull
 
 
@@ -124,69 +131,60 @@ def test_a_model_on_vectors_takes_its_encoder_along(command, tmp_path, analyzer)
     assert response["results"][0]["warnings"] == []
 
 
-def test_a_forecast_looks_three_messages_ahead_and_no_further():
-    thread = [Said(uncivil, index / 10) for index, uncivil in enumerate([1, 0, 0, 0, 1, 0])]
-    moments = moments_of([thread])
-    assert [moment.escalated for moment in moments] == [False, True, True, True, False]
-    assert moments[1].scores == [0.0, 0.1]
+def scored(flags, *, heated=True):
+    analyses = [analysis(uncivil=0.9 * flag, severity=3.5 * flag) for flag in flags]
+    return Scored(heated, analyses, flags)
 
 
-def simulated(count, seed, *, moods):
-    """Threads whose rate of incivility is their own, or else set by the previous message."""
+def simulated(count, seed):
+    """Threads that each have their own rate of incivility."""
     generator = random.Random(seed)
-    threads = []
-    for _ in range(count):
-        rate, thread = generator.choice([0.03, 0.5]), []
-        for _ in range(10):
-            uncivil = int(generator.random() < rate)
-            rate = rate if moods else (0.03, 0.8)[uncivil]
-            noise = generator.random() * (0.6 if moods else 0)
-            thread.append(Said(uncivil, 0.4 * uncivil + noise))
-        threads.append(thread)
-    return threads
+    rates = [generator.choice([0.02, 0.3]) for _ in range(count)]
+    return [
+        scored(
+            [generator.random() < rate for _ in range(generator.randint(8, 12))], heated=rate > 0.1
+        )
+        for rate in rates
+    ]
 
 
-def test_validation_alone_chooses_and_the_training_scores_are_not_trusted(tmp_path):
-    train, validation = simulated(40, 1, moods=True), simulated(20, 2, moods=True)
-    outcome = train_forecast(train, validation, simulated(20, 3, moods=True))
-    assert outcome.forecast.source == "model"
-    assert outcome.test.model.value > outcome.test.baseline.value
+def test_a_forecast_looks_three_messages_ahead_and_no_further():
+    thread = scored([1, 0, 0, 0, 1, 0])
+    moments = list(moments_of([thread]))
+    assert [moment.flag_follows for moment in moments] == [False, True, True, True, False]
+    assert moments[1].so_far == thread.analyses[:2]
 
-    unscored = [[Said(said.uncivil, None) for said in thread] for thread in train]
-    again = train_forecast(unscored, validation, simulated(5, 4, moods=False))
-    assert (again.forecast, again.threshold) == (outcome.forecast, outcome.threshold)
 
-    manifest = export_forecast(
-        outcome, tmp_path, ["tone-1"], lambda assessor: assessor.infos[0]["version"] * 2
-    )
-    assert ThreadAssessor(tmp_path).infos[0]["thresholds"] == {"escalation": outcome.threshold}
+def test_the_forecast_is_calibrated_on_new_threads_and_is_served_with_its_figures(tmp_path):
+    forecast, threshold = fit_forecast(simulated(300, 1))
+    unseen = simulated(200, 2)
+    moments = list(moments_of(unseen))
+    values = [forecast.of(moment.so_far).value for moment in moments]
+    assert calibration_error([moment.flag_follows for moment in moments], values, bins=4) < 0.06
+
+    figures = figures_of(unseen[:20], forecast, threshold, seed=0)
+    manifest = export_forecast(forecast, threshold, tmp_path, ["tone-1"], figures)
+    assert ThreadAssessor(tmp_path).infos[0]["thresholds"] == {"escalation": threshold}
     card = (tmp_path / "threads" / "README.md").read_text("utf-8")
-    assert str(outcome.test.model) in card and manifest.version * 2 in card
+    assert figures in card and manifest.version in card
+    aucs = dict(re.findall(r"^\| (`\w+ive`|The count of messages) \| ([\d.]+)", card, re.M))
+    assert float(aucs["`constructive`"]) > 0.8 > float(aucs["The count of messages"])
 
 
-def test_false_alarms_are_counted_by_the_length_of_the_thread(analyzer):
-    texts = {"short": [REVIEW], "rude": [INSULT] * 3, "long": [REVIEW] * 5}
-    rows = [Row("set", name, text, 0, thread=name) for name in texts for text in texts[name]]
-    assert false_alarm_table(rows, ThreadAssessor(), analyzer).splitlines()[2:] == [
-        "| 1 to 4 | 2 | 1 | 1 | 1 |",
-        "| 5 to 19 | 1 | 0 | 0 | 0 |",
-        "| 20 or more | 0 | 0 | 0 | 0 |",
-        "| Any number | 3 | 1 | 1 | 1 |",
-    ]
+def test_only_threads_of_like_length_are_compared():
+    heated = [True, True, False, False, False]
+    # The long calm thread outscores both heated ones, but is like neither in length.
+    rows = [(0.9, 4), (0.2, 10), (0.1, 5), (0.2, 8), (1.0, 40)]
+    assert like_length_auc(heated, rows) == 0.75
 
 
-def test_the_baseline_ships_when_history_does_not_help_on_validation():
-    # Each of these is uncivil at first and calm ever after, or the reverse: the past misleads.
-    validation = [
-        [Said(k, 0.1 + 0.8 * k) for k in [first] * 2 + [1 - first] * 8] for first in (0, 1)
-    ]
-    outcome = train_forecast(simulated(40, 1, moods=True), validation, validation)
-    assert outcome.validation.gain.value <= 0
-    assert outcome.forecast.source == "latest_message"
-    assert outcome.forecast.score([0.9, 0.1]).contributions[0] == 0
+def test_rows_are_grouped_into_threads_and_an_unread_thread_is_left_out(analyzer):
+    texts = {"ehsani": [REVIEW, INSULT], "calm_threads": [REVIEW], "empty": [""]}
+    rows = [Row(name, name, text, 0, thread=name) for name in texts for text in texts[name]]
+    found = [(t.heated, [a["flagged"] for a in t.analyses]) for t in score_threads(rows, analyzer)]
+    assert found == [(True, [False, True]), (False, [False])]
 
 
-def test_calm_validation_threads_cannot_choose():
-    calm = [[Said(0, 0.1)] * 3]
+def test_calm_validation_threads_cannot_fit_a_forecast():
     with pytest.raises(BadInput, match="both calm and escalating"):
-        train_forecast(calm, calm, calm)
+        fit_forecast([scored([0, 0, 0], heated=False)])

@@ -139,11 +139,8 @@ def combination_predictions(corpus: Corpus, analyzer: Analyzer) -> Predictions:
     threads = [corpus.threads[index] for index in corpus.part(held_out=True)]
     detectors = available_detectors({name: analyzer.model(name).info for name in MAIN_HEAD})
     texts = [turn.text for thread in threads for turn in thread.turns]
-    analyses = iter(analyzer.analyze(texts, list(detectors))["results"])
-    scores = [
-        combine(list(islice(analyses, len(thread.turns))), [turn.role for turn in thread.turns])
-        for thread in threads
-    ]
+    analyses = iter(analyzer.analyze(texts, list(detectors), tone_step=False)["results"])
+    scores = [combine(list(islice(analyses, len(thread.turns)))) for thread in threads]
     return {label: np.array([score[label].value for score in scores]) for label in corpus.labels}
 
 

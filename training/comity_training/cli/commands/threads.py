@@ -143,38 +143,23 @@ def escalation(
     models: TextModels = None,
     seed: Seed = 0,
 ) -> None:
-    """Train the escalation model, compare it with its baseline, and export the better one."""
+    """Fit the escalation forecast, and measure a conversation's three scores on fold 0."""
     from comity.detectors.analyzer import Analyzer
-    from comity.errors import BadInput
     from comity.heads import MAIN_HEAD
     from comity_training.cli.labelled import read_sets
     from comity_training.data.split import split_sets
     from comity_training.threads import escalation as training
-    from comity_training.threads.false_alarms import false_alarm_table
+    from comity_training.threads.figures import figures_of
 
     analyzer = Analyzer(models)
     versions = [analyzer.model(name).info["version"] for name in MAIN_HEAD]
     # All sets, since the split of each depends on what it shares with the others.
     split = split_sets(read_sets(data, None))
-    if training.CALM not in split.test:
-        raise BadInput(f"{data} lacks {training.CALM}; run `comity-train fetch --data {data}`")
-    train, validation, test = (
-        [row for name in training.SETS for row in part[name]]
-        for part in (split.train, split.validation, split.test)
+    validation, test = (
+        training.score_threads([row for name in training.SETS for row in part[name]], analyzer)
+        for part in (split.validation, split.test)
     )
-    outcome = training.train_forecast(
-        training.threads_of(train),
-        training.threads_of(validation, analyzer),
-        training.threads_of(test, analyzer),
-        seed=seed,
-    )
-    manifest = training.export_forecast(
-        outcome,
-        output,
-        versions,
-        lambda assessor: false_alarm_table(split.test[training.CALM], assessor, analyzer),
-    )
-    print(training.table_of(outcome))
-    print(f"\nBetter on validation: {outcome.forecast.source} ({outcome.forecast}).")
-    print(f"Threshold {outcome.threshold}; macro-F1 on fold 0: {outcome.test_macro_f1}.")
-    print(f"Exported {manifest.version} to {output / manifest.name}, with its card.")
+    forecast, threshold = training.fit_forecast(validation)
+    figures = figures_of(test, forecast, threshold, seed)
+    manifest = training.export_forecast(forecast, threshold, output, versions, figures)
+    print(f"{figures}\n\nExported {manifest.version} to {output / manifest.name}, with its card.")
