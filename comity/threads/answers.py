@@ -28,7 +28,7 @@ def answer(
     thresholds: Mapping[str, float],
 ) -> ThreadResult:
     """`analyses` and each score's contributions follow `conversation.spoken`."""
-    assessed = any(analysis["assessed"] for analysis in analyses)
+    assessed = _is_assessed(conversation, analyses)
     result: dict[str, Any] = {
         "assessed": assessed,
         "flagged": any(analysis["flagged"] for analysis in analyses),
@@ -68,6 +68,15 @@ def answer(
     result["messages"] = [messages[index] for index in range(len(messages))]
     result["warnings"] = [*conversation.warnings, *_warnings(analyses, assessed=assessed)]
     return cast(ThreadResult, result)
+
+
+def _is_assessed(conversation: Conversation, analyses: Sequence[TextResult]) -> bool:
+    """A harmless title cannot vouch for messages that were not read."""
+    only_title = not any(turn.text.strip() for turn in conversation.turns if turn.given_at != TITLE)
+    return any(
+        analysis["assessed"] and (turn.given_at != TITLE or analysis["flagged"] or only_title)
+        for turn, analysis in zip(conversation.spoken, analyses, strict=True)
+    )
 
 
 def _warnings(analyses: Sequence[TextResult], *, assessed: bool) -> Iterator[str]:

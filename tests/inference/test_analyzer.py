@@ -52,7 +52,7 @@ def flags(result):
 def test_harmless_comments_are_not_flagged(analyzer, kind):
     result = result_of(analyzer, HARMLESS[kind])
     assert flags(result) == {"toxic": False, "uncivil": False}
-    assert result["warnings"] == []
+    assert result["warnings"] == ["quoted_abuse"] * (kind in ("quoted abuse", "abuse in code"))
 
 
 @pytest.mark.xfail(strict=True, reason="A known fault on the toxicity model's card.")
@@ -78,7 +78,8 @@ def test_the_reference_cases_are_right(analyzer, shared):
 def test_a_text_without_prose_is_never_flagged(analyzer, text):
     result = result_of(analyzer, text, thresholds={"tone": 0, "incivility": 0, "toxicity": 0})
     assert flags(result) == {"toxic": False, "uncivil": False}
-    assert (result["tone"]["label"], result["warnings"]) == ("technical", ["no_prose"])
+    assert result["tone"]["label"] == "technical"
+    assert result["warnings"] == ["no_prose"] + ["quoted_abuse"] * ("idiot" in text)
 
 
 def test_offsets_point_at_the_rude_sentence_and_word(analyzer):

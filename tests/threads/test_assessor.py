@@ -91,6 +91,18 @@ def test_a_title_is_read_as_the_authors_words_unless_the_author_is_a_bot(assess)
     assert by_bot["title"]["bot"] and not by_bot["flagged"]
 
 
+def test_a_harmless_title_does_not_vouch_for_messages_that_were_not_read(assess):
+    polish = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie."
+    bodies = (polish, "```\nmake test\n```", None)
+    results = assess(*(said(("ana", body), title=OPENING) for body in bodies))
+    assert [result["assessed"] for result in results] == [False, False, True]
+    assert [result["warnings"] for result in results] == [
+        ["unsupported_language"],
+        ["no_prose"],
+        [],
+    ]
+
+
 def test_an_unordered_thread_scores_the_same_and_answers_in_the_order_given(assess):
     dated = [m | {"created_at": f"2026-01-0{i + 1}"} for i, m in enumerate(HEATED["messages"])]
     ordered, backwards = assess({"messages": dated}, {"messages": dated[::-1]})
