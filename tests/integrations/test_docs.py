@@ -39,7 +39,7 @@ def test_the_curl_example_gets_a_score(guarded):
 
 
 def test_every_setting_and_attribute_is_documented():
-    pages = (DOCS / "webhooks.md").read_text() + (DOCS / "perspective.md").read_text()
+    pages = (DOCS / "moderation.md").read_text() + (DOCS / "perspective.md").read_text()
     settings = [f"COMITY_{name.upper()}" for name in CompatSettings.model_fields]
 
     assert [name for name in (*settings, *ATTRIBUTES) if f"`{name}`" not in pages] == []

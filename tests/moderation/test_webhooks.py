@@ -54,7 +54,7 @@ def test_a_callback_is_verified_and_shaped_as_the_manual_shows(site, receiver, r
     verdict_on(site, comment(repository))
     (callback,) = receiver.requests
     blocks = dict(
-        re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / "webhooks.md").read_text(), re.S | re.M)[::-1]
+        re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / "moderation.md").read_text(), re.S | re.M)[::-1]
     )
     names = {
         "secret": callers.CALLBACK_SECRET,
