@@ -156,7 +156,9 @@ async def _reply(client: GitHubClient, source: Source, text: str, marker: str) -
     digest = hashlib.sha256(f"{source['event']} {source['id']} {marker}".encode()).hexdigest()
     thread, tag = posts[0], f"<!-- comity:{digest[:16]} -->"
     for post in posts[1:]:
-        if post["viewerDidAuthor"] and tag in post["body"].splitlines():
+        # GitHub does not promise that an App counts as the viewer who wrote its own comments.
+        is_own = post["viewerDidAuthor"] or (post["author"] or {}).get("__typename") == "Bot"
+        if is_own and tag in post["body"].splitlines():
             return _Found(True, _mutation(client, f"delete{post['__typename']}", id=post["id"]))
 
     async def send() -> None:

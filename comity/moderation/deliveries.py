@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from comity.moderation.acting import Acting
+from comity.moderation.notifications import Notifier
 from comity.moderation.places import locate
 from comity.moderation.policy import Policies, Policy
 from comity.moderation.posts import Delivery, Post, RepositoryChange, SkipReason, Transfer
@@ -68,10 +69,15 @@ class Scoring:
     """The handler of the jobs that `accept` stores."""
 
     def __init__(
-        self, gateway: Gateway, policies: Policies, acting: Acting, call_back: bool
+        self,
+        gateway: Gateway,
+        policies: Policies,
+        acting: Acting,
+        notifier: Notifier,
+        call_back: bool,
     ) -> None:
         self._gateway, self._policies, self._acting = gateway, policies, acting
-        self._call_back = call_back
+        self._notifier, self._call_back = notifier, call_back
 
     async def score(self, payload: dict[str, Any]) -> Effect:
         """Score a post. The effect records all that follows from its verdict."""
@@ -107,9 +113,12 @@ class Scoring:
         label = self._acting.label(source)
         finding = replace(finding, silent=silent, scanned=scanned, at=written_at, label=label)
         earlier = flagging.find(connection, finding.place)
-        flag = flagging.apply(connection, finding, earlier, is_latest=is_latest)
+        # A scan reads what a post says now, even if that version has been scored before.
+        flag = flagging.apply(connection, finding, earlier, is_latest=is_latest or scanned)
         if flag is None or silent:
             return
+        if flag.severity >= policy.notify_from:
+            self._notifier.announce(connection, flag.id, flag.severity, source["repository"])
         if is_latest and policy.hide_from is not None and "hide" in self._acting.offered(source):
             # A moderator who let so grave a text stand is not overruled for an edit of it.
             was_seen = earlier and earlier.decision and earlier.severity >= policy.hide_from

@@ -19,6 +19,7 @@ from comity.moderation.callback import Callback
 from comity.moderation.housekeeping import keep_house
 from comity.moderation.messages import Flag
 from comity.moderation.metrics import ReviewMetrics
+from comity.moderation.notifications import Notifier
 from comity.moderation.places import locate, locate_text, read_link, thread_key
 from comity.moderation.policy import Policies
 from comity.moderation.posts import Delivery, SkipReason
@@ -46,12 +47,16 @@ class ReviewQueue:
         on_failure = metrics.database_errors.inc
         self.database = AsyncDatabase(location, settings.webhook_timeout_s, on_failure)
         self._acting = Acting(self.database, self._github, self._policies, settings.github_label)
-        scoring = deliveries.Scoring(gateway, self._policies, self._acting, self._calls_back)
+        notifier = Notifier(settings)
+        scoring = deliveries.Scoring(
+            gateway, self._policies, self._acting, notifier, self._calls_back
+        )
         handlers: dict[messages.JobKind, Handler] = {
             "score": scoring.score,
             "callback": self._callback.send,
             "label": self._acting.set_label,
             "action": self._acting.act,
+            "notify": notifier.send,
         }
         self.worker = Worker(self.database, handlers)
 

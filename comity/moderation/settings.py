@@ -45,6 +45,10 @@ class ModerationSettings(BaseSettings):
     """The time allowed for each use of the database, and for each attempt at the callback."""
     moderator_keys: SecretStr = SecretStr("")
     """The moderators, as `NAME:KEY,NAME:KEY`. Without any, the queue is closed."""
+    notify: SecretStr = SecretStr("")
+    """The Apprise addresses to which new flags are announced, separated by spaces."""
+    notify_delay_s: float = Field(default=30, ge=0, le=86_400)
+    """How long a notification waits for further flags, so that a burst is one message."""
     retention_days: float = Field(default=90, gt=0, le=36_500)
     """How long a flag keeps its text and author. A change applies to stored flags too."""
     perspective_feedback: bool = False

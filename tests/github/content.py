@@ -179,7 +179,8 @@ class Post:
         payload |= {"repository": self.repository.described(), self.key: self.described()}
         if (self.kind, thread.kind) == ("IssueComment", "PullRequest"):
             # Here GitHub shows the pull request as an issue, which has another id.
-            payload["issue"] = thread.described() | {"id": thread.id * 100, "pull_request": {}}
+            as_issue = {"id": thread.id * 100, "pull_request": {"html_url": thread.url}}
+            payload["issue"] = thread.described() | as_issue
         else:
             payload[thread.key] = thread.described()
         if action == "edited":

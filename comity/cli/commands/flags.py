@@ -42,7 +42,7 @@ def export(
         raise BadInput(f"the export is CSV; name it {output.with_suffix('.csv').name}")
     counts, location = Counter[str](), database_location(database)
     with (
-        _opened(database) as store,
+        opened_database(database) as store,
         store.reading() as connection,
         open_output(output, inputs=[location], private=True) as stream,
     ):
@@ -62,7 +62,7 @@ def erase(
     """Erase all that is kept of an author's posts."""
     from comity.moderation.store import erasure
 
-    with _opened(database) as store:
+    with opened_database(database) as store:
         with store.writing() as connection:
             erased = erasure.erase_author(connection, author)
         store.empty_log()
@@ -72,12 +72,13 @@ def erase(
 
 
 @contextmanager
-def _opened(location: str | None) -> Iterator["Database"]:
+def opened_database(location: str | None, *, create: bool = False) -> Iterator["Database"]:
+    """The service's database, with its failures in words for the command line."""
     from comity.moderation.settings import database_location
     from comity.moderation.store.database import Database, DatabaseUnavailable
 
     try:
-        with Database(database_location(location), create=False) as database:
+        with Database(database_location(location), create=create) as database:
             yield database
     except DatabaseUnavailable as error:
         kind = BadInput if error.lasting else Unavailable

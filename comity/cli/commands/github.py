@@ -2,13 +2,23 @@
 
 import asyncio
 import os
+import re
+import sys
+from contextlib import aclosing
+from datetime import timedelta
+from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlsplit
 
 import typer
 from typer import Option
 
-from comity.errors import BadInput
+from comity.cli.commands.flags import opened_database
+from comity.errors import BadInput, ComityError
+
+_TARGET = re.compile(
+    r"(?:https://github\.com/)?(\w[\w-]*(?:/\.*[\w-][\w.-]*?)?)(?:\.git)?/?", re.ASCII
+)
 
 
 def setup(
@@ -54,6 +64,72 @@ def setup(
             print(f"\nFirst unset {name} in this shell, or it will override the saved value.")
 
 
+def scan(
+    target: Annotated[str, typer.Argument(metavar="OWNER[/REPO]")],
+    since: Annotated[str, Option(help="How far back: such as 12h, 30d or 8w.")] = "30d",
+    database: Annotated[
+        str | None,
+        Option(envvar="COMITY_DATABASE", help="The service's file or postgresql:// URL."),
+    ] = None,
+    policy: Annotated[
+        Path | None, Option(envvar="COMITY_POLICY", help="The service's policy file.")
+    ] = None,
+) -> None:
+    """Queue the flags that past posts would have had. Nothing is labelled, hidden or announced."""
+    from rich.console import Console
+
+    from comity.configuration import load
+    from comity.github import GitHub, read_settings
+    from comity.moderation.policy import Policies
+    from comity.moderation.scan import Progress, Scan
+    from comity.moderation.settings import ModerationSettings
+
+    name = _TARGET.fullmatch(target)
+    if name is None:
+        raise BadInput(f"{target!r} is not OWNER or OWNER/REPO")
+    # A quota is renewed within the hour, so every rate limit is waited out.
+    period, settings = _period(since), read_settings(max_wait_s=3700)
+    if not (settings.app_id or settings.token):
+        raise BadInput("run `comity github setup` first, or set COMITY_GITHUB_TOKEN")
+    policies, console = Policies(load(ModerationSettings, policy=policy)), Console(stderr=True)
+    announced = set()
+
+    def show(progress: Progress) -> None:
+        if progress.repository not in announced:
+            announced.add(progress.repository)
+            console.print(f"Reading {progress.repository}", highlight=False)
+        status.update(f"{progress.threads + progress.known:,} threads, {progress.posts:,} posts")
+
+    def wait(seconds: float) -> None:
+        console.print(f"Waiting {seconds:.0f} s for GitHub's rate limit", highlight=False)
+
+    async def run(job: Scan) -> None:
+        async with aclosing(job.github):
+            await job.run(name[1])
+
+    with opened_database(database, create=True) as store, console.status("Asking GitHub") as status:
+        job = Scan(GitHub(settings, wait), store, policies, period, show)
+        try:
+            asyncio.run(run(job))
+        except (ComityError, KeyboardInterrupt):
+            if job.progress.threads:
+                console.print("What was read is kept. Run the same command again to go on.")
+            raise
+    done = job.progress
+    if done.left_out:
+        print(f"The App is not installed on {', '.join(done.left_out)}.", file=sys.stderr)
+    print(f"Threads read: {done.threads:,}. Unchanged since an earlier scan: {done.known:,}.")
+    print(
+        f"Posts stored: {done.posts:,}. While `comity serve` runs, their flags appear in /review."
+    )
+
+
+def _period(since: str) -> timedelta:
+    if span := re.fullmatch(r"([1-9]\d{0,3}) ?([hdw])", since.strip().lower()):
+        return timedelta(hours=int(span[1]) * {"h": 1, "d": 24, "w": 168}[span[2]])
+    raise BadInput("--since must be a number of hours, days or weeks, such as 12h, 30d or 8w")
+
+
 def _public_address(url: str) -> str:
     """People also paste the address of the webhook or of the queue."""
     from pydantic import HttpUrl
@@ -74,4 +150,5 @@ def register(app: typer.Typer) -> None:
     """Add the command."""
     github = typer.Typer(help="Connect a GitHub organisation to the queue.", no_args_is_help=True)
     github.command()(setup)
+    github.command()(scan)
     app.add_typer(github, name="github")
