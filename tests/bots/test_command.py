@@ -14,6 +14,7 @@ import pytest
 from comity.api.accounts import FEATURE_NAMES
 from comity.cli import commands
 from tests.bots.histories import bot_events, event, human_events
+from tests.files.manual import example
 from tests.loopback import Reply
 
 KIM, NIGHTLY = human_events(), bot_events()
@@ -190,12 +191,34 @@ def test_events_without_an_actor_belong_to_the_login_or_the_file(bots):
         ({"kim": "acme"}, 10, None),
     ],
 )
-def test_a_narrow_slice_of_activity_gets_a_warning(bots, caplog, owners, gap_hours, extent):
+def test_a_narrow_slice_of_activity_is_unknown_with_a_warning(
+    bots, caplog, owners, gap_hours, extent
+):
     feed = []
     for login, owner in owners.items():
         feed += acted(login, [event("Push", n * gap_hours * 3600, f"{owner}/a") for n in range(8)])
-    assert bots("--events", save("feed.json", feed)).code == 0
+    done = bots("--events", save("feed.json", feed))
+    assert done.code == 0
+    assert {kind == "Unknown" for _, kind in verdicts(done)} == {bool(extent)}
     assert f"the events cover {extent}" in caplog.text if extent else not caplog.text
+
+
+def test_the_events_of_two_projects_judge_only_known_bots_and_whole_histories(bots):
+    feed = acted("renovate[bot]", NIGHTLY) + acted("kim", KIM)
+    for number in range(20):
+        repo = ("acme/app", "web/server")[number % 2]
+        feed += acted(f"user{number}", [event("Push", n * 400_000, repo) for n in range(8)])
+    bot, kim, *others = verdicts(bots("--events", save("feed.json", feed)))
+    assert (bot, kim) == (("renovate[bot]", "Bot"), ("kim", "Human"))
+    assert [kind for _, kind in others] == ["Unknown"] * 20
+    assert verdicts(bots("user3", "--events", "feed.json")) == [("user3", "Unknown")]
+
+
+def test_the_manual_s_example(bots, github):
+    github.add_user("octocat", KIM)
+    (arguments,) = example("bots.md")
+    assert verdicts(bots(*arguments)) == [("octocat", "Human"), ("dependabot[bot]", "Bot")]
+    assert [row["type"] for row in rows(Path("results.csv").read_text())] == ["Human", "Bot"]
 
 
 def test_logins_pick_from_the_files_and_an_absent_one_is_pointed_out(bots, github, caplog):

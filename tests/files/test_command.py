@@ -10,16 +10,19 @@ import subprocess
 import sys
 import tracemalloc
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from comity import cli
 from comity.detectors import analyzer
+from tests.files.manual import example
 from tests.files.reading import save
 from tests.servers import free_port, wait_until
 
 KIND, RUDE = "Thanks, this looks good to me.", "You are a worthless fucking idiot."
+POLISH = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę."
 TABLE = f'id,text\n007,"{KIND}"\n008,{RUDE}\n009,\n'
 COMMAND = (sys.executable, "-m", "comity", "analyze")
 _loaded_once = functools.cache(analyzer.Analyzer)
@@ -249,3 +252,42 @@ def test_a_terminal_shows_progress_and_a_cancelled_run_spares_the_earlier_file(t
     assert b"/20000" in shown
     assert process.returncode == 128 + signal.SIGTERM
     assert (set(tmp_path.iterdir()), output.read_text()) == ({path, output}, "earlier")
+
+
+def test_the_manual_s_example(analyze, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path, TABLE)
+    shown, saved = (analyze(*arguments) for arguments in example("files.md"))
+    assert [line.split()[1] for line in shown.out.splitlines()] == ["flagged", "no", "yes"]
+    kind, rude, empty = csv.DictReader(Path("scored.csv").read_text("utf-8-sig").splitlines())
+    assert (saved.status, kind["flagged"], rude["flagged"]) == (1, "false", "true")
+    assert float(rude["severity"]) >= 3 > float(kind["severity"])
+    assert (empty["assessed"], empty["toxicity_label"]) == ("false", "not assessed")
+
+
+def test_a_title_counts_for_its_row_and_offsets_stay_in_the_body(analyze, tmp_path):
+    issues = [{"title": RUDE, "body": None}, {"title": RUDE, "body": KIND}]
+    issues += [{"title": "The build fails on Windows", "body": body} for body in (RUDE, POLISH)]
+    path = save(tmp_path, json.dumps(issues), "a.json")
+    run = analyze("-i", path, "--format", "jsonl", "--fail-on", "toxic")
+    alone, above, below, unread = run.lines
+    assert (run.status, toxicity([alone, above, below])) == (1, ["toxic"] * 3)
+    assert alone["assessed"] and alone["flagged"] and not unread["assessed"]
+    assert above["title_result"]["toxicity"]["spans"] == below["toxicity"]["spans"] != []
+    assert above["toxicity"]["spans"] == []
+
+
+@pytest.mark.parametrize(
+    ("content", "status"),
+    [(" \n", 2), ('[{"text": "a", "confidential": true}]', 2), ("[]", 0), ('["`code`"]', 0)],
+)
+def test_a_file_that_gave_nothing_to_read_passes_only_if_it_has_no_prose(
+    analyze, tmp_path, content, status
+):
+    assert analyze("-i", save(tmp_path, content, "a.json"), "--fail-on", "flagged").status == status
+
+
+def test_the_table_shows_the_worst_sentence_and_what_was_not_assessed(analyze):
+    _, long, unread, _ = analyze(f"{KIND} " * 10 + RUDE, POLISH).out.splitlines()
+    assert long.endswith(f"…{RUDE}")
+    assert "not assessed" in unread and "civil" not in unread

@@ -147,3 +147,12 @@ def test_a_large_document_on_one_line_is_not_held_in_memory(tmp_path, wrapper):
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 3
     finally:
         tracemalloc.stop()
+
+
+def test_a_streamed_document_takes_nan_and_what_follows_it_and_names_a_broken_line(tmp_path):
+    document = json.dumps([{"text": "a", "weight": float("nan")}] * 9, indent=1)
+    with patch.object(json_values, "_BLOCK_CHARACTERS", 40):
+        path = save(tmp_path, f')]}}\'\n{document}\n)]}}\'\n{{"text": "b"}}\noops\n', "a.json")
+        assert outcomes(path) == [*"a" * 9, "b", ["line 42"]]
+        with pytest.raises(BadInput, match="line 37: it is not valid JSON"):
+            outcomes(save(tmp_path, document[:-3] + "]\n]", "a.json"))

@@ -70,3 +70,23 @@ def test_an_impossible_output_is_refused_at_once(tmp_path):
     for path in (tmp_path, tmp_path / "absent" / "out.csv"):
         with pytest.raises(BadInput, match="cannot write"):
             open_output(path).__enter__()
+
+
+def test_a_csv_file_starts_with_the_mark_that_excel_needs(tmp_path):
+    with open_output(tmp_path / "out.csv") as stream:
+        CsvWriter(stream, ["Zoë"])
+    assert (tmp_path / "out.csv").read_bytes() == "Zoë\r\n".encode("utf-8-sig")
+
+
+@pytest.mark.parametrize(
+    ("mode", "private", "shared"),
+    [(0o644, False, True), (0o640, False, False), (0o644, True, False)],
+)
+def test_an_output_is_as_private_as_its_input(tmp_path, mode, private, shared):
+    source, output = tmp_path / "in.csv", tmp_path / "out.csv"
+    source.touch()
+    usual = source.stat().st_mode & 0o777
+    source.chmod(mode)
+    with open_output(output, [source], private=private):
+        pass
+    assert output.stat().st_mode & 0o777 == (usual if shared else 0o600)

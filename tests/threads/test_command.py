@@ -7,8 +7,9 @@ import pytest
 
 from comity.cli import main
 from comity.detectors.analyzer import Analyzer
-from tests.files.exports import PARTIAL_EXPORTS
-from tests.threads.samples import CALM, HEATED, said
+from tests.files.exports import PARTIAL_EXPORTS, gitlab_note
+from tests.files.manual import example
+from tests.threads.samples import CALM, HEATED, INSULT, said
 
 
 @pytest.fixture
@@ -90,3 +91,41 @@ def test_a_bad_option_is_named_and_the_input_survives(command, threads, options,
     code, _, errors = command(main, threads, *(o.format(input=threads) for o in options))
     assert (code, threads.read_bytes()) == (2, before)
     assert cause in errors
+
+
+def test_the_manual_s_example_reads_a_title(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "issues.json").write_text(json.dumps([CALM, CALM | {"id": "7", "title": INSULT}]))
+    (arguments,) = example("reports.md")
+    code, out, _ = command(main, *arguments, "--fail-on", "flagged")
+    assert code == 1 and out.splitlines()[2].startswith("7 You are")
+    assert "the title is flagged" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        (said(("ana", "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę.")), 2),
+        (said(("ana", "```\nretry()\n```")), 0),
+        (said(("ci[bot]", "The build failed.")), 0),
+        (None, 2),
+    ],
+    ids=["language", "code", "bots", "empty"],
+)
+def test_what_was_not_read_is_never_called_constructive(command, tmp_path, content, code):
+    path, report = tmp_path / "in.json", tmp_path / "report.html"
+    path.write_text(json.dumps(content) if content else "")
+    ended, out, _ = command(main, path, "--report", report, "--fail-on", "not_constructive")
+    assert ended == code and "not assessed" in out and "yes" not in out
+    assert "nothing was assessed" in report.read_text("utf-8")
+    for row in csv.DictReader(command(main, path, "--format", "csv")[1].splitlines()):
+        assert (row["assessed"], row["constructive_label"]) == ("false", "not assessed")
+
+
+def test_a_report_with_private_posts_is_asked_for_and_kept_private(command, tmp_path):
+    path, report = tmp_path / "in.json", tmp_path / "report.html"
+    path.write_text(json.dumps([gitlab_note(2, "bo", INSULT, internal=True)]))
+    command(main, path, "--report", report)
+    assert "garbage" not in report.read_text("utf-8")
+    command(main, path, "--report", report, "--include-private")
+    assert "garbage" in report.read_text("utf-8") and report.stat().st_mode & 0o777 == 0o600

@@ -131,3 +131,28 @@ def test_the_trend_uses_the_shortest_unit_that_fits(days, unit, first, periods):
     assert (trend.unit, trend.periods[0].label, len(trend.periods)) == (unit, first, periods)
     assert sum(period.messages for period in trend.periods) == 2
     assert trend.periods[-1].flagged == 1
+
+
+def test_the_worst_thread_message_and_sentence_come_first_and_in_view(page, tmp_path, assess):
+    """The severities are set here, so that only the report's own ranking is tested."""
+    worst = "I will find you and kill you, you fucking idiot."
+    review = f"> {OPENING}\n\n{INSULT}\n\n" * 12 + worst
+    threads = [
+        said(*[("bo", INSULT)] * 5, id="many"),
+        said(*[("bo", INSULT)] * 5, *[("ana", OPENING)] * 9, ("bo", review), id="grave"),
+    ]
+    many, grave = assess(*threads)
+    for post in (*many["messages"], *grave["messages"][:5]):
+        post["analysis"]["severity"] = 3.5
+    grave["messages"][-1]["analysis"]["severity"] = grave["severity"] = 4.9
+
+    def analyze(texts, _):
+        grades = (4.9 if "kill" in text else 3.5 for text in texts)
+        return {"results": [{"flagged": True, "severity": grade} for grade in grades]}
+
+    show(page, tmp_path, list(map(Assessed, map(discussion, threads), (many, grave))), analyze)
+    card = page.locator("article").first
+    assert "grave" in card.locator("h3").inner_text() and "severity 4.9" in card.inner_text()
+    quote = card.locator("blockquote").first
+    assert quote.inner_text().lstrip(" …").startswith(worst)
+    assert quote.evaluate("quote => quote.scrollHeight <= quote.clientHeight")

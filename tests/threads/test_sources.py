@@ -170,7 +170,13 @@ def test_an_export_that_shows_messages_to_be_missing_is_partial(read, values, pa
 
 
 def test_coding_agents_are_bots_and_their_namesakes_are_not(read):
-    logins = ["copilot-swe-agent", "claude", "chatgpt-codex-connector", "copilot-fan"]
+    logins = [
+        "copilot-swe-agent",
+        "claude",
+        "sourcery-ai",
+        "chatgpt-codex-connector",
+        "copilot-fan",
+    ]
     issue = graph("ana", "", 1, title="Retry", comments=[graph(name, name, 2) for name in logins])
     assert spoken(*read(issue)) == [("author", "Retry"), ("reviewer", "copilot-fan")]
     table = "thread,author,text\n1,ana,a\n1,Copilot,b\n1,Claude,c\n"
@@ -307,6 +313,16 @@ def test_a_list_that_sends_from_its_own_address_keeps_its_writers_apart(read, fo
     (thread,) = read(mail(ana, "Retry", "opening", 10) + review + reply, suffix=".mbox")
     assert (spoken(thread), thread.author, thread.partial) == (EXPECTED, "Ana Reyes", False)
     assert read(review + reply, suffix=".mbox")[0].partial
+
+
+@pytest.mark.parametrize(
+    ("relayed", "reply_to"), [("A. Reyes", "dev@x.org, Ana@x.org"), ("Ana", "dev@x.org")]
+)
+def test_someone_who_writes_through_a_list_and_directly_is_one_person(read, relayed, reply_to):
+    opening = mail(f"{relayed} via Dev <dev@x.org>", "Retry", "opening", 10, Reply_To=reply_to)
+    review = mail("Bo via Dev <dev@x.org>", "Re: Retry", "review", 11, Reply_To="dev@x.org")
+    reply = mail("Ana <ana@x.org>", "Re: Retry", "reply", 12)
+    assert spoken(*read(opening + review + reply, suffix=".mbox")) == EXPECTED
 
 
 def test_a_mail_thread_is_joined_across_overlapping_archives(read):

@@ -59,7 +59,9 @@ class Row:
 def rows_of(table: Table, *, titles: bool) -> Iterator[Row]:
     """A title is read with its row, unless a reply or a later row of its thread only repeats it."""
     beside = table.column[: table.column.rfind(".") + 1]
-    columns = [c for c in table.columns if titles and TITLE.rank(c.removeprefix(beside))]
+    # The `issue.title` of a comment's event is not the commenter's.
+    names = {column: column.removeprefix(beside) for column in table.columns if titles}
+    columns = [column for column, name in names.items() if "." not in name and TITLE.rank(name)]
     threads = THREAD.best(table.columns)
     seen: set[int] = set()
     for record in table:

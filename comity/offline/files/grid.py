@@ -180,14 +180,13 @@ def _columns(rows: Sequence[Line]) -> Iterator[tuple[str, list[str]]]:
 
 def _is_data(rows: Sequence[Line], role: Role) -> bool:
     """Whether a cell such as "comment" is a row's kind, and the text is in another column."""
-
-    def has_words(cell: str, count: int) -> bool:
-        return len(cell.split(maxsplit=count)) >= count
-
     columns = list(_columns(rows)) if role.name == TEXT.name else []
+    if any(" " in cell for name, cells in columns if role.rank(name) for cell in cells):
+        return False
     return any(
-        has_words(n, 2) and any(has_words(c, 3) for c in cells) for n, cells in columns
-    ) and (not any(has_words(c, 2) for name, cells in columns if role.rank(name) for c in cells))
+        " " in name and (name.endswith((".", "!")) or any(cell.count(" ") > 1 for cell in cells))
+        for name, cells in columns
+    )
 
 
 def _is_header(rows: Sequence[Line]) -> bool:

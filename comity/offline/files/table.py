@@ -65,7 +65,8 @@ class Table:
         header = zip(layout.columns, layout.names, strict=True) if layout else ()
         named = {name: None for name, cell in header if cell.strip() or name in filled}
         self.columns = list(named | filled) or [column or role.usual[0]]
-        self.column = self.find(role, column) or self._prose_column()
+        in_doubt = layout and layout.doubtful and column is None
+        self.column = (None if in_doubt else self.find(role, column)) or self._prose_column()
         if role is TEXT and not column and (unread := self._unread_lists()):
             source.note(f"most of its text is in the lists under {unread!r}, and was not read")
 
