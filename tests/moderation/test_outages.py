@@ -97,6 +97,15 @@ def test_a_frozen_server_process_holds_up_neither_later_writes_nor_the_stop(post
     assert is_stored(location, "after")
 
 
+def test_a_write_that_is_slow_but_moving_is_not_cut_off(postgresql):
+    location = postgresql.new_database()
+    with Database(location) as database, database.writing() as connection:
+        history.note_delivery(connection, "slow")
+        database.interrupt(stuck_for_s=3600)
+
+    assert is_stored(location, "slow")
+
+
 def test_no_statement_is_prepared_because_a_pooler_would_lose_it(postgresql):
     with Database(postgresql.new_database()) as database:
         for number in range(10):

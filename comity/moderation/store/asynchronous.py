@@ -43,10 +43,11 @@ class AsyncDatabase:
             self._note(error)
 
     async def aclose(self) -> None:
-        """Close the connections. A statement that still waits for PostgreSQL is cut off."""
-        self._database.interrupt()
+        """Close the connections, after the statements in progress have had a moment to end."""
         for pool in (self._writer, self._readers):
-            await asyncio.to_thread(pool.shutdown, cancel_futures=True)
+            ending = asyncio.create_task(asyncio.to_thread(pool.shutdown, cancel_futures=True))
+            while not (await asyncio.wait([ending], timeout=1))[0]:
+                self._database.interrupt()
         self._database.close()
 
     async def read(self, function: Callable[..., T], *arguments: Any) -> T:
@@ -73,7 +74,7 @@ class AsyncDatabase:
             async with asyncio.timeout(self._timeout_s):
                 result = await asyncio.get_running_loop().run_in_executor(pool, work)
         except TimeoutError:
-            self._database.interrupt()
+            self._database.interrupt(self._timeout_s / 2)
             raise self._note(DatabaseUnavailable(f"no answer in {self._timeout_s:g} s")) from None
         except DatabaseUnavailable as error:
             raise self._note(error) from None

@@ -9,6 +9,7 @@ import os
 import socket
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -73,7 +74,10 @@ class Database:
         self._upgraded, self._migrating, self._upgrading = False, False, threading.Lock()
         self._inode, self._was_set_up = self._find_file(), False
         self._connections = WeakSet[Any]()
+        # For each thread that is using the database, when it began its latest statement.
+        self._waiting_since: dict[int, float] = {}
         if not self._file:
+            event.listen(self._engine, "before_cursor_execute", self._note_progress)
             event.listen(self._engine, "connect", lambda new, _: self._connections.add(new))
 
     def __enter__(self) -> Self:
@@ -86,9 +90,15 @@ class Database:
         """Close the connections."""
         self._engine.dispose()
 
-    def interrupt(self) -> None:
-        """Cut the connections to PostgreSQL, which frees the threads that wait for a frozen one."""
-        for connection in () if self._migrating else list(self._connections):
+    def interrupt(self, stuck_for_s: float = 0) -> None:
+        """Cut the connections to PostgreSQL if a statement has waited this long for its answer.
+
+        Nothing else frees a thread that waits for a frozen server.
+        """
+        oldest = min(self._waiting_since.copy().values(), default=None)
+        if oldest is None or time.monotonic() - oldest < stuck_for_s or self._migrating:
+            return
+        for connection in list(self._connections):
             # Any of them may have been closed meanwhile, which the driver raises as its own error.
             with suppress(Exception), socket.socket(fileno=os.dup(connection.fileno())) as cut:
                 cut.shutdown(socket.SHUT_RDWR)
@@ -148,6 +158,9 @@ class Database:
         finally:
             self._migrating = False
 
+    def _note_progress(self, *_: object) -> None:
+        self._waiting_since[threading.get_ident()] = time.monotonic()
+
     def _find_file(self) -> int | None:
         with suppress(OSError):
             return self._file.stat().st_ino if self._file else None
@@ -175,6 +188,7 @@ class Database:
 
     @contextmanager
     def _reporting_failure(self) -> Iterator[None]:
+        self._note_progress()
         try:
             yield
         except (exc.IntegrityError, exc.DataError):
@@ -192,6 +206,8 @@ class Database:
             self._engine.dispose()
             self._upgraded = False
             raise DatabaseUnavailable(detail, lasting=lasting) from None
+        finally:
+            self._waiting_since.pop(threading.get_ident(), None)
 
 
 def _first_line(error: exc.DBAPIError) -> str:

@@ -84,7 +84,7 @@ def _remove(connection: Connection, which: ColumnElement[bool]) -> int:
 def _forget_sender(connection: Connection, login: str) -> None:
     """Someone who edits another's post is named as its `sender`."""
 
-    def naming(column: Column[Any]) -> list[Row[Any]]:
+    def naming(column: Column[Any]) -> list[Row[Any, Any]]:
         named = cast(column, Text).icontains(f'"sender": {json.dumps(login)}', autoescape=True)
         return list(connection.execute(select(column.table.c.id, column).where(named)))
 

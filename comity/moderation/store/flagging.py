@@ -116,8 +116,8 @@ def open_flag(
     }
     if earlier is None:
         new = {"status": "open", "revision": 1, "created_at": finding.at or now()}
-        (flag_id,) = connection.execute(flags.insert(), new | values).inserted_primary_key or ()
-        flag = listing.row(connection, flag_id)
+        connection.execute(flags.insert(), new | values)
+        flag = connection.execute(select(flags).filter_by(post_key=finding.place.post_key)).one()
         actions.follow_label(connection, flag, False, finding.label)
     else:
         rank = {"flag_id": earlier.id, "severity": earlier.severity, "score": earlier.score}
@@ -200,7 +200,7 @@ def _drop_quoting_flags(connection: Connection, flag: Row[Any]) -> None:
             connection.execute(flags.delete().where(flags.c.id == other.id))
 
 
-def _are_from(quoted: Sequence[str], rows: Sequence[Row[Any]]) -> bool:
+def _are_from(quoted: Sequence[str], rows: Sequence[Any]) -> bool:
     versions = (texts or {} for row in rows for texts in (row.texts, row.current_texts))
     known = "\n".join(_words(text) for texts in versions for text in texts.values())
     return all(_words(sentence) in known for sentence in quoted)

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from dateutil import parser
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from comity.moderation.places import Place, locate, repository_key
 from comity.moderation.store.schema import deliveries, matching, now, post_counts, posts, upsert
@@ -79,7 +79,7 @@ def note_deletion(connection: Connection, key: str) -> None:
 
 def is_deleted(connection: Connection, place: Place, source: Mapping[str, Any]) -> bool:
     """Whether the post, its thread or its repository was deleted lately."""
-    gone = posts.c.post_key.in_([place.post_key, place.thread_key])
+    gone: ColumnElement[bool] = posts.c.post_key.in_([place.post_key, place.thread_key])
     if source.get("repository") and (written := written_at(source)):
         # A repository can be restored, and what is written after that is there.
         gone |= (posts.c.post_key == repository_key(source)) & (posts.c.seen_at > written)

@@ -67,20 +67,15 @@ def thresholds(
     connection: Connection, detector: str, model: str, in_use: float, repository: str | None
 ) -> Thresholds:
     """How many decided posts each threshold would flag. Other models' scores do not compare."""
-    query = (
-        select(scores.c.confirmed, scores.c.score)
-        .join(flags)
-        .where(scores.c.detector == detector, scores.c.model == model)
-        .where(scores.c.confirmed.is_not(None), *filters(repository, None))
-        .order_by(scores.c.score)
-    )
-    rows = connection.execute(query).all()
-    confirmed = [row.score for row in rows if row.confirmed]
-    dismissed = [row.score for row in rows if not row.confirmed]
+    query = select(scores.c.score).where(scores.c.detector == detector, scores.c.model == model)
+    if repository:
+        query = query.join(flags).where(*filters(repository, None))
+    # Plain numbers, because the garbage collector's work on as many rows grows faster than they do.
+    confirmed = sorted(connection.scalars(query.where(scores.c.confirmed)))
+    dismissed = sorted(connection.scalars(query.where(~scores.c.confirmed)))
+    decided = sorted(confirmed + dismissed)
     # The steps are quantiles of the scores, and the lowest that would flag no dismissed post.
-    steps = {
-        rows[step * len(rows) // _THRESHOLD_STEPS].score for step in range(_THRESHOLD_STEPS) if rows
-    }
+    steps = set(decided[:: len(decided) // _THRESHOLD_STEPS + 1])
     if dismissed:
         steps.add(min(round(dismissed[-1] + 10**-_SCORE_DIGITS, _SCORE_DIGITS), 1.0))
     effects: list[ThresholdEffect] = [
