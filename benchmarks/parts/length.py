@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from itertools import cycle, islice
 from math import inf
+from random import Random
 from statistics import median
+from string import ascii_lowercase
 from typing import Any
 
 from benchmarks.bench import Bench
@@ -36,6 +38,17 @@ def _staircase(line: Callable[[int], str]) -> Callable[[int], str]:
     return build
 
 
+def _gibberish(joint: str) -> Callable[[int], str]:
+    """Words of no language that never repeat, so that nothing is known or remembered of them."""
+
+    def build(size: int) -> str:
+        random = Random(0)
+        words = ("".join(random.choices(ascii_lowercase, k=4)) for _ in range(size // 4))
+        return joint.join(words)[:size]
+
+    return build
+
+
 SHAPES: dict[str, Callable[[int], str]] = {
     "plain prose": _repeated(_PARAGRAPH),
     "abuse throughout": _repeated("This stupid patch is garbage, you idiot. "),
@@ -51,6 +64,14 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "unclosed emphasis": _repeated("*some **more _words "),
     "unclosed backticks": _staircase(lambda depth: "`" * depth + " why "),
     "unclosed HTML": _repeated("<details <!-- "),
+    "unclosed links and tags": _repeated("[a](b <i "),
+    "one-letter lines": _repeated("a\n"),
+    "one-letter headings": _repeated("# a\n"),
+    "masked words": _repeated("f*ck a** "),
+    "emoji shortcodes": _repeated(":tada: :bug: "),
+    "gibberish sentences": _gibberish(". "),
+    "gibberish quotations": _gibberish("\n> "),
+    "a pasted log": _gibberish(" failed\n2026-03-01 10:22:13 WARN the request to "),
 }
 
 

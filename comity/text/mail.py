@@ -6,7 +6,7 @@ from comity.text.masking import blank, blank_matches, holds_any
 from comity.text.spelling import has_rude_word
 
 _DATE_START = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|\d)"
-_NAME = r"[A-Z][\w.'-]{0,20}(?: [A-Z][\w.'-]{0,20}){0,3}"
+NAME = r"[A-Z][\w.'-]{0,20}(?: [A-Z][\w.'-]{0,20}){0,3}"
 _ADDRESS = r"<[^<>\s]{1,100}>"
 
 # Not tied to a line start: archives flatten line breaks, and clients wrap the header.
@@ -15,30 +15,18 @@ _REPLY_HEADER = re.compile(
     r"\b(?:wrote|writes|said) ?:"
     r"|\b(?:Am|Le|El|Il|Em|Op) [^\n]{0,20}?\d[^\n]{0,160}?"
     r"\b(?:schrieb|a écrit|escribió|ha scritto|escreveu|schreef)[^\n:]{0,100}:"
-    rf"|^{_NAME} {{1,100}}(?:{_ADDRESS} )?(?:wrote|writes):"
-    rf"|^Quoting {_NAME} [(<][^\n]{{0,80}}?[)>]:?",
+    rf"|^{NAME} {{1,100}}(?:{_ADDRESS} )?(?:wrote|writes):"
+    rf"|^Quoting {NAME} [(<][^\n]{{0,80}}?[)>]:?",
     re.M,
 )
 _HEADER_WORDS = ("wrote", "writes", "said", "Quoting", "schr", "crit", "escr")
-_TRAILER = re.compile(
-    rf"\b(?:[A-Z][a-z]+(?:-[a-z]+)?-by|Cc): {_NAME}(?: {_ADDRESS})?"
+TRAILER = re.compile(
+    rf"\b(?:[A-Z][a-z]+(?:-[a-z]+)?-by|Cc): {NAME}(?: {_ADDRESS})?"
     r"|^(?:Change-Id: I[0-9a-f]+|Sent from my [\w ]{1,30}|Get Outlook for \w+)[ \t]*$"
     r"|^(?:You are receiving this because|Reply to this email directly).*",
     re.M,
 )
 _TRAILER_WORDS = ("-by: ", "Cc: ", "Change-Id", "Sent from", "Outlook", "receiving", "Reply to")
-_HISTORY = re.compile(
-    r"^(?:-{2,20} ?(?:Original Message|Forwarded message) ?-{2,20}"
-    r"|From: [^\n]{1,200}\n(?:Sent|Date): [^\n]{1,200}\n(?:To|Cc|Subject): )",
-    re.M | re.I,
-)
-# A signature is short. More text below the dashes means that they were only a separator.
-_SIGNATURE = re.compile(r"^(?:-- \n(?:.{0,120}\n){0,9}|--\n(?:.{0,60}\n){0,3}).{0,120}\Z", re.M)
-_SIGN_OFF = re.compile(
-    r"(?:^|(?<=  ))(?:(?:Best|Kind|Warm) [Rr]egards|Regards|Cheers|Sincerely|Best|Thanks),"
-    rf"(?:\n{{1,2}}[ \t]*|  +){_NAME}\Z",
-    re.M,
-)
 _ENDING_CHARACTERS = 1400
 
 _MARKED_HISTORY = re.compile(
@@ -59,7 +47,7 @@ _SENDER_OR_TIME = re.compile(r"[\w*]@[\w*-]+\.[\w*]|\d{4}.{0,30}\d:\d\d")
 # "-- " is the standard delimiter. Without its space, a name or an address must come next.
 _NAMED_SIGNATURE = re.compile(
     r"^(?:-- \n(?:.{0,120}\n){0,9}.{0,120}"
-    rf"|--\n(?:{_NAME}|[^\s]{{0,60}}[@/\d][^\s]{{0,60}})(?:[ ,|]+[<(|].{{0,80}}|, .{{0,60}})? *"
+    rf"|--\n(?:{NAME}|[^\s]{{0,60}}[@/\d][^\s]{{0,60}})(?:[ ,|]+[<(|].{{0,80}}|, .{{0,60}})? *"
     r"(?:\n.{0,80}){0,4})\Z",
     re.M,
 )
@@ -71,7 +59,7 @@ _LAST_NAME = re.compile(r"[A-ZÀ-Þ]\S*\Z")
 _ANY_SIGN_OFF = re.compile(
     r"(?P<formula>(?:^|(?<=  ))(?:(?:(?:Best|Kind|Warm) )?[Rr]egards|Cheers|Sincerely"
     r"|Best(?: wishes)?|(?:Many t|T)hanks|Thank you|BR)"
-    rf"(?:[,.!]? *\n{{1,2}}[ \t]*|,  +){_NAME}\Z)"
+    rf"(?:[,.!]? *\n{{1,2}}[ \t]*|,  +){NAME}\Z)"
     rf"|(?<=\n\n)[ \t]{{0,40}}(?:[-–—~/]{{1,2}} ?)?(?!Thank|Sorry|Cheers){_FIRST_NAME}\Z",
     re.M,
 )
@@ -79,7 +67,7 @@ _ANY_SIGN_OFF = re.compile(
 
 def hide_mail(text: str, version: int) -> str:
     """Blank what a mail client or a convention added to the message. The length is kept."""
-    text = _hide_reply_headers(text)
+    text = hide_reply_headers(text)
     has_fields = text.count(":") + text.count("：") >= 3
     for history in _ANY_HISTORY.finditer(text) if has_fields else ():
         if _is_mail_header(history["fields"]):
@@ -89,13 +77,13 @@ def hide_mail(text: str, version: int) -> str:
                 break
             text = blank(text, [history.span()])
     if "--" in text:
-        text = _hide_from(text, _MARKED_HISTORY)
+        text = hide_from(text, _MARKED_HISTORY)
     if version == 2:
-        text = _hide_ending(_NAMED_SIGNATURE, text)
+        text = hide_ending(_NAMED_SIGNATURE, text)
     elif (name := _find_ending(_SIGNATURE_NAME, text)) and not _is_rude(name[0], is_name=True):
         text = blank(text, [name.span()])
     if holds_any(text, *_TRAILER_WORDS):
-        text = blank_matches(_TRAILER, text)
+        text = blank_matches(TRAILER, text)
     return _hide_sign_off(text, version)
 
 
@@ -107,19 +95,13 @@ def hide_attributions(text: str) -> str:
     return blank(text, [line.span() for line in lines if _SENDER_OR_TIME.search(line[0])])
 
 
-def hide_mail_version_1(text: str) -> str:
-    """As text preparation 1 does it: English history only, and any short text under dashes."""
-    text = _hide_from(_hide_reply_headers(text), _HISTORY)
-    return _hide_ending(_SIGN_OFF, _hide_ending(_SIGNATURE, blank_matches(_TRAILER, text)))
-
-
-def _hide_reply_headers(text: str) -> str:
+def hide_reply_headers(text: str) -> str:
     if holds_any(text, *_HEADER_WORDS):
         return blank_matches(_REPLY_HEADER, text)
     return text
 
 
-def _hide_from(text: str, opening: re.Pattern[str]) -> str:
+def hide_from(text: str, opening: re.Pattern[str]) -> str:
     history = opening.search(text)
     return blank(text, [(history.start(), len(text))]) if history else text
 
@@ -146,7 +128,7 @@ def _is_rude(words: str, *, is_name: bool) -> bool:
     return has_rude_word(_RUDE_SOUNDING_NAME.sub("", words) if is_name else words)
 
 
-def _hide_ending(pattern: re.Pattern[str], text: str) -> str:
+def hide_ending(pattern: re.Pattern[str], text: str) -> str:
     ending = _find_ending(pattern, text)
     return blank(text, [ending.span()]) if ending else text
 

@@ -16,18 +16,17 @@ from comity.text.machine import (
     hide_bare_patches,
     hide_colour_codes,
     hide_identifiers,
-    hide_machine_lines,
     hide_machine_lines_but_remarks,
     hide_references,
 )
-from comity.text.mail import hide_attributions, hide_mail, hide_mail_version_1
-from comity.text.markdown import hide_markdown
+from comity.text.mail import hide_attributions, hide_mail
 from comity.text.masking import blank_matches, sparing
 from comity.text.offsets import MappedText, Span
 from comity.text.rendering import render_markdown
 from comity.text.sentences import split_sentences, trimmed
 from comity.text.sentencex_splitter import split_with_sentencex
-from comity.text.spelling import Reader, restore_spelling, simplify_characters
+from comity.text.spelling import Reader, restore_spelling
+from comity.text.version_1 import blank_in_place
 
 PREPARATION_VERSION = 3
 """Recorded in each model's manifest. Raise it only for a change that needs retraining."""
@@ -102,7 +101,7 @@ def prepare(text: str, version: int = PREPARATION_VERSION, *, multilingual: bool
     if not text.isascii():
         text = _SURROGATE.sub("\ufffd", text)
     if version == 1:
-        visible = MappedText(_blank_in_place(text))
+        visible = MappedText(blank_in_place(text))
     else:
         visible = _render(text, version, multilingual or version > 2)
     return finish(visible, comment, version, multilingual=multilingual)
@@ -119,8 +118,6 @@ def finish(
     text = blank_matches(_DECORATION, hide_identifiers(text))
     text = _LONG_PUNCTUATION.sub(lambda run: run[0][:3].ljust(len(run[0])), text)
     mapped = MappedText(text, visible.rewrites)
-    bounds: list[Span] = []
-    sentences: list[Span] = []
     if version < 3:
         found = split_with_sentencex(text, version)
     else:
@@ -128,6 +125,8 @@ def finish(
         if len(text) > _MANY_SYMBOLS:
             mapped = mapped.in_place(partial(_without_symbols, sentences=found))
             found = trimmed(mapped.text, found)
+    bounds: list[Span] = []
+    sentences: list[Span] = []
     for span in found:
         start, end = mapped.original(*span)
         if sentences and start < sentences[-1][1]:
@@ -165,25 +164,3 @@ def _render(comment: str, version: int, multilingual: bool) -> MappedText:
         hide_colour_codes, partial(hide_mail, version=version), *steps
     )
     return plain_characters(render_shortcodes(text))
-
-
-def _blank_in_place(comment: str) -> str:
-    """Version 1 overwrites what is not prose with spaces, and moves no character."""
-    text, carriage_returns = _drop_carriage_returns(comment)
-    text = hide_machine_lines(hide_mail_version_1(hide_colour_codes(hide_markdown(text))))
-    return _restore_length(simplify_characters(hide_references(text)), carriage_returns)
-
-
-def _drop_carriage_returns(text: str) -> tuple[str, list[int]]:
-    """Let line patterns see plain line feeds; also return where the dropped characters stood."""
-    if "\r" not in text:
-        return text, []
-    positions = [match.start() for match in re.finditer("\r\n", text)]
-    return text.replace("\r\n", "\n").replace("\r", "\n"), positions
-
-
-def _restore_length(text: str, positions: list[int]) -> str:
-    if not positions:
-        return text
-    cuts = [0, *(position - dropped for dropped, position in enumerate(positions)), len(text)]
-    return " ".join(text[start:end] for start, end in zip(cuts, cuts[1:], strict=False))

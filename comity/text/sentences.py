@@ -8,7 +8,9 @@ from comity.text.characters import is_emoji
 from comity.text.offsets import MappedText, Span
 
 _MAX_SENTENCE = 1000
-_MANY_SENTENCES, _TINY, _JOINED = 300, 12, 80
+# In a text of more sentences than this, those of a few characters are joined, up to a line's worth.
+_MANY_SENTENCES = 300
+_TINY, _JOINED = 12, 80
 _LETTER = re.compile(r"[^\W\d_]")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)]) ")
 

@@ -6,7 +6,7 @@ reach the prose is looked at, so a new way of hiding text needs no rule here.
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from comity.text.characters import UNSPACED, plain_characters, render_shortcodes
 from comity.text.masking import blank_matches, holds_any
@@ -75,7 +75,7 @@ def _hidden(prose: Prose) -> list[Span]:
     return sorted((*blanks, *prose.mapped.shortened()))
 
 
-def _only(text: MappedText, spans: Iterator[Span] | list[Span]) -> MappedText:
+def _only(text: MappedText, spans: Iterable[Span]) -> MappedText:
     """Keep the spans, given in order of their starts. Only neighbouring lines stay neighbours."""
     edits, done = [], 0
     for start, end in spans:

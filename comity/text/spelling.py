@@ -5,9 +5,7 @@ string alone. Whether a restored word is abusive is the model's decision.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable
-from functools import lru_cache
 from itertools import filterfalse
 from string import ascii_lowercase
 from typing import Literal
@@ -39,12 +37,10 @@ _LOOKALIKES = str.maketrans(
 )
 _CYRILLIC_LOOKALIKES = str.maketrans("aeopcyxkABEKMHOPCTXY", "аеорсухкАВЕКМНОРСТХУ")
 _CYRILLIC = re.compile("[\u0400-\u04ff]+")
-_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
-_PUNCTUATION = {"’": "'", "‘": "'", "“": '"', "”": '"', "…": ".", "–": "-", "—": "-"}
+INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 
-_CONTROL = re.compile(r"[^\x20-\x7e\n\t]")
-_FOREIGN_WORD = re.compile(rf"(?<![\w{_INVISIBLE}])[A-Za-z]*[^\W\x00-\x7f][\w{_INVISIBLE}]*")
-_SPLIT_WORD = re.compile(rf"(?<!\w)\w+(?:[{_INVISIBLE}]+\w+)+")
+_FOREIGN_WORD = re.compile(rf"(?<![\w{INVISIBLE}])[A-Za-z]*[^\W\x00-\x7f][\w{INVISIBLE}]*")
+_SPLIT_WORD = re.compile(rf"(?<!\w)\w+(?:[{INVISIBLE}]+\w+)+")
 _SUSPECT = re.compile(r"[A-Za-z][\d*#%@$&|+]|[\d*@$!|_-][A-Za-z]|[fF]v|([A-Za-z])\1\1")
 _ODD_LETTERS = ("fv", *(letter * 3 for letter in ascii_lowercase))
 _CANDIDATE = re.compile(r"(?<![\w*#%@$&|+!-])\**([A-Za-z\d$@][\w*#%@$&|+!-]{2,30})")
@@ -76,11 +72,6 @@ def has_rude_word(text: str) -> bool:
     return _RUDE_WORD.search(restore_spelling(text)[0]) is not None
 
 
-def simplify_characters(text: str) -> str:
-    """Fold styled letters and quotes to plain ones; blank emoji, symbols and control codes."""
-    return _CONTROL.sub(lambda match: _plain_character(match[0]), text)
-
-
 def restore_spelling(text: str, reader: Reader = "english") -> tuple[str, list[Span]]:
     """Return the text with disguises undone, and where each changed word stood.
 
@@ -98,8 +89,8 @@ def restore_spelling(text: str, reader: Reader = "english") -> tuple[str, list[S
         return pattern.sub(replace, source)
 
     if not text.isascii():
-        text = rewrite(_SPLIT_WORD, lambda word: re.sub(f"[{_INVISIBLE}]", "", word), text)
-        text = re.sub(f"[{_INVISIBLE}]", " ", text)
+        text = rewrite(_SPLIT_WORD, lambda word: re.sub(f"[{INVISIBLE}]", "", word), text)
+        text = re.sub(f"[{INVISIBLE}]", " ", text)
         text = rewrite(_FOREIGN_WORD, _IN_ONE_SCRIPT[reader], text)
     text = rewrite(_SPACED, _join_letters, text)
     if _may_hold_disguise(text):
@@ -117,22 +108,6 @@ def _may_hold_disguise(text: str) -> bool:
     odd = " ".join(set(filterfalse(str.isalpha, text.split())))
     tokens = (found[0] for found in _CANDIDATE.finditer(odd))
     return any(_unmask(token) != token for token in filterfalse(str.isalpha, tokens))
-
-
-@lru_cache(maxsize=4096)
-def _plain_character(character: str) -> str:
-    if character in _INVISIBLE:
-        return character
-    if character in _PUNCTUATION:
-        return _PUNCTUATION[character]
-    folded = unicodedata.normalize("NFKC", character)
-    character = folded if len(folded) == 1 else character
-    category = unicodedata.category(character)
-    return (
-        " "
-        if category[0] in "CZ" or category in ("So", "Sk") or character == "\ufe0f"
-        else character
-    )
 
 
 def _latinise(word: str) -> str:

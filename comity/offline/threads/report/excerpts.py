@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from comity.api.languages import ENGLISH
 from comity.api.texts import Analysis, worst_first
 from comity.text import prepare
 from comity.threads.scores import ABUSE, Analysed, flags
@@ -32,7 +31,7 @@ class Segment(NamedTuple):
 
 def excerpt(text: str, analysis: Analysed, analyze: Analyze) -> list[Segment]:
     """The flagged sentences and abusive words, with the words around them; else the beginning."""
-    prose = prepare(text, multilingual=analysis.get("language", ENGLISH) != ENGLISH)
+    prose = prepare(text)
     uncivil = [s for s in analysis["incivility"]["sentences"] if s["label"] == "uncivil"]
     abusive = [*analysis["toxicity"]["spans"], *analysis.get("quoted_spans", ())]
     sentences, words = ([(s["start"], s["end"]) for s in found] for found in (uncivil, abusive))
