@@ -36,6 +36,8 @@ DETECTORS = {
 DEFAULT_DETECTORS = ("tone", "incivility", "toxicity")
 FLAGGING_LABELS = {name: one.positive for name, one in DETECTORS.items() if one.flags}
 """The detectors of abuse, and the label with which each flags a text."""
+FLAGGED_GRADE = 3
+"""The least grade of the rubric that a moderator should see."""
 
 TONE_STEP = "tone_step"
 THRESHOLD_NAMES = (*DETECTORS, TONE_STEP)

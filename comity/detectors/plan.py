@@ -12,6 +12,7 @@ from comity.api.detectors import (
     DEFAULT_DETECTORS,
     DEFAULT_SENSITIVITY,
     DETECTORS,
+    FLAGGED_GRADE,
     SENSITIVITIES,
     THRESHOLD_NAMES,
     TONE_STEP,
@@ -34,8 +35,6 @@ from comity.inference.model import ModelInfo, ModelOutput, SingleModelInfo
 Outputs = Mapping[str, Sequence[ModelOutput]]
 """By model. Those of a later step are just the ones that it made."""
 Infos = Mapping[str, ModelInfo]
-_FLAGGED_GRADE = 3.0
-"""The rubric's least grade that a moderator should see."""
 
 
 @dataclass(frozen=True)
@@ -121,14 +120,14 @@ class Plan:
                 raise BadInput(message, code="detector_not_available")
 
         first = self.first_models
-        by_text = [
-            dict(zip(first, own, strict=True)) for own in zip(*map(outputs.get, first), strict=True)
-        ]
-        passing = self.second_step(outputs["tone"], infos["tone"]) if self._gated else None
-        if passing is not None and self.has_second_step:
-            for index, output in zip(passing, outputs["incivility"], strict=True):
-                by_text[index]["incivility"] = output
-        stopped = set() if passing is None else set(range(len(by_text))).difference(passing)
+        by_text = [{m: outputs[m][index] for m in first} for index in range(len(outputs[first[0]]))]
+        stopped: set[int] = set()
+        if self._gated:
+            passing = self.second_step(outputs["tone"], infos["tone"])
+            stopped = set(range(len(by_text))).difference(passing)
+            if self.has_second_step:
+                for index, output in zip(passing, outputs["incivility"], strict=True):
+                    by_text[index]["incivility"] = output
         results = [
             self._result(own, infos, thresholds, is_stopped=index in stopped)
             for index, own in enumerate(by_text)
@@ -156,17 +155,16 @@ class Plan:
         }
         result: dict[str, Any] = {"assessed": bool(parts_of(reader))}
 
+        # Toxicity decides beside incivility only when one of the two models has no grades.
         flagging = [name for name in ("incivility", "toxicity") if name in verdicts]
         if "incivility" in verdicts:
             graded = all(is_graded(outputs.get(name, reader), infos[name]) for name in flagging)
             flagging = ["incivility"] if graded else flagging
             result["flagged"] = any(verdicts[n]["label"] == DETECTORS[n].positive for n in flagging)
-            if not graded:
-                result["severity"] = _FLAGGED_GRADE if result["flagged"] else 0.0
+            if graded and not is_stopped:
+                result["severity"] = score_of(outputs["incivility"], "severity")
             else:
-                result["severity"] = (
-                    0.0 if is_stopped else score_of(outputs["incivility"], "severity")
-                )
+                result["severity"] = float(FLAGGED_GRADE * result["flagged"])
             if "tone" in verdicts and verdicts["incivility"]["label"] == "uncivil":
                 verdicts["tone"]["label"] = "tone_bearing"
 

@@ -9,10 +9,10 @@ import heapq
 import math
 from collections.abc import Sequence
 
+from comity.api.detectors import FLAGGED_GRADE
 from comity.threads.scores import Analysed, Score, flags, grade_of, share_out
 
 THRESHOLD = 0.5
-_FLAGGED_GRADE = 3
 _EXCLUDING = {"discriminatory", "identity_attack"}
 _EXCLUSION_HARM = 0.9
 # Beyond this rank, halving has made a harm too small to show in a score.
@@ -23,7 +23,7 @@ def combine(analyses: Sequence[Analysed]) -> dict[str, Score]:
     """Both scores. A message that was not assessed moves neither."""
     read = sum(analysis["assessed"] for analysis in analyses) or 1
     friction = [
-        (1 if analysis["flagged"] else min(grade_of(analysis) / _FLAGGED_GRADE, 1)) / read / 2
+        (1 if analysis["flagged"] else min(grade_of(analysis) / FLAGGED_GRADE, 1)) / read / 2
         for analysis in analyses
     ]
     return {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from comity.api.detectors import DETECTORS, FLAGGING_LABELS
+from comity.api.detectors import DETECTORS, FLAGGED_GRADE, FLAGGING_LABELS
 
 ABUSE = {name: label for name, label in FLAGGING_LABELS.items() if DETECTORS[name].in_threads}
 """The detectors of abuse that each message gets, and the label with which each flags it."""
@@ -35,7 +35,7 @@ def grade_of(analysis: Analysed) -> float:
     A model without grades gives a severity of 0 to all that it does not flag. Its score, the
     probability of grade 3 or more, still tells a curt message from a friendly one.
     """
-    return float(max(analysis["severity"], 3 * analysis["incivility"]["score"]))
+    return float(max(analysis["severity"], FLAGGED_GRADE * analysis["incivility"]["score"]))
 
 
 def share_out(amount: float, weights: Sequence[float]) -> list[float]:
