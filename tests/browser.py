@@ -3,9 +3,12 @@
 import os
 import shutil
 from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 _QUIET = [
@@ -60,6 +63,18 @@ def watched_page(chromium, **options):
         page.on("pageerror", lambda error: faults.append(f"raised {error}"))
         yield page
     assert not faults, f"the page {'; '.join(faults)}"
+
+
+def save_picture(page, name):
+    """Save the whole page in docs/images, with a palette: every version stays in history."""
+    page.mouse.move(0, 0)
+    page.set_viewport_size(
+        page.viewport_size | {"height": page.evaluate("document.documentElement.scrollHeight")}
+    )
+    shot = Image.open(BytesIO(page.screenshot(animations="disabled"))).convert("RGB")
+    path = Path(__file__).resolve().parents[1] / "docs" / "images" / name
+    shot.quantize(method=Image.Quantize.MAXCOVERAGE).save(path, optimize=True)
+    print(path)
 
 
 # Not for the session: while Playwright runs, `asyncio.run` fails in every other test.

@@ -1,14 +1,7 @@
-"""Retake the playground's picture: `python -m tests.integrations.screenshot`."""
+"""Draws docs/images/playground.png: `python -m tests.integrations.screenshot`."""
 
-from io import BytesIO
-from pathlib import Path
-
-from PIL import Image
-
-from tests.browser import headless_chromium, watched_page
+from tests.browser import headless_chromium, save_picture, watched_page
 from tests.servers import running_service
-
-PICTURE = Path(__file__).resolve().parents[2] / "docs" / "images" / "playground.png"
 
 
 def main():
@@ -21,13 +14,7 @@ def main():
         page.goto(service.url + "/playground")
         page.get_by_role("button", name="Rude").click()
         page.locator("#score-toxicity").wait_for()
-        page.mouse.move(0, 0)
-        shot = page.screenshot(full_page=True, animations="disabled")
-    # A palette keeps the file small: every version of it stays in history.
-    picture = Image.open(BytesIO(shot)).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
-    PICTURE.parent.mkdir(exist_ok=True)
-    picture.save(PICTURE, optimize=True)
-    print(PICTURE)
+        save_picture(page, "playground.png")
 
 
 if __name__ == "__main__":

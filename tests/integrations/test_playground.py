@@ -146,6 +146,15 @@ def test_one_verdict_comes_before_the_scores(playground, service):
         expect(outcome).to_have_text("Not assessed")
 
 
+def test_quoted_abuse_is_shown_but_not_held_against_the_author(playground):
+    result = submit_comment(playground, f"> {ABUSIVE}\n\n{CALM}")
+
+    expect(result.locator(".outcome")).to_contain_text("Not flagged")
+    assert "A quotation or a code block holds abuse" in result.locator(".warning").text_content()
+    assert result.locator("mark").all_text_contents() == [ABUSIVE]
+    expect(result.locator(".legend")).to_have_text("abuse in a quotation or code")
+
+
 def test_the_worst_message_comes_first_and_in_view_on_a_phone(playground):
     playground.set_viewport_size(PHONE)
     long = f"{CALM}\n\n" * 25 + THREAT + f"\n\n{CALM}" * 10

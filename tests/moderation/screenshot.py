@@ -9,39 +9,54 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from comity.moderation.store.database import Database
-from tests.browser import headless_chromium, watched_page
+from tests.browser import headless_chromium, save_picture, watched_page
 from tests.integrations.callers import CALM
-from tests.integrations.test_docs import DOCS
+from tests.moderation.page import press, sign_in
 from tests.moderation.site import LabellingGitHub, Receiver, Site, comment, environment
-from tests.moderation.test_page import sign_in
 from tests.servers import running_service
 
-TEXTS = [
+REPOSITORY = "acme/rocket"
+OPENING = "This adds a cache in front of the resolver, which halves the start-up time."
+WAITING = [
     "This breaks the build on Windows. You are an incompetent fool.\n\nPlease revert it.",
     "Did you even read the docs? Stop wasting everyone's time with this garbage.",
-    "What a stupid bug, I am such an idiot. Damn it, fixed in the next commit.",
-    "Shut up, you moron.",
 ]
+DECIDED = {"Shut up, you moron.": "confirm", "This stupid patch is useless trash.": "dismiss"}
 VIEWS = ("queue", "trends", "report", "failures", "privacy")
 
 
-def draw(site, chromium, folder):
-    site.deliver(*(comment("acme/rocket", text, number=n) for n, text in enumerate(TEXTS, 41)))
-    site.deliver(*(comment("acme/rocket", CALM) for _ in range(20)))
-    for flag in site.flags("acme/rocket"):
-        if flag["text"] in TEXTS[2:]:
-            site.decide(flag, "dismiss" if flag["text"] == TEXTS[2] else "confirm")
-    for width, height in ((960, 560), (375, 740)) if folder else ((960, 560),):
-        with watched_page(chromium, viewport={"width": width, "height": height}) as page:
-            sign_in(page, site)
-            page.locator("#flags > li").first.focus()
-            if width == 960:
-                page.screenshot(path=DOCS / "images" / "review.png")
-            for view in VIEWS if folder else ():
+def fill(site):
+    for number, text in enumerate([*WAITING, *DECIDED], 41):
+        thread = site.github.open(
+            REPOSITORY, "PullRequest", OPENING, number=number, title="Cache DNS", author="newcomer"
+        )
+        post = site.github.comment(thread, text, role="MEMBER" if number % 2 else "FIRST_TIMER")
+        site.deliver(post.payload(), event=post.event)
+    site.deliver(*(comment(REPOSITORY, CALM) for _ in range(20)))
+    for flag in site.flags(REPOSITORY):
+        if flag["text"] in DECIDED:
+            site.decide(flag, DECIDED[flag["text"]])
+
+
+def draw_picture(site, chromium):
+    with watched_page(chromium, viewport={"width": 960, "height": 560}) as page:
+        sign_in(page, f"{site.service.url}/review")
+        first, second = page.locator("flag-card").first, page.locator("flag-card").nth(1)
+        press(first, "Hide")
+        first.locator(".history .done").wait_for()
+        second.get_by_text("What came before").click()
+        second.locator("blockquote").wait_for()
+        save_picture(page, "review.png")
+
+
+def draw_views(site, chromium, folder):
+    for width in (960, 375):
+        with watched_page(chromium, viewport={"width": width, "height": 700}) as page:
+            sign_in(page, f"{site.service.url}/review")
+            for view in VIEWS:
                 page.locator(f"nav [href='#{view}']").click()
-                page.locator(
-                    "#thresholds h2" if view == "trends" else f"#{view}-view"
-                ).first.wait_for()
+                awaited = {"queue": "flag-card", "trends": "#thresholds h2"}
+                page.locator(awaited.get(view, f"#{view}-view")).first.wait_for()
                 page.screenshot(path=folder / f"{view}-{width}.png", full_page=True)
 
 
@@ -52,7 +67,11 @@ def main(folder):
         github, receiver = enter(LabellingGitHub()), enter(Receiver())
         service = enter(running_service(environment(location, github, receiver)))
         site = Site(service, location, enter(Database(location)), github, receiver)
-        draw(site, enter(headless_chromium()), folder)
+        chromium = enter(headless_chromium())
+        fill(site)
+        draw_picture(site, chromium)
+        if folder:
+            draw_views(site, chromium, folder)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,16 @@
 // The jobs that keep failing.
 
 import { element } from "../playground/elements.js";
-import { get, post } from "./api.js";
-import { button, byId, changed, handler, link, moment, notify } from "./parts.js";
+import { get, post, sentence } from "./api.js";
+import { button, byId, changed, finalButton, flagLink, handler, link, moment, notify } from "./parts.js";
 
-const KINDS = { score: "Scoring", callback: "The callback", label: "The label" };
+const KINDS = {
+  score: "Scoring a post",
+  callback: "Calling your callback",
+  label: "Labelling a thread",
+  action: "Hiding, locking or replying",
+  notify: "Sending a notification",
+};
 
 export async function showFailures() {
   const { jobs, total } = await get("review/failures");
@@ -18,20 +24,18 @@ export async function showFailures() {
 
 function failure(job) {
   const times = `Since ${moment(job.created_at)}, ${job.attempts} attempts. Next: ${moment(job.next_attempt_at)}.`;
-  const discard = button("Discard", async () => {
-    if (discard.textContent === "Discard") discard.textContent = "Discard for good";
-    else await act("discard", [job.id], "Discarded.");
-  });
+  const discard = finalButton("Discard", () => act("discard", [job.id], `Discarded job ${job.id}.`));
   return element(
     "li",
     {},
     element(
       "p",
       { className: "where" },
-      element("span", {}, KINDS[job.kind]),
-      link(job.repository ?? "", job.url),
+      element("span", {}, `Job ${job.id}: ${KINDS[job.kind] ?? job.kind}`),
+      job.flag_id && flagLink(job.flag_id),
     ),
-    element("p", {}, job.error ?? "The gateway stopped during each attempt."),
+    element("p", { className: "note" }, link(job.url ?? job.repository ?? "", job.url)),
+    element("p", {}, sentence(job.error ?? "the gateway stopped during each attempt")),
     element("p", { className: "note" }, times),
     element("div", { className: "buttons" }, discard, button("Retry now", () => retry([job.id]))),
   );

@@ -2,10 +2,10 @@
 
 import { element, words } from "../playground/elements.js";
 import { post } from "./api.js";
-import { byId, changed, handler, notify } from "./parts.js";
+import { byId, changed, flagLink, handler, notify } from "./parts.js";
 
-export function prepareForms({ detectors, retention_days }) {
-  const choices = detectors.map((value) => {
+export function prepareForms({ reasons, retention_days }) {
+  const choices = reasons.map((value) => {
     const box = element("input", { type: "checkbox", name: "detectors", value });
     return element("label", {}, box, words(value));
   });
@@ -30,14 +30,18 @@ function onSubmit(form, send) {
 
 onSubmit(byId("report-form"), async (fields) => {
   const detectors = fields.getAll("detectors");
-  if (!detectors.length) throw new Error("Tick what should have flagged it.");
+  if (!detectors.length) throw new Error("Tick what is wrong with it.");
   const optional = (name) => fields.get(name).trim() || undefined;
   const text = fields.get("text");
-  await post("flags", { text, detectors, url: optional("url"), author: optional("author") });
-  return "Reported. It is now among the confirmed flags.";
+  if (!text.trim()) throw new Error("Paste the comment's text.");
+  const flag = await post("flags", { text, detectors, url: optional("url"), author: optional("author") });
+  location.hash = `#flag/${flag.id}`;
+  return `Reported as flag ${flag.id}.`;
 });
 
 onSubmit(byId("erase-form"), async (fields) => {
-  const { flags, jobs } = await post("review/erasures", { author: fields.get("author") });
+  const { flags, jobs, unattributed } = await post("review/erasures", { author: fields.get("author") });
+  byId("unattributed").hidden = !unattributed.length;
+  byId("unattributed-flags").replaceChildren(...unattributed.map(flagLink));
   return `Flags erased: ${flags}. Pending jobs erased: ${jobs}.`;
 });

@@ -1,85 +1,64 @@
-// The list of flags, and deciding them by mouse or keyboard.
+// The list of flags, one flag at its own address, and the keyboard.
 
-import { get, post } from "./api.js";
-import { chosenDetectors, flagCard, revealHighlight } from "./card.js";
-import { byId, changed, filters, handler, notify } from "./parts.js";
-
-const DONE = { confirm: "Confirmed.", dismiss: "Dismissed.", undo: "Reopened." };
+import { get } from "./api.js";
+import { Card, decided } from "./card.js";
+import { byId, filter, filters, handler } from "./parts.js";
 
 const list = byId("flags");
-// The flags that were decided since the list was loaded, each with its place, latest last.
-let undoable = [];
+const status = () => filter("status") || "open";
+// The card that the keys act on.
+let place = null;
 let cursor = null;
-let latestLoad = null;
-let deciding = false;
+// The page that is on its way. An answer to any earlier request is dropped.
+let loading = null;
+let isSingle = false;
+let undoing = Promise.resolve();
 
-export async function showQueue() {
-  undoable = [];
-  cursor = null;
+function clear(single) {
+  [place, cursor, loading, isSingle] = [null, null, null, single];
+  decided.length = 0;
   list.replaceChildren();
-  await loadPage();
+  byId("more").hidden = byId("no-flags").hidden = true;
+  byId("to-queue").hidden = !single;
 }
 
-async function loadPage() {
-  byId("more").hidden = byId("no-flags").hidden = true;
-  const load = (latestLoad = get("flags", { ...filters(), status: byId("status").value, cursor }));
-  const page = await load;
-  if (load !== latestLoad) return;
-  cursor = page.next;
-  const cards = page.flags.map((flag) => flagCard(flag, decide));
+export function showQueue() {
+  clear(false);
+  return load(get("flags", { ...filters(), status: status() }));
+}
+
+export async function showFlag(id) {
+  clear(true);
+  const [card] = await load(get(`flags/${id}`).then((flag) => ({ flags: [flag], next: null })));
+  card?.querySelector(".context summary")?.click();
+  focus(card);
+}
+
+// Adds a page's flags to the list, and gives their cards.
+async function load(request) {
+  loading = request;
+  const page = await request.catch((error) => {
+    if (request === loading) loading = null;
+    throw error;
+  });
+  if (request !== loading) return [];
+  [loading, cursor] = [null, page.next];
+  const shown = new Set(Array.from(list.children, (card) => card.flag.id));
+  const cards = page.flags.filter(({ id }) => !shown.has(id)).map((flag) => new Card(flag));
   list.append(...cards);
-  cards.forEach(revealHighlight);
   showEnd();
+  return cards;
+}
+
+async function showMore() {
+  if (cursor && !loading) focus((await load(get("flags", { ...filters(), status: status(), cursor })))[0]);
 }
 
 function showEnd() {
+  const isAnyLeft = Array.from(list.children).some((card) => card.flag.status === status());
   byId("more").hidden = !cursor;
-  byId("no-flags").hidden = Boolean(cursor || list.children.length);
-}
-
-async function send(flag, decision, detectors) {
-  deciding = true;
-  try {
-    const body = { decision, detectors, revision: flag.revision };
-    return await post(`flags/${flag.id}/decision`, body);
-  } finally {
-    deciding = false;
-    changed();
-  }
-}
-
-async function decide(card, decision) {
-  if (deciding) return;
-  try {
-    await send(card.flag, decision, decision === "confirm" ? chosenDetectors(card) : undefined);
-  } catch (error) {
-    // The post was edited or deleted meanwhile, so the moderator must see it as it is now.
-    if (error.status === 409) insert(await get(`flags/${card.flag.id}`), card);
-    if ([404, 409].includes(error.status)) card.remove();
-    throw error;
-  }
-  if (decision !== "undo") undoable.push({ flag: card.flag, before: card.nextElementSibling });
-  notify(DONE[decision], { undoable: decision !== "undo" });
-  const neighbour = card.nextElementSibling ?? card.previousElementSibling;
-  card.remove();
-  showEnd();
-  if (!neighbour && cursor) await loadPage();
-  focus(neighbour ?? list.firstElementChild);
-}
-
-async function undo() {
-  if (deciding || !undoable.length) return;
-  const { flag, before } = undoable.pop();
-  const place = Array.from(list.children).find((card) => card.flag.id === before?.flag.id);
-  insert(await send(flag, "undo"), place ?? null);
-  notify(DONE.undo, { undoable: undoable.length > 0 });
-  showEnd();
-}
-
-function insert(flag, before) {
-  const card = list.insertBefore(flagCard(flag, decide), before);
-  revealHighlight(card);
-  focus(card);
+  byId("no-flags").hidden = Boolean(isSingle || cursor || isAnyLeft);
+  byId("no-flags").textContent = `No ${status()} flags here.`;
 }
 
 function focus(card) {
@@ -87,24 +66,56 @@ function focus(card) {
   card?.scrollIntoView({ block: "nearest" });
 }
 
+function next() {
+  const card = place ? place.nextElementSibling : list.firstElementChild;
+  return card ? focus(card) : showMore();
+}
+
+// Moves on without waiting for the answer, so that the next key finds the next card.
+function decideAndMoveOn(name) {
+  if (press(name) && place.ariaBusy) return next();
+}
+
+function press(name) {
+  const button = place?.querySelector(`[name=${name}]`);
+  button?.click();
+  return button;
+}
+
+// One at a time. A card leaves `decided` only once it is undone, so after a failure the same one is tried.
+function undoLatest() {
+  undoing = undoing.catch(() => {}).then(() => {
+    const card = decided.at(-1);
+    focus(card);
+    return card?.decide("undo");
+  });
+  return undoing;
+}
+
+const KEYS = {
+  j: next,
+  k: () => focus(place?.previousElementSibling ?? list.firstElementChild),
+  c: () => decideAndMoveOn("confirm"),
+  d: () => decideAndMoveOn("dismiss"),
+  h: () => press("hide"),
+  u: undoLatest,
+  b: () => place?.querySelector(".context summary")?.click(),
+  o: () => place?.querySelector(".where a[target]")?.click(),
+};
+
 function onKey(event) {
+  const key = event.key?.toLowerCase();
   const isForAField = event.target.matches("select, textarea, input:not([type=checkbox])");
   if (!list.checkVisibility() || isForAField || event.ctrlKey || event.metaKey || event.altKey) return;
-  const card = event.target.closest("#flags > li");
   // A key that is held down may move through the list, but never decides.
-  const once = (action) => () => !event.repeat && action();
-  const isOpen = card?.flag.status === "open";
-  const actions = {
-    j: () => focus(card ? card.nextElementSibling : list.firstElementChild),
-    k: () => focus(card ? card.previousElementSibling : list.firstElementChild),
-    c: once(() => isOpen && decide(card, "confirm")),
-    d: once(() => isOpen && decide(card, "dismiss")),
-    u: once(undo),
-    o: once(() => card?.querySelector(".where a")?.click()),
-  };
-  return actions[event.key.toLowerCase()]?.();
+  if (!event.repeat || "jk".includes(key)) return KEYS[key]?.();
 }
 
 addEventListener("keydown", handler(onKey));
-byId("more").onclick = handler(loadPage);
-byId("undo").onclick = handler((event) => event.detail < 2 && undo());
+list.addEventListener("drawn", showEnd);
+list.addEventListener("focusin", ({ target }) => {
+  place?.removeAttribute("aria-current");
+  place = target.closest("flag-card");
+  place.ariaCurrent = "true";
+});
+byId("more").onclick = handler(showMore);

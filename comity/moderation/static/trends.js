@@ -14,7 +14,8 @@ export async function showTrends() {
   const { periods } = await get("review/trend", chosen);
   if (isStale()) return;
   byId("weeks").replaceChildren(weeksTable(periods));
-  const detectors = chosen.detector ? [chosen.detector] : USUAL_DETECTORS;
+  // No model scores spam, so it has no threshold.
+  const detectors = chosen.detector ? [chosen.detector].filter((name) => name !== "spam") : USUAL_DETECTORS;
   const answers = await Promise.all(
     detectors.map((detector) => get("review/thresholds", { ...chosen, detector })),
   );
@@ -32,9 +33,10 @@ function weeksTable(periods) {
       withBar(week.flags_per_100_posts?.toFixed(1) ?? NOTHING, week.flags_per_100_posts / highest),
       withBar(share(week.confirmed, week.confirmed + week.dismissed), week.confirmed_share),
       week.reported.toLocaleString(),
+      week.not_assessed.toLocaleString(),
     ),
   );
-  return table(["Week of", "Posts", "Flags per 100 posts", "Confirmed", "Missed"], rows);
+  return table(["Week of", "Posts", "Flags per 100 posts", "Confirmed", "Missed", "Not assessed"], rows);
 }
 
 function thresholdsPanel({ detector, model, in_use, confirmed, dismissed, thresholds }) {
@@ -46,7 +48,7 @@ function thresholdsPanel({ detector, model, in_use, confirmed, dismissed, thresh
     .map((effect) => {
       const isInUse = effect.threshold === in_use;
       const line = row(
-        effect.threshold.toFixed(2) + (isInUse ? " in use" : ""),
+        effect.threshold.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 4 }) + (isInUse ? " in use" : ""),
         withBar(`${effect.confirmed} of ${confirmed}`, effect.confirmed / confirmed),
         withBar(`${effect.dismissed} of ${dismissed}`, effect.dismissed / dismissed),
         share(effect.confirmed, effect.confirmed + effect.dismissed),
