@@ -1,5 +1,7 @@
 """One flag's card in headless Chromium: what it shows, and acting from it."""
 
+import re
+
 from playwright.sync_api import expect
 from sqlalchemy import null, update
 
@@ -8,6 +10,7 @@ from tests.integrations.callers import ABUSIVE, CALM
 from tests.loopback import Reply
 from tests.moderation.page import MARKUP, buttons, hold, open_card, open_queue, press
 from tests.moderation.site import ONE_DATABASE, comment, deleted, edited
+from tests.servers import wait_until
 
 pytestmark = ONE_DATABASE
 
@@ -63,14 +66,12 @@ def test_a_failed_action_gives_its_reason_and_can_be_tried_again(page, site, rep
     post = site.github.comment(site.github.open(repository), ABUSIVE)
     card = open_card(page, site, deliver(site, post))
     site.github.interrupt("minimizeComment", Reply(403, {"message": f"Not allowed {MARKUP}"}))
-    held = hold(page, "**/v1/flags/*[?]")
+    held = hold(page, re.compile(r"/v1/flags/\d+\?"))
 
     press(card, "Hide")
 
     expect(actions(card)).to_have_text("Hide: pending")
-    while not held:
-        page.wait_for_timeout(100)
-    held[0].continue_()
+    wait_until(lambda: page.evaluate("true") and held)[0].continue_()
     expect(actions(card)).to_contain_text("Hide: failed")
     expect(actions(card)).to_contain_text("Not allowed")
     assert post.hidden is None and card.locator("img, script").count() == 0
