@@ -22,7 +22,7 @@ from comity.artifacts import bundled_models, find_model, verify_model
 from comity.cli.running import EXIT_BAD_INPUT, EXIT_FAILED
 from comity.errors import BadInput, ComityError
 
-# The conditions that a part's figures do not depend on. `compare` lists each side's models itself.
+# The conditions that a part's figures do not depend on.
 _IRRELEVANT = {
     Part.text: {"Accounts"},
     Part.imported: {"Accounts", "Models"},
@@ -33,7 +33,7 @@ _IRRELEVANT = {
     Part.length: {"Accounts", "Turns"},
     Part.soak: {"Turns"},
     Part.review: {"Accounts", "Turns"},
-    Part.compare: {"Accounts", "Models"},
+    Part.compare: {"Accounts"},
 }
 
 
@@ -52,7 +52,9 @@ def benchmark(
         Path | None, _folder("JSON files with `login` and `events`, in place of made-up accounts.")
     ] = None,
     models: Annotated[Path | None, _folder("Models to use in place of the bundled ones.")] = None,
-    baseline: Annotated[Path | None, _folder("Another checkout of Comity, for `compare`.")] = None,
+    baseline: Annotated[
+        Path | None, _folder("Another checkout, for `compare`, `overload` and `length`.")
+    ] = None,
     baseline_models: Annotated[
         Path | None, _folder("Models for the baseline to serve in place of its own.")
     ] = None,
@@ -90,6 +92,7 @@ def benchmark(
     with TemporaryDirectory(prefix="comity-benchmark-") as logs:
         shared = Bench(
             texts=[],
+            data=data,
             accounts=corpus.load_accounts(accounts),
             models=models or bundled_models(),
             baseline=baseline,

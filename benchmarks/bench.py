@@ -27,6 +27,7 @@ class Bench:
     """The inputs and durations of a run. `seconds` is one contender's turn in one round."""
 
     texts: list[str]
+    data: Path | None
     accounts: list[dict[str, Any]]
     models: Path
     baseline: Path | None

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from comity.errors import BadInput
+from comity.inference.loading import TEXT_MODELS, load_text_model
+from comity.inference.model import EngineOptions
 from comity.loadtest import samples
 
 T = TypeVar("T")
@@ -15,6 +17,7 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2
 _BUNDLED_TEXTS = 20_000
 _BUNDLED_ACCOUNTS = 100
 _FEWEST_EVENTS = 5
+_MOST_UNCLEARED = 6000
 
 
 @cache
@@ -37,6 +40,20 @@ def load_calm_comments(data: Path) -> list[str]:
     records = read_records(data, "calm_threads/dataset/representative_conversations.csv")
     texts = dict.fromkeys(row["text"] for row in records if fold(row["issue_id"]) != 0)
     return interleaved(sorted(filter(str.strip, texts), key=len))
+
+
+def never_cleared(texts: Sequence[str], models: Path) -> list[str]:
+    """Comments of three sentences each, made of those sentences that no first stage clears."""
+    readers = [load_text_model(name, models, EngineOptions("cpu")) for name in TEXT_MODELS]
+
+    def reaches_the_encoders(text: str) -> bool:
+        jobs = (reader.preprocess(text) for reader in readers)
+        return all(job.pieces and not job.cleared for job in jobs)
+
+    found = (text[a:b] for text in texts for a, b in readers[0].prepare(text).sentences)
+    sentences = filter(reaches_the_encoders, dict.fromkeys(found))
+    comments = map("\n\n".join, batched(list(islice(sentences, _MOST_UNCLEARED)), 3))
+    return interleaved(sorted(comments, key=len))
 
 
 def load_other_languages(languages: Sequence[str]) -> list[str]:

@@ -90,12 +90,13 @@ def started(
     """Run `command` for the length of the block; it imports its modules from `cwd`."""
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(_IGNORED_VARIABLES)}
     inherited |= settings or {}
+    homes = dict.fromkeys(("INFINITY_HOME", "XDG_DATA_HOME"), str(bench.logs))
     log = bench.logs / f"{name}.log"
     with log.open("a") as output:
         process = subprocess.Popen(
             [str(part) for part in command],
             cwd=cwd,
-            env=inherited | _OFFLINE | {"INFINITY_HOME": str(bench.logs), "PYTHONPATH": str(cwd)},
+            env=inherited | _OFFLINE | homes | {"PYTHONPATH": str(cwd)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE if pipes else output,
             stderr=output,

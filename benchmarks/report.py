@@ -1,4 +1,4 @@
-"""The parts' figures as Markdown: a section for each, which ends with its conditions."""
+"""The parts' figures as Markdown: the conditions that all share, then a section for each."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -37,19 +37,32 @@ _DISTURBING_CORES = 0.1
 
 def markdown(parts: Figures) -> str:
     """The report of the parts, by name, as they are saved in JSON."""
-    blocks = []
+    each = [figures["conditions"] for figures in parts.values()]
+    shared = {k: v for k, v in each[0].items() if all(one.get(k, v) == v for one in each)}
+    shared = {key: shared[key] for key in ("Machine", "Software", "Models") if key in shared}
+    blocks = [_sentences(shared)]
     for name, figures in parts.items():
         heading, paragraphs = _SECTIONS[name]
         blocks += [f"## {heading}", *paragraphs(figures)]
         blocks += [f"Left out: {reason}" for reason in figures.get("skipped", ())]
         if (others := figures["other_programs_cores"]) > _DISTURBING_CORES:
             blocks.append(f"**The machine was not idle:** other programs kept {others} cores busy.")
-        blocks.append(" ".join(f"{key}: {value}." for key, value in figures["conditions"].items()))
-    return "\n\n".join(blocks) + "\n"
+        blocks.append(
+            _sentences({k: v for k, v in figures["conditions"].items() if k not in shared})
+        )
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _sentences(conditions: Figures) -> str:
+    return " ".join(f"{key}: {value}." for key, value in conditions.items())
 
 
 def _text(figures: Figures) -> Iterator[str]:
     yield _contenders(figures["contenders"], "Comments/s", "Times BERT-base")
+    rate = {name: own["items_per_s"] for name, own in figures["contenders"].items()}
+    for size in (size for size in _SIZES if f"infinity_{size}" in rate):
+        multiple = rate[f"toxicity_{size}"] / rate[f"infinity_{size}"]
+        yield f"With {_SIZES[size]}, Comity is {multiple:.1f} times as fast as infinity-emb."
     for name, rates in figures["trials"].items():
         ranking = sorted(rates, key=rates.get, reverse=True)
         listed = "; ".join(f"{set_up}: {rates[set_up]:,.0f}/s" for set_up in ranking)
@@ -87,25 +100,25 @@ def _contenders(contenders: Figures, unit: str, multiple: str) -> str:
 
 
 def _compare(figures: Figures) -> Iterator[str]:
-    sides = {"this": "This checkout", "baseline": "Baseline"}
+    sides = ("this", "baseline")
+    headings = ["Texts", "Request", "Comments/s", "Baseline", "Ratio", "Range"]
     yield _table(
-        ("Request", *(f"{s}, comments/s" for s in sides.values()), "Ratio", "Range", "Errors"),
+        [*headings, "Sentences cleared", "MB at most", "Errors"],
         (
             (
+                case["texts"],
                 f"`{case['route']}`, {case['batch']} a request",
                 *(f"{case[side]['items_per_s']:,.1f}" for side in sides),
-                f"{case['ratio']:.3f}",
-                f"{min(case['round_ratios']):.3f} to {max(case['round_ratios']):.3f}",
+                f"{case['ratio']:.2f}",
+                f"{min(case['round_ratios']):.2f} to {max(case['round_ratios']):.2f}",
+                f"{case['cleared']:.0%}",
+                " and ".join(f"{case[side]['peak_mb']:.0f}" for side in sides),
                 " and ".join(str(sum(case[side]["errors"].values())) for side in sides),
             )
             for case in figures["cases"]
         ),
     )
-    yield "\n".join(
-        f"- {sides[side]}: commit {checkout['commit']}, with {_listed(checkout['models'])}; "
-        f"{checkout['memory']['peak_mb']:.0f} MB at most"
-        for side, checkout in figures["checkouts"].items()
-    )
+    yield "This checkout is commit {}, and the baseline is {}.".format(*figures["commits"])
 
 
 def _languages(figures: Figures) -> Iterator[str]:
@@ -140,11 +153,16 @@ def _languages(figures: Figures) -> Iterator[str]:
 
 
 def _overload(figures: Figures) -> Iterator[str]:
-    headings = ["Comments", "Peak requests/s", "Sent/s", "Successes, of peak", "Outcomes"]
+    headings = [
+        "Comments",
+        "Peak requests/s",
+        "Sent/s",
+        "Successes, as a share of the peak",
+        "Outcomes",
+    ]
     headings += ["Median 429", "Normal again after", "Generator"]
     rows = []
-    for size, label in _SIZES.items():
-        surge = figures[size]
+    for label, surge in figures["surges"].items():
         refusal_ms, recovery_s = surge["refusal_p50_ms"], surge["recovery_s"]
         rows.append(
             (
@@ -159,6 +177,7 @@ def _overload(figures: Figures) -> Iterator[str]:
             )
         )
     yield _table(headings, rows)
+    yield f"The service held {figures['memory']['peak_mb']:.0f} MB at most."
 
 
 def _sharing(figures: Figures) -> Iterator[str]:
@@ -176,7 +195,12 @@ def _sharing(figures: Figures) -> Iterator[str]:
         "short_texts": "The same, in texts of 4 KB",
     }
     yield _table(
-        ("One key sends", "Its successes, of peak", "Another key's comments", "Webhooks"),
+        (
+            "One key sends",
+            "Its successes, as a share of its peak",
+            "Another key's comments",
+            "Webhooks stored",
+        ),
         (
             (
                 label,
@@ -196,12 +220,18 @@ def _steepest(times: Sequence[float]) -> float:
 
 def _length(figures: Figures) -> Iterator[str]:
     yield _table(
-        ("Text", *(f"{size:,} bytes" for size in figures["bytes"]), "Steepest step"),
+        ("Text", *(f"{size:,} bytes" for size in figures["bytes"]), "Steepest step", "Times prose"),
         (
-            (name, *(f"{ms:,.1f} ms" for ms in times), f"{_steepest(times):.1f}×")
+            (
+                name,
+                *(f"{ms:,.1f} ms" for ms in times),
+                f"{_steepest(times):.1f}×",
+                f"{times[-1] / figures['prose_ms']:.1f}×",
+            )
             for name, times in figures["text_ms"].items()
         ),
     )
+    yield f"The longest plain prose takes {figures['prose_of']} {figures['prose_ms']:,.0f} ms."
     threads = zip(figures["messages"], figures["thread_ms"], strict=True)
     yield f"Threads: {_listed(f'{ms:,.0f} ms for {count:,} messages' for count, ms in threads)}."
 

@@ -1,6 +1,7 @@
 """Time against length, through the service: plain and pathological texts, and long threads."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from itertools import cycle, islice
 from math import inf
 from random import Random
@@ -61,6 +62,8 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "lists, deeper on each line": _staircase(lambda depth: "  " * depth + "- why\n"),
     "nested brackets": lambda size: "[" * (size // 2 - 2) + "link" + "]" * (size // 2 - 2),
     "unclosed links": _repeated("[words](there "),
+    "unclosed links and tags": _repeated("[a](b <i "),
+    "quoted abuse": _repeated("> This stupid patch is garbage, you idiot.\n\nNo.\n\n"),
     "unclosed emphasis": _repeated("*some **more _words "),
     "unclosed backticks": _staircase(lambda depth: "`" * depth + " why "),
     "unclosed HTML": _repeated("<details <!-- "),
@@ -82,7 +85,13 @@ def measure(bench: Bench) -> dict[str, Any]:
     # The long thread says what the short one does, ten times, so only the length differs.
     said = bench.texts[: lengths[0]]
     conversations = [samples.thread(list(islice(cycle(said), n))) for n in lengths]
-    with comity_service(bench) as service:
+    with ExitStack() as stack:
+        service = stack.enter_context(comity_service(bench))
+        yardstick = service
+        if bench.baseline:
+            baseline = comity_service(bench, bench.baseline, bench.baseline_models)
+            yardstick = stack.enter_context(baseline)
+        prose = post("/v1/toxicity", {"texts": [SHAPES["plain prose"](sizes[-1])]})
 
         def times(path: str, field: str, items: Sequence[Any]) -> list[float]:
             requests = [post(path, {field: [item]}) for item in items]
@@ -90,6 +99,8 @@ def measure(bench: Bench) -> dict[str, Any]:
 
         return {
             "bytes": sizes,
+            "prose_of": "the baseline" if bench.baseline else "this checkout",
+            "prose_ms": _milliseconds(yardstick, prose, bench.seconds * 2),
             "text_ms": {
                 name: times("/v1/toxicity", "texts", [shape(size) for size in sizes])
                 for name, shape in SHAPES.items()

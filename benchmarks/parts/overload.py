@@ -21,11 +21,15 @@ _STEP_S = 0.5
 
 def measure(bench: Bench) -> dict[str, Any]:
     with comity_service(bench) as service:
-        return {
-            "bulk": _surge(bench, service, BULK, bench.bulk_callers),
-            "single": _surge(bench, service, 1, SINGLE_CALLERS),
-            "memory": service.child.memory()._asdict(),
+        surges = {
+            "50 a request": _surge(bench, service, BULK, bench.bulk_callers),
+            "1 a request": _surge(bench, service, 1, SINGLE_CALLERS),
         }
+        memory = service.child.memory()._asdict()
+    if bench.baseline:
+        with comity_service(bench, bench.baseline, bench.baseline_models) as baseline:
+            surges["1 a request, baseline"] = _surge(bench, baseline, 1, SINGLE_CALLERS)
+    return {"surges": surges, "memory": memory}
 
 
 def _surge(bench: Bench, service: Server, batch: int, callers: int) -> dict[str, Any]:

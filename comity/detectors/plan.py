@@ -6,6 +6,7 @@ that `next_step` names until it names none, and then calls `assemble` to apply t
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, cast
 
 from comity.api.detectors import (
@@ -47,6 +48,9 @@ class Plan:
     sensitivity: str = DEFAULT_SENSITIVITY
     language: str | None = None
     """As the caller stated it, for every text. The models are given it with each step."""
+    _known: dict[str, tuple[ModelInfo, dict[str, Threshold]]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def __post_init__(self) -> None:
         if not self.detectors:
@@ -64,17 +68,17 @@ class Plan:
         if self.language is not None:
             object.__setattr__(self, "language", language_code(self.language))
 
-    @property
+    @cached_property
     def _gated(self) -> bool:
         return self.tone_step and "incivility" in self.detectors
 
-    @property
+    @cached_property
     def has_second_step(self) -> bool:
         """Whether incivility waits for tone. The model's other detectors need every text."""
         others = (name for name in self.detectors if name != "incivility")
         return self._gated and all(DETECTORS[name].model != "incivility" for name in others)
 
-    @property
+    @cached_property
     def first_models(self) -> list[str]:
         """The models that read every text."""
         models = {DETECTORS[name].model for name in self.detectors}
@@ -195,7 +199,12 @@ class Plan:
         return ",".join(info["version"] for info in used)
 
     def _thresholds(self, info: ModelInfo) -> dict[str, Threshold]:
-        return runner_thresholds(info, self.thresholds, self.sensitivity)
+        """Worked out once for each model, since a gateway follows one plan for many requests."""
+        known = self._known.get(info["name"])
+        if known is None or (known[0] is not info and known[0] != info):
+            known = info, runner_thresholds(info, self.thresholds, self.sensitivity)
+            self._known[info["name"]] = known
+        return known[1]
 
 
 def _step_score(tone: ModelOutput) -> float:

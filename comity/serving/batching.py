@@ -73,6 +73,10 @@ class BatchingRunner(ABC):
         self, items: Sequence[Any], *, vector: bool = False, language: str | None = None
     ) -> asyncio.Future[RunnerResult]:
         """Admit a call, or raise `Overloaded`."""
+        future: asyncio.Future[RunnerResult] = asyncio.get_running_loop().create_future()
+        if not items:  # As for incivility, whenever the tone step stops every text.
+            future.set_result(RunnerResult([], self.info))
+            return future
         costs = [self.estimate_tokens(item) for item in items]
         caller, small = current_caller.get(), sum(costs) <= _SMALL_CALL_TOKENS
         claim = Claim(self._budget, caller, priority=small or caller == WEBHOOKS)
@@ -81,7 +85,6 @@ class BatchingRunner(ABC):
         except Overloaded:
             self._shed.inc()
             raise
-        future: asyncio.Future[RunnerResult] = asyncio.get_running_loop().create_future()
         count = len(items)
         call = QueuedCall(
             future, caller, small, vector, [None] * count, count, request_id.get(), time.monotonic()

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from comity.api import limits
 from comity.api.accounts import BotsRequest, BotsResponse
 from comity.api.detectors import DEFAULT_DETECTORS, DETECTORS, SENSITIVITIES, Sensitivity
-from comity.api.languages import ENGLISH
+from comity.api.languages import ENGLISH, language_code
 from comity.api.models import ServedModel, ServedModels
 from comity.api.texts import Analysis
 from comity.detectors.plan import Plan
@@ -25,6 +26,18 @@ from comity.text.comments import Comment
 from comity.threads import ThreadAssessor, ThreadsRequest, ThreadsResponse
 
 T = TypeVar("T")
+
+
+# Nearly all requests have one of a few plans, which then works out its thresholds only once.
+@lru_cache(maxsize=64)
+def _plan(
+    detectors: tuple[str, ...],
+    thresholds: tuple[tuple[str, float], ...],
+    tone_step: bool,
+    sensitivity: str,
+    language: str | None,
+) -> Plan:
+    return Plan(detectors, dict(thresholds), tone_step, sensitivity, language)
 
 
 class Gateway:
@@ -77,10 +90,13 @@ class Gateway:
         language: str | None = None,
     ) -> Analysis:
         """The answer of `/v1/analyze`; with `tone_step` off, that of a single-detector route."""
-        detectors = DEFAULT_DETECTORS if detectors is None else detectors
-        thresholds = {**self.settings.text_thresholds, **(thresholds or {})}
-        sensitivity = sensitivity or self.settings.sensitivity
-        plan = Plan(detectors, thresholds, tone_step, sensitivity, language)
+        plan = _plan(
+            tuple(DEFAULT_DETECTORS if detectors is None else detectors),
+            (*self.settings.text_thresholds.items(), *(thresholds or {}).items()),
+            tone_step,
+            sensitivity or self.settings.sensitivity,
+            language and language_code(language),
+        )
         limits.check_texts(texts)
         analysis = await self._in_time(self._follow(plan, texts))
         for name in analysis["models"]:

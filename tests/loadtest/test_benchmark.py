@@ -14,6 +14,7 @@ from benchmarks.contenders import Callers
 from benchmarks.parts.compare import paired_turns
 from benchmarks.parts.length import SHAPES
 from benchmarks.parts.overload import recovery_s
+from comity.artifacts import bundled_models
 from comity.loadtest.scenario import OK, Sample, Target
 from comity_training.data.split import fold
 from tests.loadtest.stand_ins import http_stand_in
@@ -81,18 +82,21 @@ def test_a_part_runs_alone_and_replaces_only_its_own_figures(tmp_path):
     assert done.returncode == 0, done.stderr
     assert results.load(tmp_path)["soak"]["outcomes"] == {OK: 9, "400": 1}
 
-    page = tmp_path / "page.md"
-    original = results.PAGE.read_text("utf-8")
-    page.write_text(original, "utf-8")
-    results.publish(tmp_path, page)
-    begin, end = results.markers("soak")
-    before, after = original.split(begin)[0], original.split(end)[1]
-    assert page.read_text("utf-8") == f"{before}{begin}\n\n{done.stdout}\n{end}{after}"
+    assert (tmp_path / "results.md").read_text("utf-8") == done.stdout
 
 
-@pytest.mark.parametrize("part", results.Part)
-def test_the_page_has_a_place_for_each_part(part):
-    assert all(marker in results.PAGE.read_text("utf-8") for marker in results.markers(part))
+def test_the_report_names_the_machine_once():
+    contenders = {"served": {"items_per_s": 1, "rounds": [1], "latency_ms": None}}
+    part = {"contenders": contenders, "model": "a", "memory": {"peak_mb": 1}}
+    part |= {"conditions": {"Machine": "abacus", "Turns": "three"}, "other_programs_cores": 0}
+    page = report.markdown({"bots": part, "imported": part})
+    assert (page.count("abacus"), page.count("three")) == (1, 2)
+
+
+def test_the_costliest_comments_have_no_sentence_that_a_first_stage_clears():
+    rude = [f"You are a fucking idiot, number {n}." for n in range(6)]
+    comments = corpus.never_cleared([*rude, *rude, "```\ncode\n```"], bundled_models())
+    assert sorted(line for comment in comments for line in comment.split("\n\n")) == rude
 
 
 def test_the_baseline_runs_the_other_checkouts_code(tmp_path):
