@@ -92,7 +92,7 @@ class RequestMetrics:
     def __init__(self, metrics: Metrics) -> None:
         requests = metrics.counter(
             "requests",
-            "Requests, by HTTP status on either protocol.",
+            "Requests, by HTTP status on either protocol. 499 means that the caller left.",
             "route",
             "protocol",
             "status",
@@ -100,7 +100,9 @@ class RequestMetrics:
         durations = metrics.histogram(
             "request_duration_seconds", "Time to answer a request.", "route", "protocol"
         )
-        by_key = metrics.counter("key_requests", "Requests, by the key's name.", "key", "status")
+        by_key = metrics.counter(
+            "key_requests", "The same requests, by the name of their key.", "key", "status"
+        )
         labels = metrics.counter("labels", "Labels given.", "detector", "label")
         # Looking a series up by its labels costs more than updating it.
         self._requests = cache(requests.labels)

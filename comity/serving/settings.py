@@ -34,7 +34,7 @@ _File = Annotated[FilePath, AfterValidator(lambda path: path.absolute())]
 
 
 class Settings(BaseSettings):
-    """Every field is described in docs/configuration.md."""
+    """docs/reference.md is generated from the fields and their docstrings."""
 
     # Kubernetes and Comity's other parts define COMITY_* variables too.
     model_config = SettingsConfigDict(
@@ -42,45 +42,83 @@ class Settings(BaseSettings):
     )
 
     host: str = "127.0.0.1"
+    """The address on which both protocols listen. In the image it is `0.0.0.0`."""
     port: _Port = 3000
+    """The HTTP port. With 0 a free one is picked, and the log's `ready` line names it."""
     grpc_port: _Port = 50051
+    """The gRPC port, which can also be 0."""
     grpc_max_connection_age_s: Annotated[_Seconds, Field(ge=1)] = 300
+    """When a gRPC client is asked to reconnect, so that it finds new replicas."""
 
     models: _Folder | None = None
+    """A folder of model folders, or its store tag. They replace the bundled ones by name."""
     multilingual: bool = True
+    """Whether to load the multilingual model. Without it only English is read."""
     device: Device = "auto"
+    """`cpu`, `cuda`, or `auto` for CUDA where it works."""
     threads: Annotated[int, Field(gt=0, le=1024)] | None = None
+    """How many batches run at once. By default, one for each core that the process may use."""
     thresholds: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], NoDecode] = {}
+    """As in `toxicity=0.8,incivility=0.6`, or a JSON object. The names are the detectors,
+    `tone_step`, `constructive`, `inclusive` and `escalation`. They hold at every sensitivity,
+    and a request's own thresholds override them."""
     sensitivity: Sensitivity = DEFAULT_SENSITIVITY
+    """How readily to flag: `precise`, `balanced` or `sensitive`. A request can name another."""
     max_batch_tokens: _Count | None = None
+    """The padded tokens in one batch. By default 512, or 16,384 on CUDA."""
     max_queue_tokens: _Count | None = None
+    """The work that a runner accepts before it answers 429, at four bytes of text to a token.
+    By default 28,000 for each thread, or 500,000 on CUDA."""
     # The costliest request within the limits, 512 KiB of tiny sentences, takes one core minutes.
     timeout_s: Annotated[_Seconds, Field(gt=0)] = 300
+    """A request's deadline, after which it gets 504."""
 
     runner: RunnerName | None = None
-    # Unset, `comity serve` is one process and `bentoml serve` five.
+    """Serve only `tone`, `incivility`, `toxicity` or `bots`, for a gateway elsewhere."""
     processes: bool | None = None
+    """Whether each runner gets a process. By default it does only under `bentoml serve`,
+    outside the image."""
     tone_url: HttpUrl | None = None
+    """Where the gateway finds the tone runner, if it is not to start one."""
     incivility_url: HttpUrl | None = None
+    """The same for the incivility runner."""
     toxicity_url: HttpUrl | None = None
+    """The same for the toxicity runner."""
     bots_url: HttpUrl | None = None
+    """The same for the bots runner."""
+    runner_key: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    """The secret between a gateway and its runners. Of several, separated by commas, a gateway
+    sends the first and a runner accepts any."""
 
     api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    """The keys that open the scoring routes, separated by commas."""
     # A variable of their own, since a key may hold any character that could set a name apart.
     api_key_names: Annotated[tuple[str, ...], NoDecode] = ()
+    """A name for each key, in the same order, of up to 64 letters, digits and `_.-`.
+    By default they are `key-1`, `key-2` and so on."""
     rate_limits: Annotated[dict[str, _Rate], NoDecode] = {}
+    """Requests a second by a key's name, as in `ci=20,web=0.5`."""
     no_auth: bool = False
-    runner_key: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    """Let anyone who can reach the port use a runner, or a gateway that has no API keys."""
     tls_cert: _File | None = None
+    """A PEM certificate chain. With it both ports speak only TLS."""
     tls_key: _File | None = None
+    """That certificate's key, without a password."""
 
     database: Annotated[str, AfterValidator(database_location)] | None = Field(None, repr=False)
+    """A SQLite file or a `postgresql://` URL for webhooks and flags. A service that takes
+    webhooks has a file in the user's data folder by default, but not in the image."""
 
     log_format: Literal["text", "json"] = "text"
+    """`text` or `json`."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """`debug`, `info`, `warning` or `error`."""
     access_log: bool = False
+    """Whether to log a line for each request."""
     drain_delay_s: _Seconds = 0
+    """After SIGTERM, how long to go on taking requests while failing readiness."""
     drain_timeout_s: _Seconds = 25
+    """After that, how long the requests in progress may take."""
 
     @property
     def text_thresholds(self) -> dict[str, float]:

@@ -10,6 +10,7 @@ from comity.cli import commands
 from comity.inference import engine
 from comity.offline.gpu import speed
 from tests.bots.conftest import command  # noqa: F401
+from tests.service.test_manual import first_example
 
 
 @pytest.fixture
@@ -68,3 +69,10 @@ def test_the_baseline_times_a_real_network(tmp_path):
     speeds = time_bert(str(tmp_path), ["fine " * 600, *["fine"] * 49], 0, "cpu")
 
     assert [(one.comments_in_a_call, one.calls) for one in speeds] == [(1, 1), (50, 1)]
+
+
+def test_the_manuals_check_passes_on_a_working_card(check):
+    (flags,) = re.findall(r"^comity gpu-check (.*)$", first_example("gpu.md"), re.MULTILINE)
+    code, out, err = check(*flags.split())
+
+    assert (code, err) == (0, "") and "DIFFERS" not in out

@@ -1,4 +1,4 @@
-"""The outside programs that these tests run. docs/kubernetes.md says how to install them."""
+"""The outside programs that these tests run. `make test` installs them."""
 
 import os
 import shutil
@@ -20,7 +20,7 @@ def program(name):
     path = find_program(name)
     if path is None:
         stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop(f"{name} is not installed (see docs/kubernetes.md)")
+        stop(f"{name} is not installed (see CONTRIBUTING.md)")
     return path
 
 

@@ -9,6 +9,7 @@ import yaml
 from comity.serving.settings import Settings
 from tests.k8s.manifests import (
     K8S,
+    MANUAL,
     OVERLAYS,
     ROOT,
     RUNNERS,
@@ -197,6 +198,15 @@ def test_queue_autoscaling_adds_the_adapters_metric_to_the_runners_only(tmp_path
             source = metric["pods"]["metric"] if metric["type"] == "Pods" else metric["resource"]
             scaled_on[source["name"]].add(item["metadata"]["labels"][COMPONENT])
     assert scaled_on == {"cpu": set(SERVERS), rule["seriesQuery"].partition("{")[0]: set(RUNNERS)}
+
+
+def test_the_manual_gives_the_pod_sizes_of_the_manifests():
+    pods = {server: render("overlays/cpu").container(server) for server in SERVERS}
+    pods["`one-pod`"] = render("overlays/one-pod").container("gateway")
+    for name, container in pods.items():
+        bounds = (container["resources"][bound] for bound in ("requests", "limits"))
+        sizes = " | ".join(f"{own['cpu']} CPU, {own['memory']}" for own in bounds)
+        assert f"| {name} | {sizes} |" in MANUAL.read_text()
 
 
 def test_changing_a_setting_replaces_every_pod(tmp_path):

@@ -11,7 +11,6 @@ from comity.serving.cores import usable_cores
 from comity.serving.keys import KeyRing
 from comity.serving.settings import Settings, load_settings
 from tests.service import declared  # noqa: F401  It loads every class of settings.
-from tests.service.bento import CHECKOUT
 
 
 @pytest.fixture
@@ -117,11 +116,6 @@ def test_variables_of_kubernetes_and_of_clients_stop_nothing(load, caplog):
     names = [*links, "URL", "CA_FILE", "API_KEY", "COLOUR"]
     preflight.check_names(load(NO_AUTH="true", **dict.fromkeys(names, "x")))
     assert [name for name in names if f"COMITY_{name} " in caplog.text] == ["COLOUR"]
-
-
-def test_every_setting_is_documented():
-    page = (CHECKOUT / "docs" / "configuration.md").read_text()
-    assert [name for name in Settings.model_fields if f"`COMITY_{name.upper()}`" not in page] == []
 
 
 @pytest.mark.parametrize(
