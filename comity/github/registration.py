@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import logging
 import os
+import re
 import secrets
 from collections.abc import Callable
 from html import escape
@@ -138,15 +140,29 @@ async def _collect(settings: GitHubSettings, code: str, public_url: str) -> Regi
     if settings.api_url != PUBLIC_API_URL:
         saved["COMITY_GITHUB_API_URL"] = settings.api_url
     _append(key_file, app["pem"])
-    lines = (f"{name}={json.dumps(value, ensure_ascii=False)}\n" for name, value in saved.items())
+    lines = (f"{name}={_quoted(value)}\n" for name, value in saved.items())
     _append(path, "\n# Saved by `comity github setup`.\n" + "".join(lines))
     if not app["webhook_secret"]:
-        github = GitHub(read_settings(app_id=str(app["id"]), app_key_file=key_file))
-        assert github.app is not None
-        async with github.app:
-            secret = {"secret": saved["COMITY_GITHUB_WEBHOOK_SECRET"]}
-            await github.app.post("/app/hook/config", secret, method="PATCH")
+        own = read_settings(app_id=str(app["id"]), app_key_file=key_file)
+        await _give_secret(own, saved["COMITY_GITHUB_WEBHOOK_SECRET"])
     return Registered(f"{app['html_url']}/installations/new", key, saved)
+
+
+async def _give_secret(settings: GitHubSettings, secret: str) -> None:
+    """GitHub usually makes the webhook's secret itself. A failure here must not lose the App."""
+    client = GitHub(settings).app
+    assert client is not None
+    async with client:
+        try:
+            await client.post("/app/hook/config", {"secret": secret}, method="PATCH")
+        except GitHubError as error:
+            advice = "enter the saved COMITY_GITHUB_WEBHOOK_SECRET in the App's settings on GitHub"
+            logging.getLogger("comity.github").warning("%s; %s", error, advice)
+
+
+def _quoted(value: str) -> str:
+    """Only where it is needed, since Docker and kubectl would read the quotes as part of it."""
+    return value if re.fullmatch(r"[\w:/.,-]+", value) else json.dumps(value, ensure_ascii=False)
 
 
 def _append(path: Path, text: str) -> None:

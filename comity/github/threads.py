@@ -104,14 +104,17 @@ async def items(
     query = f"""query($id: ID!, $after: String) {{ node(id: $id) {{ ... on {parent["__typename"]} {{
       {field}(first: 100, after: $after {options}) {{ {_PAGE_INFO} nodes {{ {fields} }} }}
     }} }} }} {_POST if "...post" in fields else ""}"""
-    page, after = parent.get(field), None
+
+    async def fetch(after: str | None) -> Node:
+        return (await client.graphql(query, id=parent["id"], after=after))["node"][field]
+
+    page = parent.get(field) or await fetch(None)
     while True:
-        page = page or (await client.graphql(query, id=parent["id"], after=after))["node"][field]
         for item in filter(None, page["nodes"]):
             yield item
         if not page["pageInfo"]["hasNextPage"]:
             return
-        page, after = None, page["pageInfo"]["endCursor"]
+        page = await fetch(page["pageInfo"]["endCursor"])
 
 
 def _selection(tree: _Tree) -> str:

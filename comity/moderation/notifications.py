@@ -36,7 +36,7 @@ class Notifier:
         self, connection: Connection, flag_id: int, severity: float, repository: str
     ) -> None:
         """Add a flag to the message that is waiting to be sent, or begin a new one."""
-        flag = {"id": flag_id, "severity": severity, "repository": repository}
+        flag: dict[str, Any] = {"id": flag_id, "severity": severity, "repository": repository}
         for receiver in self._receivers:
             waiting = (jobs.c.kind == "notify", jobs.c.subject == receiver, jobs.c.lease.is_(None))
             job = connection.execute(select(jobs.c.id, jobs.c.payload).where(*waiting)).first()

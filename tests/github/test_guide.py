@@ -36,15 +36,16 @@ def test_a_lead_can_follow_the_guide(bare_github, tmp_path):
     with Loopback() as chat:
         chat.serve(f"/{SECRET}", {}, method="POST")
         address = f"{chat.url.replace('http', 'json')}/{SECRET}"
-        added = re.sub(r"https://hooks[^\"]+", address, examples("ini")[0]).replace("YOUR-KEY", key)
+        added = re.sub(r"https://hooks.+", address, examples("ini")[0]).replace("YOUR-KEY", key)
         with (tmp_path / "comity" / "settings.env").open("a") as settings:
             settings.write(f"{added}COMITY_GITLAB_WEBHOOK_SECRET={GITLAB_SECRET}\n")
+            settings.write(f"COMITY_POLICY={tmp_path / 'policy.toml'}\n")
         # The bundled models' severity for this text may lie on either side of the example's.
         policy = re.sub(r"hide_from.*", "", examples("toml")[0].replace("from = 3", "from = 1"))
         (tmp_path / "policy.toml").write_text(policy)
         env = {"XDG_DATA_HOME": tmp_path, "COMITY_PORT": setup.port, "COMITY_NOTIFY_DELAY_S": 0}
         env |= {"COMITY_GITHUB_API_URL": github.url, "COMITY_LOG_LEVEL": "debug"}
-        start = (env, ["--policy", "policy.toml"], [sys.executable, "-m", *serve], tmp_path)
+        start = (env, (), [sys.executable, "-m", *serve])
         api = httpx.Client(
             base_url=f"http://127.0.0.1:{setup.port}",
             headers={"Authorization": "Bearer ANOTHER-KEY", "Connection": "close"},

@@ -52,6 +52,7 @@ def setup(
         print(f"Open this link in a browser that is signed in to GitHub:\n\n  {link}\n")
         print(f"If it does not load, {url} does not lead to {host}:{port} yet.\n", flush=True)
 
+    org = org and org.rstrip("/").rpartition("/")[2].lstrip("@")  # It may be pasted as a link.
     saved_before = read_saved_settings()
     app = asyncio.run(register(url, org, host, port, show))
     print(f"The App is registered, and its settings are saved in {path}.\n")
