@@ -1,18 +1,4 @@
-"""The questions that an encoder can be trained to answer, and how each is read off its tokens."""
-
-from enum import StrEnum
-
-
-class Pooling(StrEnum):
-    """How a head's logits, one for each token, become an answer."""
-
-    WORST_SENTENCE = "worst_sentence"
-    """Average within each sentence; the highest sentence decides."""
-    WHOLE_TEXT = "whole_text"
-    TOKEN = "token"
-    KIND = "kind"
-    """One column for each of `KINDS`, averaged within each sentence."""
-
+"""The questions that the text models answer. Each is a head of one of them."""
 
 KINDS = (
     "bitter_frustration",
@@ -29,18 +15,20 @@ KINDS = (
 CATEGORIES = ("insult", "threat", "profanity", "identity_attack", "sexual", "severe_toxicity")
 """Kinds of toxicity, each a head of its own. docs/rubric.md defines them."""
 
-HEADS = {
-    "tone_bearing": Pooling.WORST_SENTENCE,
-    "uncivil": Pooling.WORST_SENTENCE,
-    # The incivility paper's second question: given that a sentence has a tone, is it uncivil?
-    "uncivil_given_tone": Pooling.WORST_SENTENCE,
-    "kind": Pooling.KIND,
-    "useful": Pooling.WHOLE_TEXT,
-    "toxic": Pooling.WORST_SENTENCE,
-    "toxic_span": Pooling.TOKEN,
-    "discriminatory": Pooling.WORST_SENTENCE,
-    **dict.fromkeys(CATEGORIES, Pooling.WORST_SENTENCE),
+GRADES = ("grade_1", "grade_2", "uncivil", "grade_4", "grade_5")
+"""Whether a sentence has at least each grade of the rubric. Their sum is its severity."""
+
+MODEL_HEADS = {
+    "tone": ("tone_bearing", "tone_step"),
+    # `uncivil_given_tone` is the incivility paper's second question, which assumes a tone.
+    "incivility": (*GRADES, "uncivil_given_tone", "useful"),
+    "toxicity": ("toxic", "discriminatory", *CATEGORIES),
 }
+"""The heads that score a text. Beside them, `kind` names a sentence's kind of incivility and
+`toxic_span` marks words."""
+
+WHOLE_TEXT_HEADS = ("useful",)
+"""These average a text's sentences. For every other head, the worst sentence decides."""
 
 MAIN_HEAD = {"tone": "tone_bearing", "incivility": "uncivil", "toxicity": "toxic"}
 """The head that each text model must have. Its other heads are optional."""

@@ -5,7 +5,6 @@ fill gigabytes. The folder's format is described in docs/classical.md.
 """
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -19,7 +18,7 @@ from numpy.typing import NDArray
 from comity.artifacts import Manifest, damaged
 from comity.errors import InferenceFailed
 from comity.heads import MAIN_HEAD
-from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, ProseModel
+from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, ProseModel, probability
 from comity.text import Prose
 
 TERMS = "terms.json"
@@ -93,8 +92,7 @@ class ClassicalModel(ProseModel):
             rows = [piece.content for piece in pieces[start : start + _ROWS_AT_ONCE]]
             margins += self._scorer(self._arrays, rows)
         bias = float(self._arrays["bias"])
-        logits = [self._slope * (margin + bias) + self._shift for margin in margins]
-        return [round(0.5 + 0.5 * math.tanh(logit / 2), 4) for logit in logits]
+        return [probability(self._slope * (margin + bias) + self._shift) for margin in margins]
 
     def postprocess(
         self, job: Job, outputs: Sequence[float], *, vector: bool = False

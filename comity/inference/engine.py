@@ -15,9 +15,12 @@ from comity.inference.windows import Window
 
 Floats = NDArray[np.float32]
 
+WEIGHTS = "weights.bin"
+SCORER = "scorer.0"
+"""The name of the last layer in the graphs. It is stored in float32."""
 CPU_GRAPH = "cpu.onnx"
 CPU_REST_GRAPH = "cpu_rest.onnx"
-"""The layers after the early exit, in a model that has one."""
+"""The layers after the early exit, in a model of release 0.1 that has one."""
 CUDA_GRAPH = "cuda.onnx"
 _BATCH_TOKENS = {"cpu": 512, "cuda": 16_384}
 # Below these sizes a GPU spends its time on starting kernels, so padding costs next to nothing.

@@ -15,7 +15,8 @@ from comity.errors import Unavailable
 from comity.inference.model import Job, ModelOutput, Piece, ProseModel
 from comity.text import Prose
 
-_PROBE = "Looks good."
+PROBE = "Looks good 👍"
+"""The first stage clears no sentence with an emoji, so this always reaches the encoder."""
 # A batch takes milliseconds. This leaves room for a card that many programs share.
 _STUCK_AFTER_S = 60
 _log = logging.getLogger(__name__)
@@ -44,7 +45,7 @@ class WatchedModel(ProseModel):
 
     def __init__(self, model: ProseModel) -> None:
         self._model = model
-        self._probe = model.preprocess(_PROBE).pieces
+        self._probe = model.preprocess(PROBE).pieces
         self.info = model.info
         self.preparation_version = model.preparation_version
         self.max_batch_tokens = model.max_batch_tokens

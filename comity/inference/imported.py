@@ -3,20 +3,17 @@
 Such a network gives one answer for all that it reads, so it reads each sentence on its own.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
-from comity.artifacts import Manifest, damaged
-from comity.heads import HEADS, Pooling
-from comity.inference.encoder import TOKENIZER
+from comity.artifacts import Manifest
+from comity.heads import WHOLE_TEXT_HEADS
+from comity.inference.encoder import load_cutter
 from comity.inference.engine import Floats
-from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, ProseModel
+from comity.inference.model import EngineOptions, Job, ModelOutput, Piece, ProseModel, probability
 from comity.inference.session import open_on_device
-from comity.inference.windows import WindowCutter
 from comity.text import Prose
 
 GRAPH = "model.onnx"
@@ -35,12 +32,8 @@ class ImportedModel(ProseModel):
     """
 
     def __init__(self, folder: Path, manifest: Manifest, options: EngineOptions) -> None:
-        try:
-            tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        except Exception as error:  # The library raises plain Exceptions.
-            raise damaged(folder, f"{TOKENIZER} does not load: {error}") from error
         config = manifest.config
-        self._cutter = WindowCutter.of(tokenizer, config["max_tokens"])
+        self._cutter = load_cutter(folder, manifest)
         self.preparation_version = config["preparation_version"]
         self._padding_id: int = config["padding_id"]
         self._columns: dict[str, int] = config["columns"]
@@ -117,11 +110,10 @@ class ImportedModel(ProseModel):
         logits, tokens = zip(*parts, strict=True)
         worst, mean = np.max(logits, 0), np.average(logits, 0, tokens)
         return {
-            head: self._score(head, mean if HEADS[head] is Pooling.WHOLE_TEXT else worst)
+            head: self._score(head, mean if head in WHOLE_TEXT_HEADS else worst)
             for head in self._columns
         }
 
     def _score(self, head: str, logits: Floats) -> float:
         slope, shift = self._calibration.get(head, (1.0, 0.0))
-        logit = slope * float(logits[self._columns[head]]) + shift
-        return round(0.5 + 0.5 * math.tanh(logit / 2), 4)
+        return probability(slope * float(logits[self._columns[head]]) + shift)

@@ -7,21 +7,27 @@ from pathlib import Path
 
 from comity.artifacts import Manifest, damaged, find_model, verified_copy
 from comity.heads import MAIN_HEAD, MULTILINGUAL
+from comity.inference.blended import BlendedModel
 from comity.inference.classical import ClassicalModel
 from comity.inference.cuda import CudaUnusable, trying_cuda
 from comity.inference.encoder import EncoderModel
-from comity.inference.gpu_health import WatchedModel
+from comity.inference.gpu_health import PROBE, WatchedModel
 from comity.inference.imported import ImportedModel
 from comity.inference.model import EngineOptions, ProseModel
+from comity.inference.packed import PackedModel
 from comity.text import PREPARATION_VERSION
 
 TEXT_MODELS = tuple(MAIN_HEAD)
+_ENCODERS: dict[str, Callable[[Path, Manifest, EngineOptions], EncoderModel]] = {
+    "blended": BlendedModel,
+    "encoder": PackedModel,
+}
 _KINDS: dict[str, Callable[[Path, Manifest, EngineOptions], ProseModel]] = {
-    "encoder": EncoderModel,
+    **_ENCODERS,
     "classical": ClassicalModel,
     "imported": ImportedModel,
 }
-_WARM_UP = ("Looks good.", "The retry loop waits for the socket to close. " * 20)
+_WARM_UP = (PROBE, "The retry loop waits for the socket to close. " * 20)
 _log = logging.getLogger(__name__)
 
 
@@ -65,10 +71,10 @@ def _load(folder: Path, manifest: Manifest, options: EngineOptions) -> dict[str,
     try:
         if manifest.config["preparation_version"] > PREPARATION_VERSION:
             raise damaged(folder, "its text preparation needs a newer release of Comity")
-        if manifest.kind not in (("encoder",) if is_multilingual else _KINDS):
+        if manifest.kind not in (_ENCODERS if is_multilingual else _KINDS):
             raise damaged(folder, f"this release cannot run a model of kind {manifest.kind!r}")
         if is_multilingual:
-            shared = EncoderModel(folder, manifest, options)
+            shared = _ENCODERS[manifest.kind](folder, manifest, options)
             return {name: _warmed_up(shared.serving(name)) for name in TEXT_MODELS}
         return {manifest.name: _warmed_up(_KINDS[manifest.kind](folder, manifest, options))}
     except (KeyError, IndexError, TypeError, ValueError) as error:

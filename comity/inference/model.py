@@ -1,5 +1,6 @@
 """What every kind of text model offers, and what it answers before thresholds are applied."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -87,7 +88,9 @@ class EngineOptions:
     threads: int = 1
     max_batch_tokens: int | None = None
     early_exit: bool = True
-    """If false, the CPU runs every layer, as a GPU does."""
+    """If false, the CPU runs every layer of a model of release 0.1, as a GPU does."""
+    first_stage: bool = True
+    """If false, the encoder reads every sentence, to measure what the first stage loses."""
 
 
 class TextModel(ABC):
@@ -146,3 +149,8 @@ class ProseModel(TextModel):
 def language_for(stated: str | None, vector: bool) -> str | None:
     """Two encoders' vectors do not compare, so the English one gives them all."""
     return ENGLISH if vector else stated
+
+
+def probability(logit: float) -> float:
+    """A score as callers see it."""
+    return round(0.5 + 0.5 * math.tanh(logit / 2), 4)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from comity.text import Prose
 from comity.text.characters import UNSPACED
 from comity.text.offsets import Span
+from comity.text.rendering import CODE_WORD
 
 
 def word_spans(prose: Prose, tokens: Sequence[Span]) -> list[Span]:
@@ -17,10 +18,10 @@ def word_spans(prose: Prose, tokens: Sequence[Span]) -> list[Span]:
     spans: list[Span] = []
     for start, end in tokens:
         covered = spans[-1][1] if spans else 0
-        if end <= covered:
-            continue
         while start < end - 1 and text[start].isspace():
             start += 1
+        if end <= covered or _is_inline_code(prose, start):
+            continue
         while start > covered and _is_one_word(text[start - 1 : start + 1]):
             start -= 1
         while end < len(text) and _is_one_word(text[end - 1 : end + 1]):
@@ -33,6 +34,14 @@ def word_spans(prose: Prose, tokens: Sequence[Span]) -> list[Span]:
             start = spans.pop()[0]
         spans.append((start, end))
     return _joined(prose.mapped.original(*span) for span in spans)
+
+
+def _is_inline_code(prose: Prose, start: int) -> bool:
+    """Whether the word at `start` only stands in for code, which is never to blame."""
+    if not prose.text.startswith(CODE_WORD, start):
+        return False
+    first, last = prose.mapped.original(start, start + 1)
+    return last - first > 1
 
 
 def _is_one_word(pair: str) -> bool:

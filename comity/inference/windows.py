@@ -1,8 +1,4 @@
-"""Packing a text's sentences into the windows that an encoder reads.
-
-A window holds whole sentences where it can, so that each is read in its context. Training and
-serving both cut texts here.
-"""
+"""Cutting sentences into the windows that an encoder reads, in training and in serving."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,10 +46,10 @@ class WindowCutter:
         opening_id, closing_id = tokenizer.encode("").ids
         return cls(tokenizer, max_tokens, opening_id, closing_id)
 
-    def cut(self, sentences: Sequence[str]) -> list[Window]:
-        """Cover every token of every sentence exactly once, in order."""
+    def cut(self, sentences: Sequence[str], first: int = 0) -> list[Window]:
+        """Cover every token of every sentence exactly once. They are numbered from `first`."""
         encode = self.tokenizer.encode
-        return self.pack([encode(text, add_special_tokens=False).ids for text in sentences])
+        return self.pack([encode(text, add_special_tokens=False).ids for text in sentences], first)
 
     def token_spans(self, prose: Prose, sentence: int) -> list[Span]:
         """Where each token of one sentence stands in `prose.text`."""
@@ -64,11 +60,11 @@ class WindowCutter:
             (kept[min(first, last - 1)], kept[last - 1] + 1) for first, last in encoding.offsets
         ]
 
-    def pack(self, sentences: Sequence[list[int]]) -> list[Window]:
+    def pack(self, sentences: Sequence[list[int]], first: int = 0) -> list[Window]:
         """Fill windows from each sentence's token ids; an over-long one is cut in equal parts."""
         room = self.max_tokens - 2
         windows: list[Window] = []
-        for sentence, ids in enumerate(sentences):
+        for sentence, ids in enumerate(sentences, first):
             if not ids:
                 continue
             parts = -(-len(ids) // room)

@@ -8,7 +8,7 @@ from comity.api.detectors import DETECTORS
 from comity.api.texts import TextResult
 from comity.detectors.plan import Plan
 from comity.errors import BadInput
-from comity.heads import HEADS
+from comity.heads import MODEL_HEADS
 from comity.rpc import comity_pb2
 
 
@@ -48,7 +48,7 @@ def follow(plan, texts):
 
 
 def test_every_detector_has_a_head_and_a_field_in_both_protocols():
-    assert {detector.head for detector in DETECTORS.values()} <= HEADS.keys()
+    assert all(detector.head in MODEL_HEADS[detector.model] for detector in DETECTORS.values())
     assert DETECTORS.keys() <= get_type_hints(TextResult).keys()
     assert DETECTORS.keys() <= set(comity_pb2.TextResult.DESCRIPTOR.fields_by_name)
 

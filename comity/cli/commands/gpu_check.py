@@ -68,7 +68,7 @@ def _load(folder: Path | None, device: "Device") -> list["TextModel"]:
     from comity.inference.loading import TEXT_MODELS, load_multilingual, load_text_model
     from comity.inference.model import EngineOptions
 
-    options = EngineOptions(device, early_exit=False)
+    options = EngineOptions(device, early_exit=False, first_stage=False)
     models: list[TextModel] = [load_text_model(name, folder, options) for name in TEXT_MODELS]
     multilingual = load_multilingual(folder, options)
     return [*models, multilingual["toxicity"]] if multilingual else models
