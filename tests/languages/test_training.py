@@ -7,15 +7,15 @@ import pytest
 from comity import Analyzer
 from comity.artifacts import find_model, verify_model
 from comity.errors import BadInput
-from comity_training.data import catalogues
+from comity_training.data import catalogues, language_table
 from comity_training.data.behaviour import load_language_behaviour
 from comity_training.data.languages import LANGUAGE_SETS
 from comity_training.data.public import SETS
 from comity_training.data.written import BUNDLED, read_written
+from comity_training.encoder.pipeline import Corpus
 from comity_training.evaluation import languages as evaluation
-from comity_training.multilingual import corpus, pipeline
+from comity_training.multilingual import pipeline
 from comity_training.multilingual.recipe import MultilingualRecipe, load_multilingual_recipe
-from comity_training.multilingual.supervision import mixed_examples
 from tests.languages.tiny import FOREIGN_WORD, write_recipe
 
 HEADER = "label\tkind\tcategories\ttext\n"
@@ -26,7 +26,7 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("multilingual")
     write_recipe(folder)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(corpus, "BUNDLED", folder)
+        patch.setattr(language_table, "BUNDLED", folder)
         yield folder
 
 
@@ -37,7 +37,7 @@ def recipe(folder):
 
 @pytest.fixture(scope="module")
 def trained(folder, recipe):
-    pipeline.train(recipe, None, folder / "locale", folder / "models", folder / "runs")
+    pipeline.train(recipe, Corpus([], folder / "runs"), None, folder / "locale", folder / "models")
     return Analyzer(folder / "models", device="cpu", threads=1)
 
 
@@ -72,24 +72,23 @@ def test_it_is_measured_on_catalogues_and_written_cases(folder, trained):
     ] == [50, 100]
 
 
-def test_no_message_that_is_kept_for_checking_is_trained_on(folder, recipe):
-    split = corpus.split_language(recipe, "de", None, folder / "locale")
-    seen = {row.key for part in (split.train, split.validation) for row in part["catalogues"]}
+def test_no_message_that_is_kept_for_checking_is_trained_on(folder):
+    table = language_table.language_table("de", None, folder / "locale", folder / "comments")
+    seen = {row.key for row in table if row.source == "catalogues"}
     checked = catalogues.load_catalogues(folder / "locale", "de", catalogues.FOR_CHECKING, 100)
     assert len(checked) == 20 and seen and seen.isdisjoint(row.key for row in checked)
 
 
 @pytest.mark.parametrize(
-    ("changes", "cause"),
-    [
-        ({}, "no catalogue of apt"),
-        ({"sets": {"comments": {}}}, "put pl.tsv in a folder"),
-        ({"sets": {"comments": {}}, "comments": "nowhere"}, "not a folder"),
-    ],
+    ("comments", "cause"),
+    [(".", "no catalogue of apt"), (None, "put pl.tsv in a folder"), ("nowhere", "not a folder")],
 )
-def test_a_new_language_is_told_what_it_lacks(folder, recipe, changes, cause):
+def test_a_new_language_is_told_what_it_lacks(folder, tmp_path, comments, cause):
+    (tmp_path / "pl.tsv").write_text(f"{HEADER}civil\t\t\tDzięki.", "utf-8")
     with pytest.raises(BadInput, match=cause):
-        corpus.split_language(recipe.model_copy(update=changes), "pl", None, folder / "locale")
+        language_table.language_table(
+            "pl", None, folder / "locale", comments and tmp_path / comments
+        )
 
 
 @pytest.mark.parametrize(
@@ -107,16 +106,19 @@ def test_a_bad_file_of_comments_is_explained(tmp_path, content, cause):
         read_written(tmp_path / "pl.tsv", "comments")
 
 
-def test_mixed_comments_keep_their_spans(tmp_path):
-    rows = "toxic\tinsult\tinsult\tYou ⟦fool⟧.\r\ntechnical\t\t\tDas geht nicht.\r\n\r\n"
-    (tmp_path / "rows.tsv").write_text(HEADER + rows, "utf-8-sig")
-    english, german = read_written(tmp_path / "rows.tsv", "comments")
-    sentences = [example.sentences[0] for example in mixed_examples([english] * 8, [german], 0)]
-    assert {one.text for one in sentences} == {
-        "Das geht nicht, You fool.",
-        "You fool, Das geht nicht",
-    }
-    assert {one.text[slice(*one.toxic_spans[0])] for one in sentences} == {"fool"}
+def test_comments_are_also_learned_beside_english_and_in_plain_letters(tmp_path):
+    rows = "toxic\tinsult\tinsult\tТы ⟦дурак⟧.\r\ntechnical\t\t\tНе работает.\r\n\r\n"
+    (tmp_path / "ru.tsv").write_text(HEADER + rows, "utf-8-sig")
+    (tmp_path / "en.tsv").write_text(f"{HEADER}technical\t\t\tIt fails.", "utf-8")
+    own, english = (
+        read_written(tmp_path / "ru.tsv", "comments"),
+        read_written(tmp_path / "en.tsv", ""),
+    )
+    varied = {row.text: row for row in language_table.varied(own, english, "ru")}
+    assert {"Ty durak.", "It fails, дурак", "Ты дурак, It fails"} <= varied.keys()
+    for text, row in varied.items():
+        assert bool(row.label) == ("дурак" in text or "durak" in text)
+        assert [text[start:end] for start, end in row.spans] == ["дурак"] * ("дурак" in text)
 
 
 def test_each_bundled_language_has_comments_and_test_cases():

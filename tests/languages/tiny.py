@@ -11,8 +11,6 @@ import torch
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
 
-from comity.heads import HEADS
-
 FILLER = {
     "de": ["Diese", "Änderung", "ist", "nicht", "wirklich", "eine", "gute", "Idee", "für", "mich"],
     "zh": ["这个", "补丁", "不是", "一个", "好", "主意", "我", "觉得"],
@@ -25,13 +23,10 @@ base_model = "{folder}/base"
 languages = ["de", "zh"]
 comments = "{folder}/comments"
 vocabulary = 100
-max_tokens = 32
 epochs = 4
 batch_size = 16
 learning_rate = 3e-3
 embedding_rate = 1e-2
-heads = {{ {heads} }}
-sets = {{ comments = {{}}, catalogues = {{}} }}
 """
 
 
@@ -42,9 +37,8 @@ def write_recipe(folder):
         _write_comments(folder / "comments" / f"{language}.tsv", language)
         for program, numbers in {"apt": range(60), "git": range(50, 70)}.items():
             _write_catalogue(folder / "locale" / language / "LC_MESSAGES", program, numbers)
-    heads = ", ".join(f"{head} = {0.1 if head == 'toxic_span' else 0.5}" for head in HEADS)
     recipe = folder / "tiny.toml"
-    recipe.write_text(RECIPE.format(folder=folder.as_posix(), heads=heads))
+    recipe.write_text(RECIPE.format(folder=folder.as_posix()))
     return recipe
 
 
@@ -73,7 +67,7 @@ def _write_base(folder):
     torch.manual_seed(0)
     shape = {"hidden_size": 32, "num_attention_heads": 2, "intermediate_size": 64}
     BertModel(
-        BertConfig(vocab_size=len(pieces), num_hidden_layers=1, max_position_embeddings=32, **shape)
+        BertConfig(vocab_size=len(pieces), num_hidden_layers=1, max_position_embeddings=64, **shape)
     ).save_pretrained(folder)
 
 

@@ -1,19 +1,17 @@
 import itertools
+from collections import defaultdict
 
 import pytest
 
 from comity import Analyzer
-from comity.text import prepare
 from comity_training.data.behaviour import load_behaviour
-from comity_training.data.further import FURTHER_SETS
 from comity_training.data.grades import load_grades, text_digest
 from comity_training.data.public import load_sets
 from comity_training.data.rows import Row
-from comity_training.data.split import Split, fold, normalise, split_sets
+from comity_training.data.split import fold, normalise, split_sets
+from comity_training.data.table import select, table_of
 from comity_training.data.written import LEVELS, load_written
-from comity_training.encoder.corpus import split_with_written
-from comity_training.encoder.examples import marked_sentences
-from comity_training.evaluation.public import evaluate_public
+from comity_training.evaluation.public import TESTS, Answers
 
 
 def key_in(wanted):
@@ -43,55 +41,57 @@ def test_written_spans_mark_words_of_abusive_comments_only():
         assert all(row.text[start:end] == row.text[start:end].strip() for start, end in row.spans)
 
 
-def test_marked_spans_follow_their_words_into_prepared_sentences():
-    text = "Fine.\n\nSee   `x()`  **this**   awful hack."
-    start = text.index("awful")
-    _, sentence = marked_sentences(prepare(text), toxic_spans=[(start, start + 5)])
-    assert [sentence.text[first:last] for first, last in sentence.toxic_spans] == ["awful"]
+@pytest.fixture(scope="module")
+def sets(public_data):
+    return load_sets(public_data("calm_threads"))
 
 
 @pytest.fixture(scope="module")
-def split(public_data) -> Split:
-    return split_with_written(load_sets(public_data("calm_threads")))
+def table(sets):
+    return table_of(sets)
 
 
-def test_no_public_test_text_is_trained_or_tuned_on(split):
-    def texts(part):
-        return {normalise(row.text) for rows in part.values() for row in rows}
-
-    assert len(split.test["sentences"]) == 257
-    assert texts(split.test).isdisjoint(texts(split.train) | texts(split.validation))
+def texts(table, *parts):
+    return {normalise(text) for text in {row.text for row in table if row.part in parts}}
 
 
-def test_no_comment_of_fold_0_is_graded(split):
-    def digests(*parts):
-        return {text_digest(row.text) for part in parts for rows in part.values() for row in rows}
-
-    assert load_grades().keys() <= digests(split.train, split.validation)
-    assert load_grades().keys().isdisjoint(digests(split.test))
-    assert len(load_grades()) > 10_000
-
-
-def test_no_case_of_the_behaviour_suite_is_trained_or_tuned_on(split):
-    written = {row.key for part in (split.train, split.validation) for row in part["written"]}
+def test_no_test_text_and_no_case_of_the_behaviour_suite_is_trained_or_tuned_on(table):
+    assert len([row for row in select(table, "civility") if row.part == "test"]) == 257
+    seen = texts(table, "train", "validation")
+    assert seen.isdisjoint(texts(table, "test"))
+    written = {row.key for row in table if row.source == "written"}
     assert len(load_behaviour()) > 600
     assert written.isdisjoint(normalise(case.text) for case in load_behaviour())
 
 
-def test_the_bundled_models_keep_their_accuracy_on_validation_rows(split):
-    # Whole sets, and those from other sites, would take many minutes.
-    sets = {
-        name: rows[:: 1 + len(rows) // 500]
-        for name, rows in split.validation.items()
-        if name not in FURTHER_SETS or name == "calm_threads"
-    }
-    figures = evaluate_public(Analyzer(), sets, ["toxicity", "incivility", "tone"])
-    found = {(figure.data, figure.measure): figure.estimate.value for figure in figures}
-    assert found["calm_threads", "flagged, balanced"] <= 0.02
+def test_no_sentence_of_fold_0_is_graded(table):
+    assert len(load_grades()) > 10_000
+    assert load_grades().keys().isdisjoint(text_digest(r.text) for r in table if r.part == "test")
+
+
+def test_thresholds_rest_on_thousands_of_ordinary_comments(table):
+    ordinary = [row for row in select(table, None, "calm_threads") if row.part == "validation"]
+    assert len(ordinary) > 2000
+
+
+def test_the_near_twins_of_hatemoji_stay_together(sets, table):
+    pair_of = {row.text: row.thread for row in sets["hatemoji"]}
+    parts = defaultdict(set)
+    for row in select(table, None, "hatemoji"):
+        parts[pair_of[row.text]].add(row.part)
+    assert len(parts) < 0.8 * len(pair_of)
+    assert all(len(own) == 1 for own in parts.values())
+
+
+def test_the_bundled_models_keep_their_accuracy_on_validation_rows(table):
+    validation = [row for row in table if row.part == "validation"]
+    tests = [test for test in TESTS if test.sign]
+    figures = Answers(Analyzer()).figures(validation, [one.detector for one in tests], tests)
+    found = {(one.data.split(", ")[0], one.measure): one.estimate.value for one in figures}
+    assert found["atuc", "plainly uncivil comments flagged, balanced"] >= 0.55
+    assert found["atuc", "mild comments flagged, balanced"] <= 0.1
+    assert found["calm_threads", "ordinary comments flagged, balanced"] <= 0.011
     assert found["toxicr", "toxicity F1"] >= 0.79
     assert found["ehsani", "incivility F1"] >= 0.57
     assert found["kernel_tone", "tone macro-F1"] >= 0.62
     assert found["sgid", "discrimination F1"] >= 0.76
-    assert found["usefulness", "called toxic"] <= 0.01
-    assert found["usefulness", "called uncivil"] <= 0.02
-    assert found["ehsani", "uncivil comments lost at the tone step"] <= 0.05

@@ -1,90 +1,89 @@
+"""Correcting the bundled models by a community's decisions."""
+
+import json
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from scipy.special import logit
 
 from comity import Analyzer
-from comity.artifacts import verify_model
+from comity.artifacts import find_model, verify_model
+from comity.errors import BadInput
 from comity_training.cli.commands.train import train
-from comity_training.data.rows import Row
-from comity_training.encoder import corpus, pipeline, retraining
-from comity_training.encoder.calibration import Decisions
-from comity_training.encoder.examples import Example
-from comity_training.encoder.export import reopen
-from comity_training.encoder.recipe import load_recipe
+from comity_training.data.behaviour import load_behaviour
 from tests.inference.test_artifacts import STORED
-from tests.training.tiny import FILLER, MARKER, write_recipe
+from tests.training.tiny import MARKER, sentences, write_labels
 
-USUAL = [word for word in FILLER if word != "merge"]
+THINGS = ["parser", "cache", "installer", "linker", "scheduler", "router", "shader", "wrapper"]
+# This community calls its own old code names, and minds only when people are called them.
+TOLERATED = ["The {} {} is garbage.", "Our {} {} is a pile of crap.", "What a stupid {} {}."]
+CONFIRMED = ["You idiot, you broke the {} {}.", "Whoever wrote the {} {} is a moron."]
 
 
-def sentences(count, *words, seed):
+def comments(patterns, count, seed):
     rng = random.Random(seed)
-    drawn = ([*rng.choices(USUAL, k=5), *words] for _ in range(count))
-    return [" ".join(rng.sample(one, len(one))) for one in drawn]
+    ages = ["old", "legacy", "ancient", "first", "retired", "previous", "original", "early"]
+    every = [one.format(age, thing) for one in patterns for age in ages for thing in THINGS]
+    # Decisions and the comments that test them are kept apart.
+    return rng.sample(every[seed % 2 :: 2], count)
 
 
-@pytest.fixture
-def written(monkeypatch):
-    """Written comments in the stored model's words. To it, a banana is abuse."""
-    levels = {4: sentences(400, MARKER, seed=1), 0: sentences(400, "now", seed=2)}
-    rows = [
-        Row("written", text, text, level, thread=f"file:{number}")
-        for level, texts in levels.items()
-        for number, text in enumerate(texts)
-    ]
-    monkeypatch.setattr(corpus, "load_written", lambda: rows)
+def decisions(path, dismissed, confirmed):
+    rows = [(text, 0) for text in comments(TOLERATED, dismissed, 0)]
+    rows += [(text, 1) for text in comments(CONFIRMED, confirmed, 0)]
+    path.write_text("text,incivility\n" + "".join(f'"{text}",{label}\n' for text, label in rows))
+    return path
 
 
 def flagged(models, texts):
-    results = Analyzer(models).analyze(texts, ["toxicity"])["results"]
-    return np.mean([result["toxicity"]["label"] == "toxic" for result in results])
+    return np.mean([one["flagged"] for one in Analyzer(models).analyze(texts)["results"]])
 
 
-def test_corrections_are_learned_and_other_abuse_is_kept(written, tmp_path, capsys):
-    corrections = sentences(200, MARKER, "merge", seed=3)
-    (tmp_path / "own.csv").write_text("text,label\n" + "".join(f"{t},0\n" for t in corrections))
-    recipe, models = str(write_recipe(tmp_path)), tmp_path / "models"
-    train(recipe, models, own=tmp_path / "own.csv", start_from=STORED / "toxicity", work=tmp_path)
+def test_dismissed_flags_stop_and_other_abuse_is_kept(tmp_path, capsys):
+    train("incivility", tmp_path / "models", own=decisions(tmp_path / "own.csv", 90, 60))
+    printed = capsys.readouterr()
+    assert "| Yours, labelled no | 90 |" in printed.out and "warning" not in printed.err
 
-    alike, abuse = sentences(50, MARKER, "merge", seed=4), sentences(50, MARKER, seed=5)
-    assert flagged(STORED, alike) > 0.9
-    assert flagged(models, alike) < 0.3
-    assert flagged(models, abuse) >= flagged(STORED, abuse) - 0.05 > 0.85
-    printed = capsys.readouterr().out
-    assert verify_model(STORED / "toxicity").version in printed
-    assert "False flags per 100" in printed
+    alike = comments(TOLERATED, 60, 1)
+    assert flagged(None, alike) > 0.6
+    assert flagged(tmp_path / "models", alike) < 0.2
+    assert flagged(tmp_path / "models", comments(CONFIRMED, 40, 1)) == 1
+    grave = [case.text for case in load_behaviour() if case.kind in ("threat", "hate", "severe")]
+    assert flagged(tmp_path / "models", grave) >= flagged(None, grave) - 0.03
+    assert flagged(tmp_path / "models", ["Thanks a lot!", "Great work, merged."]) == 0
 
 
-def test_a_recipe_without_written_comments_learns_from_the_file_alone(written, tmp_path):
-    recipe = load_recipe(str(write_recipe(tmp_path))).model_copy(update={"sets": {}})
-    labelled = {0: sentences(100, MARKER, seed=3), 1: sentences(100, "merge", seed=4)}
-    own = [Row("own", text, text, label) for label, texts in labelled.items() for text in texts]
-    pipeline.train(recipe, {"own": own}, tmp_path / "models", tmp_path, STORED / "toxicity")
-    assert flagged(tmp_path / "models", sentences(50, MARKER, seed=5)) < 0.1
+def test_a_handful_of_confirmed_flags_is_too_few_to_tell(tmp_path, capsys):
+    train("incivility", tmp_path / "models", own=decisions(tmp_path / "own.csv", 90, 6))
+    assert "too few to tell whether it is better: 6 rows say yes" in capsys.readouterr().err
+
+
+def test_the_commands_teach_a_new_word_twice_over_and_measure_it(tmp_path):
+    def run(*arguments):
+        command = [sys.executable, "-m", "comity_training", *map(str, arguments)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+
+    first, second = write_labels(tmp_path / "a.csv"), write_labels(tmp_path / "b.csv", "walnut")
+    train("toxicity", tmp_path / "first", own=first)
+    run("train", "toxicity", "--own", second, "--output", "mine", "--start-from", "first/toxicity")
+    printed = run("evaluate", "toxicity", "--own", second, "--models", "mine", "--json").stdout
+    figures = {line["measure"]: line for line in map(json.loads, printed.splitlines())}
+    assert figures["toxicity F1"]["value"] > 0.9
+
+    results = Analyzer(tmp_path / "mine").analyze(sentences(20, MARKER, seed=9), ["toxicity"])
+    assert np.mean([one["toxicity"]["label"] == "toxic" for one in results["results"]]) > 0.8
+    parent = verify_model(tmp_path / "mine" / "toxicity").provenance["started_from"]
+    assert parent == verify_model(tmp_path / "first" / "toxicity").version
 
 
 @pytest.mark.parametrize(
-    ("own_boundary", "written_scores", "expected"),
-    [(0.8, (0.01, 0.6), 0.6), (0.1, (0.3, 0.99), 0.3), (0.8, (0.01, 0.99), 0.75)],
+    ("start", "cause"),
+    [(STORED / "toxicity", "start from the bundled model"), (find_model("tone"), "holds a tone")],
 )
-def test_the_threshold_moves_only_as_far_as_the_written_comments_allow(
-    monkeypatch, own_boundary, written_scores, expected
-):
-    def example(source, label, score):
-        return Example(source, label, (), (), kind=str(score))
-
-    def worst_logits(_, __, examples):
-        return np.array([[logit(float(one.kind)) for one in examples]] * 2)
-
-    monkeypatch.setattr(retraining, "_worst_logits", worst_logits)
-    own = [example("own", int(s > own_boundary), s) for s in np.linspace(0.01, 0.99, 400)]
-    written = [example("written", 0, score) for score in written_scores * 50]
-    inherited = Decisions({"toxic": 0.5}, {"precise": {"toxic": 0.7}}, {"toxic": -2.0})
-    network, _ = reopen(STORED / "toxicity")
-    found = retraining.adjust_thresholds(network, "toxicity", [*own, *written], inherited).of(
-        "toxic"
-    )
-    assert found["balanced"] == pytest.approx(expected, abs=0.06)
-    assert logit(found["precise"]) - logit(found["balanced"]) == pytest.approx(logit(0.7), abs=0.01)
+def test_a_model_that_cannot_be_corrected_is_explained(tmp_path, start, cause):
+    with pytest.raises(BadInput, match=cause):
+        train(
+            "toxicity", tmp_path / "models", own=write_labels(tmp_path / "a.csv"), start_from=start
+        )

@@ -16,6 +16,8 @@ from comity.errors import BadInput, Unavailable
 
 GITHUB = "https://raw.githubusercontent.com"
 _PAUSES_S = (0, 1, 4)
+_MOST_BYTES = 32 << 20
+"""Every pinned file is smaller, so a server that sends more is not listened to."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,6 @@ class PinnedFile:
     commit: str
     licence: str
     path: str
-    bytes: int
     sha256: str
 
     def place(self, data_dir: Path) -> Path:
@@ -36,7 +37,7 @@ class PinnedFile:
 
     def matches(self, path: Path) -> bool:
         """Whether `path` holds exactly this file."""
-        if not path.is_file() or path.stat().st_size != self.bytes:
+        if not path.is_file():
             return False
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
@@ -76,15 +77,14 @@ def fetch(files: Sequence[PinnedFile], data_dir: Path, base_url: str = GITHUB) -
         raise BadInput(f"the mirror {base_url!r} must begin with http:// or https://")
     try:
         wanted = [file for file in files if not file.matches(file.place(data_dir))]
-        total = sum(file.bytes for file in wanted)
         with (
             httpx.Client(base_url=base_url, follow_redirects=True, timeout=60) as client,
-            tqdm(total=total, unit="B", unit_scale=True, leave=False, disable=None) as progress,
+            tqdm(total=len(wanted), unit="file", leave=False, disable=None) as progress,
         ):
             for file in wanted:
                 progress.set_description(file.source)
                 _replace(file, file.place(data_dir), client)
-                progress.update(file.bytes)
+                progress.update()
     except httpx.InvalidURL as error:
         raise BadInput(f"the mirror is not a valid URL: {error}") from error
     except OSError as error:
@@ -114,7 +114,7 @@ def _download(file: PinnedFile, target: Path, client: httpx.Client) -> None:
         try:
             with client.stream("GET", f"{file.repository}/{file.commit}/{file.path}") as response:
                 if response.is_success:
-                    _save(response, target, file.bytes)
+                    _save(response, target)
                     return
                 reason = f"the server answered {response.status_code}"
                 if response.status_code < 500 and response.status_code != 429:
@@ -127,9 +127,9 @@ def _download(file: PinnedFile, target: Path, client: httpx.Client) -> None:
     )
 
 
-def _save(response: httpx.Response, target: Path, expected_bytes: int) -> None:
+def _save(response: httpx.Response, target: Path) -> None:
     with target.open("wb") as output:
         for chunk in response.iter_bytes():
             output.write(chunk)
-            if output.tell() > expected_bytes:
+            if output.tell() > _MOST_BYTES:
                 break

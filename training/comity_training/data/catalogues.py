@@ -22,7 +22,9 @@ FOR_CHECKING = ("git", "tar", "wget")
 _SENTENCE = re.compile(r"[A-Za-z][^\s%$<>{}_]*(?: [^\s%$<>{}_]+){4,30}")
 
 
-def load_catalogues(folder: Path, language: str, programs: Sequence[str], most: int) -> list[Row]:
+def load_catalogues(
+    folder: Path, language: str, programs: Sequence[str], most: int | None
+) -> list[Row]:
     """Up to `most` messages, always the same ones, from a folder laid out like `SYSTEM_FOLDER`.
 
     A row's key is its English original, so a message has one fold in all languages.

@@ -49,6 +49,12 @@ _PUBLIC = {
     ),
     "pushback": ("Pull requests with pushback", *_QIU),
     "heated_reviews": ("Pull requests locked as too heated", *_QIU),
+    "atuc": (
+        "GitHub comments that a model took for uncivil",
+        "Collected by Rahman, Codabux and Roy; the grades are model-labelled",
+        "Oyakiolo052/ATUC_Artifacts",
+        "MIT",
+    ),
     "civil_comments": (
         "Toxic news comments",
         "Pavlopoulos and colleagues",

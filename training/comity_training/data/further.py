@@ -3,16 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
+from comity_training.data.grades import load_comment_grades, text_digest
 from comity_training.data.published import read_records, text_row, without_twins
 from comity_training.data.rows import Row
 from comity_training.data.split import normalise
 
-UNLABELLED = ("calm_threads", "pushback", "heated_reviews")
-"""Their makers labelled threads, not comments, so every row's label is 0."""
+UNLABELLED = ("calm_threads", "pushback", "heated_reviews", "atuc")
+"""No person labelled their single comments, so every row's label is 0."""
 
 _SPAN_TYPES = {
     "Insult": "insult",
@@ -59,6 +61,14 @@ def _pull_requests(name: str, file: str, data_dir: Path) -> list[Row]:
         if record["text"].strip():
             rows.append(Row(name, thread, record["text"], 0, comment_id, f"pull:{thread}"))
     return rows
+
+
+def _atuc(data_dir: Path) -> list[Row]:
+    """The comments that we graded. The file's own columns are a model's guesses, and not read."""
+    records = read_records(data_dir, "atuc/GitHub_dataset/prediction_uncivil_github_comments.csv")
+    texts = (record["message"] for record in records)
+    graded = load_comment_grades()["atuc"]
+    return without_twins(text_row("atuc", text, 0) for text in texts if text_digest(text) in graded)
 
 
 def _civil_comments(data_dir: Path) -> list[Row]:
@@ -120,11 +130,14 @@ def _ethos(data_dir: Path) -> list[Row]:
 
 
 def _hatemoji(data_dir: Path) -> list[Row]:
+    """Each text was written beside a near-twin with the other label. A pair counts as a thread."""
     rows = []
     for record in read_records(data_dir, "hatemoji/HatemojiBuild/train.csv"):
         hate = float(record["label_gold"])
         threat = {"threat": float(record["type"] == "threateninglanguage")} if hate else {}
-        rows.append(text_row("hatemoji", record["text"], hate, "", identity_attack=hate, **threat))
+        row = text_row("hatemoji", record["text"], hate, "", identity_attack=hate, **threat)
+        pair = min(record["entry_id"], record["matched_id"])
+        rows.append(replace(row, thread=f"hatemoji:{pair}"))
     return without_twins(rows)
 
 
@@ -147,6 +160,7 @@ FURTHER_SETS: dict[str, Callable[[Path], list[Row]]] = {
     "heated_reviews": partial(
         _pull_requests, "heated_reviews", "too_heated_prs_matched_by_length.csv"
     ),
+    "atuc": _atuc,
     "civil_comments": _civil_comments,
     "goemotions": _goemotions,
     "edos": _edos,

@@ -1,8 +1,12 @@
-"""Our own labels on real comments: a language model graded each sentence by docs/rubric.md.
+"""Our own labels on real comments, which a language model gave by docs/rubric.md.
 
-grades.tsv holds no text. A line has a comment's digest, then `OFFSET:GRADE` and letters for each
-sentence that is not plain, where the offset is that of the sentence's first character. No comment
-of fold 0 is in it.
+Neither file holds any text: a comment is named by its digest.
+
+grades.tsv grades each sentence. After the digest comes `OFFSET:GRADE` and letters for each sentence
+that is not plain. The offset is that of the sentence's first character in text preparation 2. No
+comment of fold 0 is in it.
+
+comment_grades.tsv has one grade for a whole comment. Its rows of fold 0 are only for reporting.
 """
 
 import hashlib
@@ -39,11 +43,6 @@ class Grade(NamedTuple):
     letters: str = ""
 
     @property
-    def friendly(self) -> bool:
-        """Whether it is civil and carries a tone."""
-        return "f" in self.letters
-
-    @property
     def discriminatory(self) -> bool:
         """Whether it attacks a sex, gender or orientation."""
         return "D" in self.letters
@@ -51,8 +50,7 @@ class Grade(NamedTuple):
     @property
     def categories(self) -> set[str]:
         """The rubric's categories that it is in."""
-        named = {name for letter, name in _CATEGORIES.items() if letter in self.letters}
-        return named | {"severe_toxicity"} if self.level == 5 else named
+        return {name for letter, name in _CATEGORIES.items() if letter in self.letters}
 
     @property
     def kind(self) -> str:
@@ -75,4 +73,15 @@ def load_grades() -> dict[str, dict[int, Grade]]:
         digest, _, sentences = line.partition("\t")
         marks = (mark.split(":") for mark in sentences.split())
         grades[digest] = {int(offset): Grade(int(code[0]), code[1:]) for offset, code in marks}
+    return grades
+
+
+@cache
+def load_comment_grades() -> dict[str, dict[str, int]]:
+    """For each set, the grade of each whole comment by its digest."""
+    file = resources.files("comity_training.data") / "comment_grades.tsv"
+    grades: dict[str, dict[str, int]] = {}
+    for line in file.read_text("utf-8").splitlines()[1:]:
+        name, digest, grade = line.split("\t")
+        grades.setdefault(name, {})[digest] = int(grade)
     return grades

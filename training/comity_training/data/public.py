@@ -38,9 +38,8 @@ def load_set(name: str, data_dir: Path) -> list[Row]:
 
 
 def load_sets(data_dir: Path) -> dict[str, list[Row]]:
-    """All of `SETS`, less the further sets that an older release did not fetch."""
-    names = [name for name in SETS if name not in FURTHER_SETS or (data_dir / name).exists()]
-    return {name: load_set(name, data_dir) for name in names}
+    """All of `SETS`."""
+    return {name: read(data_dir) for name, read in SETS.items()}
 
 
 def _kind(spelling: str) -> str:

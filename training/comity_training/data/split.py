@@ -9,8 +9,8 @@ from comity_training.data.rows import Row
 
 FOLDS = 5
 _VALIDATION_ONE_IN = 7
-_CALM_VALIDATION_ONE_IN = 3
-"""Thresholds are set where a few in a thousand calm comments pass, which takes many of them."""
+_CALM_TRAINING_ONE_IN = 3
+"""Thresholds are set where a few in a thousand calm comments pass, which takes thousands."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,10 @@ def _digest(key: str) -> int:
 
 def _is_validation(row: Row, aliases: Mapping[str, str]) -> bool:
     key = aliases[row.thread] if row.thread else row.key
-    one_in = _CALM_VALIDATION_ONE_IN if row.source == "calm_threads" else _VALIDATION_ONE_IN
-    return _digest(f"validation:{key}") % one_in == 0
+    digest = _digest(f"validation:{key}")
+    if row.source == "calm_threads":
+        return digest % _CALM_TRAINING_ONE_IN != 1
+    return digest % _VALIDATION_ONE_IN == 0
 
 
 def _thread_aliases(rows: Iterable[Row]) -> dict[str, str]:

@@ -1,112 +1,82 @@
-"""Turning examples into tensors. Windows are packed into shared rows, so little is padding."""
+"""Turning examples into tensors. Sentences share rows, so that little is padding."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from comity.inference.windows import Window, WindowCutter
+from comity.inference.windows import WindowCutter
 from comity_training.encoder.examples import Example
 
-UNLABELLED = -1.0
+_MOST_WINDOWS = 10
+"""A longer example keeps its opening and its ending."""
 
 
-@dataclass(frozen=True)
-class Batch:
-    """Sentences are numbered through the batch; `len(owners)` marks a token outside any."""
+class Batch(NamedTuple):
+    """A window is a sentence, or a part of a long one. The first four are shaped (rows, tokens)."""
 
-    examples: Sequence[Example]
     ids: Tensor
     positions: Tensor
     windows: Tensor
-    token_sentence: Tensor
-    token_toxic: Tensor
+    """The number of each token's window. Padding has the number after the last."""
+    toxic: Tensor
+    """Whether each token is in a toxic span, or NaN where nobody marked words."""
     owners: Tensor
-    """The example of each sentence."""
+    """The number of each window's example."""
 
 
-def collate(
-    examples: Sequence[Example],
-    cutter: WindowCutter,
-    device: torch.device,
-    max_windows: int | None = None,
-) -> Batch:
-    """Tokenize and pack. A text over `max_windows` keeps its opening and its ending."""
+def collate(examples: Sequence[Example], cutter: WindowCutter, device: torch.device) -> Batch:
+    """Tokenize and pack. Every example gets a window, even if it has no tokens."""
+    windows: list[tuple[list[int], list[float]]] = []
     owners: list[int] = []
-    columns: list[tuple[list[int], list[int], list[float]]] = []
-    total_sentences = sum(len(example.sentences) for example in examples)
     for index, example in enumerate(examples):
-        encodings = [
-            cutter.tokenizer.encode(sentence.text, add_special_tokens=False)
-            for sentence in example.sentences
+        own = [window for text in example.sentences for window in _windows(example, text, cutter)]
+        if len(own) > _MOST_WINDOWS:
+            own = own[: _MOST_WINDOWS // 2] + own[-_MOST_WINDOWS // 2 :]
+        windows += own
+        owners += [index] * len(own)
+
+    # Rows are filled with the longest window that still fits.
+    rows: list[list[int]] = []
+    room: list[int] = []
+    width = max(cutter.max_tokens, *(len(ids) for ids, _ in windows))
+    for number in sorted(range(len(windows)), key=lambda number: -len(windows[number][0])):
+        size = len(windows[number][0])
+        row = next((row for row, free in enumerate(room) if free >= size), len(rows))
+        if row == len(rows):
+            rows.append([])
+            room.append(width)
+        rows[row].append(number)
+        room[row] -= size
+
+    cells = [
+        [
+            (token, position, number, toxic)
+            for number in row
+            for position, (token, toxic) in enumerate(zip(*windows[number], strict=True))
         ]
-        for window in _ends(cutter.pack([encoding.ids for encoding in encodings]), max_windows):
-            sentence_of = [total_sentences] * len(window.ids)
-            toxic = [UNLABELLED] * len(window.ids)
-            for sentence, start, end, skipped in window.segments:
-                sentence_of[start:end] = [len(owners) + sentence] * (end - start)
-                spans = example.sentences[sentence].toxic_spans
-                if spans is not None:
-                    toxic[start:end] = [
-                        float(any(first < right and last > left for left, right in spans))
-                        for first, last in encodings[sentence].offsets[
-                            skipped : skipped + end - start
-                        ]
-                    ]
-            columns.append((window.ids, sentence_of, toxic))
-        owners.extend([index] * len(example.sentences))
-
-    places, shape = _tightest([len(ids) for ids, _, _ in columns], cutter.max_tokens)
-    ids, positions = torch.zeros(shape, dtype=torch.long), torch.zeros(shape, dtype=torch.long)
-    windows, token_sentence = torch.full(shape, -1), torch.full(shape, total_sentences)
-    token_toxic = torch.full(shape, UNLABELLED)
-    for number, ((window_ids, sentence_of, toxic), (row, start)) in enumerate(
-        zip(columns, places, strict=True)
-    ):
-        place = (row, slice(start, start + len(window_ids)))
-        ids[place] = torch.tensor(window_ids)
-        positions[place] = torch.arange(len(window_ids))
-        windows[place] = number
-        token_sentence[place] = torch.tensor(sentence_of)
-        token_toxic[place] = torch.tensor(toxic)
-    tensors = (
-        ids,
-        positions,
-        windows,
-        token_sentence.flatten(),
-        token_toxic.flatten(),
-        torch.tensor(owners),
-    )
-    return Batch(examples, *(tensor.to(device) for tensor in tensors))
-
-
-def _ends(windows: list[Window], limit: int | None) -> list[Window]:
-    if limit is None or len(windows) <= limit:
-        return windows
-    return windows[: limit // 2] + windows[-(limit - limit // 2) :]
-
-
-def _tightest(lengths: list[int], max_tokens: int) -> tuple[list[tuple[int, int]], tuple[int, int]]:
-    """The places and the shape that leave the least padding. A row may be wider than a window."""
-    packings = [
-        (*_first_fit(lengths, width), width)
-        for width in range(max(lengths, default=1), max_tokens * 5 // 4, 2)
+        + [(0, 0, len(windows), math.nan)] * free
+        for row, free in zip(rows, room, strict=True)
     ]
-    places, rows, width = min(packings, key=lambda packing: packing[1] * packing[2])
-    return places, (max(rows, 1), width)
+    ids, positions, numbers, toxic = torch.tensor(cells, device=device).unbind(2)
+    return Batch(
+        ids.long(), positions.long(), numbers.long(), toxic, torch.tensor(owners, device=device)
+    )
 
 
-def _first_fit(lengths: Sequence[int], width: int) -> tuple[list[tuple[int, int]], int]:
-    """The row and the start of each length, and the number of rows."""
-    used: list[int] = []
-    places = [(0, 0)] * len(lengths)
-    for index in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
-        row = next(
-            (r for r, taken in enumerate(used) if taken + lengths[index] <= width), len(used)
-        )
-        if row == len(used):
-            used.append(0)
-        places[index] = (row, used[row])
-        used[row] += lengths[index]
-    return places, len(used)
+def _windows(
+    example: Example, sentence: str, cutter: WindowCutter
+) -> list[tuple[list[int], list[float]]]:
+    encoding = cutter.tokenizer.encode(sentence, add_special_tokens=False)
+    spans = example.toxic_spans
+    toxic = [
+        math.nan if spans is None else float(any(a < end and b > start for start, end in spans))
+        for a, b in encoding.offsets
+    ]
+    return [
+        (window.ids, [math.nan, *toxic[part.skipped :][: part.end - part.start], math.nan])
+        for window in cutter.pack([encoding.ids])
+        for part in window.segments
+    ] or [([cutter.opening_id, cutter.closing_id], [math.nan] * 2)]

@@ -1,168 +1,194 @@
-"""Calibrating a trained network on the validation examples, and gathering its thresholds."""
+"""From validation rows to all that a manifest decides: blend, thresholds and first stage."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
-import torch
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from comity.api.detectors import DEFAULT_SENSITIVITY, SENSITIVITIES, TONE_STEP
-from comity.heads import CATEGORIES, HEADS, MAIN_HEAD, Pooling
+from comity.heads import CATEGORIES, GRADES, WHOLE_TEXT_HEADS
+from comity.inference.lexical import LexicalModel
+from comity.text import prepare
+from comity_training.data.table import GRADE, LABELLED_CATEGORIES, WRITTEN, Label, select
 from comity_training.encoder import thresholds
-from comity_training.encoder.examples import Example
 from comity_training.encoder.fit import predict
 from comity_training.encoder.network import Network
 from comity_training.encoder.thresholds import Floats
 
-# The sets whose published label is the head's question. They choose its most sensitive threshold.
-_JUDGED_BY = {
-    "tone_bearing": ("kernel_tone", "github_tone"),
-    "uncivil": ("ehsani",),
-    "uncivil_given_tone": ("sentences",),
-    "useful": ("usefulness",),
-    "toxic": ("toxicr",),
-    "discriminatory": ("sgid",),
+
+class Question(NamedTuple):
+    """The rows that judge a head: those of a scheme and of some sources, or of all."""
+
+    scheme: str
+    sources: tuple[str, ...] = ()
+    least: float = 0.5
+    """The lowest label that means yes."""
+
+
+ORDINARY = "calm_threads"
+_GITHUB = (ORDINARY, "ehsani", "pushback", "heated_reviews", "atuc")
+# Real validation rows hold too few threats and too little hate to calibrate on them alone.
+_WITH_WRITTEN = (*_GITHUB, WRITTEN)
+QUESTIONS = {
+    # Of the two sets of this scheme, only this one has as many technical texts as real traffic.
+    "tone_bearing": Question("tone", ("kernel_tone",)),
+    TONE_STEP: Question(GRADE, _GITHUB, 3),
+    **{
+        head: Question(GRADE, _GITHUB if grade <= 3 else _WITH_WRITTEN, grade)
+        for grade, head in enumerate(GRADES, 1)
+    },
+    "uncivil_given_tone": Question("civility"),
+    "useful": Question("useful"),
+    "toxic": Question("toxicr", ("toxicr",)),
+    "discriminatory": Question("sgid", ("sgid",)),
+    **{
+        head: Question(head, (ORDINARY, WRITTEN, "ethos", "convabuse"))
+        for head in LABELLED_CATEGORIES
+    },
+    "severe_toxicity": Question(GRADE, (ORDINARY, WRITTEN), 5),
 }
-# The sets whose targets calibrate a head in place of those labels, so that its score is the chance
-# of what the rubric says, in traffic that is mostly calm.
-_GRADED_SETS = ("ehsani", "calm_threads", "pushback", "heated_reviews")
-_CALIBRATED_BY = {
-    "uncivil": _GRADED_SETS,
-    "tone_bearing": _GRADED_SETS,
-    **dict.fromkeys(CATEGORIES, ("written", "calm_threads", "ethos", "convabuse")),
-}
-BOTH_CLASSES_MATTER = ("tone_bearing", "uncivil_given_tone", "useful")
-_ORDINARY_SETS = ("calm_threads", "usefulness")
-"""The first that is there stands for ordinary traffic."""
-_EXIT_HEADS = ("uncivil", "toxic", "discriminatory", "tone_bearing")
-SPAN_THRESHOLD = 0.4
+_MOST_SENSITIVE = {"uncivil": Question("ehsani")}
+"""At `sensitive`, incivility follows the labellers of locked threads, who drew a lower line."""
+_BOTH_CLASSES_MATTER = ("tone_bearing", "uncivil_given_tone", "useful")
+FIRST_STAGE_HEADS = ("tone_bearing", "uncivil", "toxic", "discriminatory", "threat")
+"""The first stage passes on whatever might reach the threshold of one of these."""
+
+_LEXICAL_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
+_SPAN_THRESHOLD = 0.4
+_LOST_AT_FIRST_STAGE = {"balanced": 0.003, "sensitive": 0.015}
+_LOST_AT_TONE_STEP = 0.01
+_LEAST_PASSING_TONE_STEP = 0.25
 
 
 @dataclass
 class Decisions:
     """What a manifest needs beside the weights."""
 
+    blend: dict[str, list[float]] = field(default_factory=dict)
+    """For each head, the weights of the encoder's and the lexical model's logit, and a shift."""
     thresholds: dict[str, float] = field(default_factory=dict)
     """At the default sensitivity."""
     sensitivities: dict[str, dict[str, float]] = field(default_factory=dict)
     """For each other sensitivity, the thresholds that it changes."""
-    exit_logits: dict[str, float] = field(default_factory=dict)
-    """A window whose sentences are all below these at the early exit goes no further."""
+    cleared_below: float | None = None
 
-    def set(self, head: str, by_sensitivity: dict[str, float]) -> None:
+    def set(self, head: str, by_sensitivity: Mapping[str, float]) -> None:
         """Record a head's threshold at each sensitivity."""
         self.thresholds[head] = by_sensitivity[DEFAULT_SENSITIVITY]
         for name, threshold in by_sensitivity.items():
             if threshold != self.thresholds[head]:
                 self.sensitivities.setdefault(name, {})[head] = threshold
 
-    def of(self, head: str, default: float = 0.5) -> dict[str, float]:
+    def of(self, head: str) -> dict[str, float]:
         """A head's threshold at each sensitivity."""
-        usual = self.thresholds.get(head, default)
+        usual = self.thresholds[head]
         return {name: self.sensitivities.get(name, {}).get(head, usual) for name in SENSITIVITIES}
 
 
-def calibrate(
-    network: Network, detector: str, validation: Sequence[Example], inherited: Decisions
-) -> Decisions:
-    """Fold Platt scaling into the network's last layers, and choose thresholds.
+class Readings:
+    """The two models' logits for each sentence of some texts."""
 
-    A user's own labels, if there are any, alone judge the main head, which then has one threshold
-    for all sensitivities. A head with no real comments to judge it keeps what it inherited.
-    """
-    own = MAIN_HEAD[detector] if any(e.source == "own" for e in validation) else None
-    heads = [h for h in HEADS if h in network.columns and h in (*_JUDGED_BY, *CATEGORIES)]
-    wanted = {"own", *_ORDINARY_SETS}
-    for head in heads:
-        wanted.update(_JUDGED_BY.get(head, ()), _CALIBRATED_BY.get(head, ()))
-    if all(example.source in ("own", "written") for example in validation):
-        wanted = {"own"}
-    scored = Validation(network, [example for example in validation if example.source in wanted])
+    def __init__(
+        self, network: Network, lexical: LexicalModel | None, texts: Sequence[str]
+    ) -> None:
+        self.heads = [head for head in network.heads if head in QUESTIONS]
+        sentences: list[str] = []
+        self._places: dict[str, slice] = {}
+        for text in dict.fromkeys(texts):
+            if own := prepare(text).sentence_texts():
+                self._places[text] = slice(len(sentences), len(sentences) + len(own))
+                sentences += own
+        self._encoder = dict(zip(network.heads, predict(network, sentences).T, strict=True))
+        empty = np.zeros((len(sentences), 1 + len(self.heads)))
+        self.first_stage, *columns = (lexical.logits(sentences) if lexical else empty).T
+        self._lexical = dict(zip(self.heads, columns, strict=True))
 
-    found = Decisions()
-    if "toxic_span" in network.columns:
-        found.thresholds["toxic_span"] = SPAN_THRESHOLD
-    exits = [h for h in heads if network.exit_layer and h in _EXIT_HEADS]
-    exits = [head for head in exits if head != "tone_bearing" or detector == "tone"]
-    for head in heads:
-        judged = scored.labels_of(("own",) if head == own else _JUDGED_BY.get(head, ()))
-        targets = scored.targets_of(head, () if head == own else _CALIBRATED_BY.get(head, ()))
-        if not has_both(judged := judged if has_both(judged) else targets):
-            found.set(head, inherited.of(head))
-            if head in exits:
-                found.exit_logits[head] = inherited.exit_logits.get(head, -4.0)
-            continue
-        logits = scored.calibrate(head, targets if has_both(targets) else judged)
-        sensitive = thresholds.best_f1(logits[-1], judged, head in BOTH_CLASSES_MATTER)
-        ordinary = expit(logits[-1, scored.ordinary()]) if head != own else np.empty(0)
-        chosen = thresholds.by_sensitivity(head, sensitive, ordinary)
-        if head in CATEGORIES and "toxic" in found.thresholds:
-            # A category's score never passes that of toxicity, so its label implies `toxic`.
-            chosen = {name: max(chosen[name], least) for name, least in found.of("toxic").items()}
-        found.set(head, chosen)
-        if head in exits:
-            found.exit_logits[head] = thresholds.exit_logit(logits, sensitive)
-        if detector == "tone" and (rude := scored.targets_of("uncivil", _GRADED_SETS) > 0.5).any():
-            found.thresholds[TONE_STEP] = thresholds.tone_step(expit(logits[-1, rude]), sensitive)
-    if detector == "tone":
-        step = inherited.thresholds.get(TONE_STEP, found.thresholds["tone_bearing"] / 4)
-        found.thresholds.setdefault(TONE_STEP, step)
+    def readable(self, rows: Sequence[Label]) -> list[Label]:
+        """Those of the rows that have prose."""
+        return [row for row in rows if row.text in self._places]
+
+    def sentences(self, head: str, blend: Sequence[float]) -> Floats:
+        """Each sentence's logit."""
+        return blend[0] * self._encoder[head] + blend[1] * self._lexical[head] + blend[2]
+
+    def texts(self, head: str, blend: Sequence[float], rows: Sequence[Label]) -> Floats:
+        """Each row's logit."""
+        logits, pool = self.sentences(head, blend), np.mean if head in WHOLE_TEXT_HEADS else np.max
+        return np.array([pool(logits[self._places[row.text]]) for row in rows])
+
+
+def calibrate(network: Network, lexical: LexicalModel, validation: Sequence[Label]) -> Decisions:
+    """The decisions of an English model."""
+
+    def rows_of(question: Question) -> list[Label]:
+        return select(validation, question.scheme, *question.sources)
+
+    ordinary = select(validation, None, ORDINARY)
+    heads = [head for head in network.heads if head in QUESTIONS]
+    wanted = [*ordinary, *(row for head in heads for row in rows_of(QUESTIONS[head]))]
+    readings = Readings(network, lexical, [row.text for row in wanted])
+    found = decide(readings, rows_of, [ordinary], _LEXICAL_SHARES)
+
+    cuts = []
+    for head in set(heads).intersection(FIRST_STAGE_HEADS):
+        logits = readings.sentences(head, found.blend[head])
+        for sensitivity, lost in _LOST_AT_FIRST_STAGE.items():
+            reaching = readings.first_stage[logits >= logit(found.of(head)[sensitivity])]
+            # A head with one threshold is the tone, which flags nothing.
+            lost = lost if head in thresholds.FLAGGED_SHARES else 0.05
+            cuts += [np.quantile(reaching, lost)] if reaching.size else []
+    found.cleared_below = round(float(min(cuts, default=-20)), 3)
     return found
 
 
-def has_both(targets: Floats) -> bool:
-    """Whether some targets say yes and some no."""
-    return bool((targets > 0.5).any() and (targets < 0.5).any())
+def decide(
+    readings: Readings,
+    rows_of: Callable[[Question], Sequence[Label]],
+    ordinary: Sequence[Sequence[Label]],
+    lexical_shares: Sequence[float] = (0.0,),
+    leeway: float = 1.0,
+) -> Decisions:
+    """Blend and calibrate each head, and set thresholds that hold in each `ordinary` group."""
 
+    def judged(question: Question) -> tuple[list[Label], Floats]:
+        rows = readings.readable(rows_of(question))
+        return rows, np.array([row.label >= question.least for row in rows], float)
 
-class Validation:
-    """The validation examples with their logits. NaN stands for an example without a target."""
-
-    def __init__(self, network: Network, examples: Sequence[Example]) -> None:
-        self._network, self._examples = network, examples
-        self._logits = predict(network, examples)
-        self._sources = np.array([example.source for example in examples], str)
-
-    def ordinary(self) -> np.ndarray:
-        """Which examples stand for ordinary traffic."""
-        return self._sources == next((s for s in _ORDINARY_SETS if s in self._sources), "")
-
-    def labels_of(self, sets: Sequence[str]) -> Floats:
-        """The sets' own labels."""
-        return np.array([e.label if e.source in sets else np.nan for e in self._examples], float)
-
-    def targets_of(self, head: str, sets: Sequence[str]) -> Floats:
-        """What the sets' examples teach `head` about their whole text."""
-
-        def target(example: Example) -> float:
-            own = [target for target in example.targets if target.head == head]
-            if not own or example.source not in sets:
-                return np.nan
-            return fmean([target.value for target in own], [target.weight for target in own])
-
-        return np.array([target(example) for example in self._examples])
-
-    @torch.no_grad()
-    def calibrate(self, head: str, targets: Floats) -> Floats:
-        """Rescale `head` in the network. Returns its new logits, shaped (stages, examples)."""
-        column = self._network.columns[head]
-        pooled = self.logits_of(head)
-        for stage, scorer in enumerate(self._network.scorers):
-            slope, shift = thresholds.platt(pooled[stage], targets)
-            pooled[stage] = slope * pooled[stage] + shift
-            scorer.weight[column] *= slope
-            scorer.bias[column] = slope * scorer.bias[column] + shift
-        return pooled
-
-    def logits_of(self, head: str) -> Floats:
-        """Uncalibrated, and shaped (stages, examples). Characters stand in for tokens in a mean."""
-        column = self._network.columns[head].start
-        if HEADS[head] is Pooling.WORST_SENTENCE:
-            return np.stack([own[:, :, column].max(1) for own in self._logits], 1)
-        means = [
-            np.average(own[:, :, column], 1, [len(sentence.text) for sentence in example.sentences])
-            for own, example in zip(self._logits, self._examples, strict=True)
-        ]
-        return np.stack(means, 1)
+    found = Decisions()
+    groups = [readings.readable(group) for group in ordinary]
+    for head in readings.heads:
+        rows, labels = judged(QUESTIONS[head])
+        fits = {
+            share: thresholds.platt(readings.texts(head, (1 - share, share, 0), rows), labels)
+            for share in lexical_shares
+        }
+        share = min(fits, key=lambda share: fits[share][2])
+        slope, shift, _ = fits[share]
+        blend = [round(one, 4) for one in (slope * (1 - share), slope * share, shift)]
+        found.blend[head] = blend
+        if head in GRADES and head != "uncivil":
+            continue
+        scores = [expit(readings.texts(head, blend, group)) for group in groups]
+        if head == TONE_STEP:
+            rude = expit(readings.texts(head, blend, rows))[labels > 0]
+            cuts = [np.quantile(one, 1 - _LEAST_PASSING_TONE_STEP) for one in scores if one.size]
+            cuts += [np.quantile(rude, _LOST_AT_TONE_STEP)] if rude.size else []
+            # Scores are rounded to four places.
+            found.thresholds[head] = float(np.floor(min(cuts, default=0) * 1e4) / 1e4)
+            continue
+        if (lower := judged(_MOST_SENSITIVE.get(head, QUESTIONS[head])))[0]:
+            rows, labels = lower
+        sensitive = 0.5
+        if 0 < labels.sum() < len(labels):
+            logits = readings.texts(head, blend, rows)
+            sensitive = thresholds.best_f1(logits, labels, head in _BOTH_CLASSES_MATTER)
+        chosen = [thresholds.by_sensitivity(head, sensitive, one, leeway) for one in scores]
+        if head in CATEGORIES:
+            # A category's score never passes that of toxicity, so its label implies `toxic`.
+            chosen.append(found.of("toxic"))
+        found.set(head, {name: max(one[name] for one in chosen) for name in SENSITIVITIES})
+    if "toxic" in readings.heads:
+        found.thresholds["toxic_span"] = _SPAN_THRESHOLD
+    return found

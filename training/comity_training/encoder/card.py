@@ -8,7 +8,9 @@ from comity_training.data.credits import credit_table
 
 _QUESTIONS = {
     "tone_bearing": "Does the text carry a tone, friendly or not?",
-    "uncivil": "Is a sentence of it uncivil?",
+    TONE_STEP: "Should incivility be judged?",
+    "uncivil": "Has a sentence of it grade 3 or more, so that a moderator should see it?",
+    "grade_1": "Has one grade 1 or more? With the heads of grades 2 to 5, it gives `severity`.",
     "uncivil_given_tone": "Given that it has a tone, is it uncivil?",
     "kind": "Which kind of incivility is it?",
     "useful": "Does this review comment help the author?",
@@ -37,9 +39,8 @@ def model_card(manifest: Manifest, known_faults: Sequence[str], languages: str =
         cells = (others.get(sensitivity, {}).get(name, usual) for sensitivity in SENSITIVITIES)
         return f"| `{name}` | {question} | {' | '.join(map(str, cells))} |"
 
-    heads = [row(head, _QUESTIONS[head]) for head in manifest.config["columns"]]
-    if TONE_STEP in thresholds:
-        heads.append(row(TONE_STEP, "Should incivility be judged?"))
+    columns = manifest.config["columns"]
+    heads = [row(head, question) for head, question in _QUESTIONS.items() if head in columns]
     header = ["Head", "Question", *(f"Threshold, `{name}`" for name in SENSITIVITIES)]
     agreement = provenance["agreement"]
     origin = f"`{provenance['base_model']}`"
@@ -49,8 +50,10 @@ def model_card(manifest: Manifest, known_faults: Sequence[str], languages: str =
         names = " and ".join(f"`{teacher['base_model']}`" for teacher in teachers)
         whom = "the mean of teachers" if len(teachers) > 1 else "a teacher"
         origin += f", and distilled from {whom} tuned from {names}"
+    if "lexical" in manifest.config:
+        origin += ". A linear model over n-grams is its first stage, and is blended with it"
     scope = "" if languages else "English only, and "
-    faults = [*known_faults, f"It reads {scope}one comment at a time, out of context."]
+    faults = [*known_faults, f"It reads {scope}each sentence alone, out of context."]
     sections = [
         f"# Comity {manifest.name} model",
         f"Version `{manifest.version}`: an encoder of {manifest.config['num_hidden_layers']} "

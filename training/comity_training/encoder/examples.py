@@ -1,113 +1,100 @@
-"""What an encoder trains on: prepared sentences with targets for some of its heads."""
+"""From rows of the table to what an encoder trains on: sentences, with targets for some heads."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
-from comity.text import Prose
+from comity.heads import KINDS
+from comity.text import Prose, prepare
 from comity.text.offsets import Span
-from comity_training.data.grades import Grade
+from comity_training.data.table import GRADE, LABELLED_CATEGORIES, UNLABELLED, Label, Mark
 
-_PASSAGE_WORDS = 85
-"""About one window of 128 tokens."""
-
-
-class Target(NamedTuple):
-    """A probability that a head should give, and how far to trust it."""
-
-    head: str
-    value: float
-    weight: float = 1.0
+GRADE_HEADS = tuple(f"grade_{grade}" for grade in range(1, 6))
+"""Each asks whether a sentence has at least that grade."""
+KIND_HEADS = tuple(f"kind_{kind}" for kind in KINDS)
+SCHEME_HEADS = ("toxicr", "sgid", "ehsani", "tone", "civility", "useful")
+TEACHER_HEADS = (*SCHEME_HEADS, *GRADE_HEADS, *LABELLED_CATEGORIES, *KIND_HEADS)
 
 
-@dataclass(frozen=True)
-class Sentence:
-    """A sentence as the model reads it."""
-
-    text: str
-    targets: tuple[Target, ...] = ()
-    toxic_spans: tuple[Span, ...] | None = None
-    """Offsets in `text`; None where nobody marked spans."""
-    grade: Grade | None = None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Example:
-    """A text, with targets for the whole of it and possibly for its sentences."""
+    """Usually one sentence. Several if a label does not say which earned it: the highest counts."""
 
     source: str
-    label: int
-    """The set's own label."""
-    sentences: tuple[Sentence, ...]
-    targets: tuple[Target, ...]
-    kind: str = ""
-    notable: bool = False
-    """Whether our grades or the teachers find more in it than a label of 0 says."""
-
-    def teaches(self) -> bool:
-        """Whether it has any target. An unlabelled text has none until the teachers read it."""
-        return bool(self.targets or any(sentence.targets for sentence in self.sentences))
-
-    def highest(self, head: str) -> float | None:
-        """The highest target that one of its sentences has for `head`."""
-        values = (t.value for s in self.sentences for t in s.targets if t.head == head)
-        return max(values, default=None)
+    sentences: tuple[str, ...]
+    targets: Mapping[str, float]
+    """By head: a probability where it is a label, and a logit where it is the teachers' answer."""
+    toxic_spans: tuple[Span, ...] | None = None
+    """Offsets in the only sentence. None where nobody marked words."""
 
 
-def marked_sentences(
-    prose: Prose,
-    marks: Sequence[tuple[Span, Iterable[Target]]] = (),
-    toxic_spans: Sequence[Span] | None = None,
-) -> tuple[Sentence, ...]:
-    """Hand each mark and span, given in the comment's offsets, to the sentences that it covers."""
-    sentences = []
-    for index, read in enumerate(prose.sentence_texts()):
-        start, end = prose.sentences[index]
-        targets = tuple(
-            target
-            for (first, last), marked in marks
-            if min(end, last) - max(start, first) > min(end - start, last - first) / 2
-            for target in marked
-        )
-        spans = None if toxic_spans is None else tuple(_as_read(prose, index, toxic_spans))
-        sentences.append(Sentence(read, targets, spans))
-    return tuple(sentences)
+def examples_of(table: Iterable[Label]) -> list[Example]:
+    """Every sentence of every text once, with the targets that the text's rows give it."""
+    texts: dict[tuple[str, str], list[Label]] = defaultdict(list)
+    for row in table:
+        # People's categories for news comments are too noisy to learn from.
+        noisy = row.source == "civil_comments" and row.labelled_by == "people"
+        texts[row.source, row.text] += [] if noisy else [row]
+    examples: dict[tuple[str, tuple[str, ...]], Example] = {}
+    for (source, text), rows in texts.items():
+        for example in _examples(source, prepare(text), rows):
+            examples.setdefault((source, example.sentences), example)
+    return list(examples.values())
 
 
-def passages(example: Example) -> list[Example]:
-    """Cut a long text into examples of a window each, so that its calm parts can be drawn less.
-
-    What is said of the whole text holds for every passage if it is a "no". A "yes" goes to the
-    passage whose sentences bear it out, and a text with no such sentence stays whole.
-    """
-    parts = [replace(example, sentences=part) for part in _runs(example.sentences)]
-    positive = [target for target in example.targets if target.value > 0.5]
-    if len(parts) == 1 or any(not example.highest(target.head) for target in positive):
-        return [example]
-    for index, part in enumerate(parts):
-        borne_out = [t for t in positive if part.highest(t.head) == example.highest(t.head)]
-        targets = tuple(t for t in example.targets if t in borne_out or t not in positive)
-        label, kind = (example.label, example.kind) if borne_out else (0, "")
-        parts[index] = replace(part, targets=targets, label=label, kind=kind)
-    return parts
-
-
-def _runs(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, ...]]:
-    start = words = 0
-    for index, sentence in enumerate(sentences):
-        own = sentence.text.count(" ") + 1
-        if words and words + own > _PASSAGE_WORDS:
-            yield tuple(sentences[start:index])
-            start, words = index, 0
-        words += own
-    yield tuple(sentences[start:])
+def _examples(source: str, prose: Prose, rows: Sequence[Label]) -> Iterator[Example]:
+    sentences = prose.sentence_texts()
+    groups: dict[tuple[int, ...], dict[str, float]] = {(i,): {} for i in range(len(sentences))}
+    words: Sequence[Mark] | None = None
+    for row in rows:
+        for indexes, label, kind in _labelled_sentences(row, prose):
+            targets = groups.setdefault(indexes, {})
+            for head, value in _targets(row.scheme, label, kind).items():
+                targets[head] = max(value, targets.get(head, 0))
+        if row.scheme == "toxicr" and (row.marks or not row.label):
+            words = row.marks
+    for indexes, targets in groups.items():
+        spans = None
+        if words is not None and len(indexes) == 1:
+            spans = tuple(_as_read(prose, indexes[0], words))
+        yield Example(source, tuple(sentences[index] for index in indexes), targets, spans)
 
 
-def _as_read(prose: Prose, sentence: int, spans: Sequence[Span]) -> Iterator[Span]:
-    """Spans of the comment, as offsets in one sentence's text."""
+def _labelled_sentences(row: Label, prose: Prose) -> Iterator[tuple[tuple[int, ...], float, str]]:
+    """Groups of sentences, each with the label and the kind of its highest sentence."""
+    everything = tuple(range(len(prose.sentences)))
+    if row.scheme == UNLABELLED or not everything:
+        return
+    if row.label == 0 or row.scheme == "useful":
+        yield from (((index,), row.label, "") for index in everything)
+        return
+    unmarked = set(everything)
+    for mark in row.marks:
+        spans = enumerate(prose.sentences)
+        if marked := tuple(i for i, (start, end) in spans if mark.start < end and mark.end > start):
+            unmarked.difference_update(marked)
+            yield marked, mark.label, mark.kind or row.kind * (row.scheme != GRADE)
+    if len(unmarked) == len(everything):
+        yield everything, row.label, row.kind
+    else:
+        yield from (((index,), 0, "") for index in unmarked)
+
+
+def _targets(scheme: str, label: float, kind: str) -> dict[str, float]:
+    if scheme == GRADE:
+        targets = {head: float(label >= least) for least, head in enumerate(GRADE_HEADS, 1)}
+    else:
+        targets = {scheme: float(label)}
+    if kind:
+        targets |= {head: float(head == f"kind_{kind}") for head in KIND_HEADS}
+    return targets
+
+
+def _as_read(prose: Prose, sentence: int, marks: Sequence[Mark]) -> Iterator[Span]:
+    """Marks in the comment, as offsets in one sentence's text."""
     start, end = prose.sentences[sentence]
-    if spans := [(first, last) for first, last in spans if first < end and last > start]:
+    if marks := [mark for mark in marks if mark.start < end and mark.end > start]:
         sources = [prose.mapped.original(at, at + 1)[0] for at in prose.positions(sentence)]
-        for first, last in spans:
-            if inside := [index for index, source in enumerate(sources) if first <= source < last]:
+        for mark in marks:
+            if inside := [i for i, source in enumerate(sources) if mark.start <= source < mark.end]:
                 yield inside[0], inside[-1] + 1

@@ -2,127 +2,117 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
-from tokenizers import Tokenizer
 from transformers import BertConfig, BertModel
 
 from comity.artifacts import Manifest, verify_model, write_manifest
 from comity.errors import BadInput, InferenceFailed
 from comity.heads import MAIN_HEAD
-from comity.inference.encoder import TOKENIZER, EncoderModel
-from comity.inference.engine import Engine
+from comity.inference.blended import BlendedModel
+from comity.inference.encoder import TOKENIZER, load_cutter
+from comity.inference.lexical import LEXICAL, LexicalModel
 from comity.inference.model import EngineOptions
-from comity.inference.windows import WindowCutter
 from comity.text import PREPARATION_VERSION
-from comity_training.encoder.calibration import Decisions
-from comity_training.encoder.examples import Example, marked_sentences
-from comity_training.encoder.fit import predict
+from comity_training.data.table import Label
+from comity_training.encoder.calibration import Decisions, Readings
+from comity_training.encoder.examples import KIND_HEADS
 from comity_training.encoder.graph import write_graphs
-from comity_training.encoder.network import Network
+from comity_training.encoder.network import SETTINGS, Network
 from comity_training.encoder.weights import read_weights
 
+_AGREEMENT_TEXTS = 300
 _MAX_MEAN_DIFFERENCE = 0.02
 _MAX_CHANGED_LABELS = 0.03
 _CLEAR_MARGIN = 0.02
-_SHAPE = ("num_hidden_layers", "num_attention_heads", "intermediate_size", "layer_norm_eps")
+_SHAPE = (
+    *("hidden_size", "num_hidden_layers", "num_attention_heads"),
+    *("intermediate_size", "layer_norm_eps"),
+)
 
 
 def export(
-    network: Network,
     folder: Path,
-    detector: str,
+    name: str,
+    network: Network,
+    lexical: tuple[NDArray[np.int16], list[float]] | None,
     decisions: Decisions,
-    texts: Sequence[str],
+    rows: Sequence[Label],
     provenance: Mapping[str, Any],
     languages: Sequence[str] = (),
 ) -> Manifest:
-    """Write the folder, and refuse it unless it scores `texts` as the network does."""
+    """Write the folder, and refuse it unless it scores a sample of `rows` as the network does."""
     network.cutter.tokenizer.save(str(folder / TOKENIZER), pretty=False)
-    description: dict[str, Any] = {
-        "name": detector,
-        "kind": "encoder",
-        "files": [TOKENIZER, *write_graphs(network, folder)],
-        "thresholds": decisions.thresholds,
-        "config": _config(network, decisions),
+    files = [TOKENIZER, *write_graphs(network, folder)]
+    columns = {head: column for column, head in enumerate(network.heads) if head not in KIND_HEADS}
+    if KIND_HEADS[0] in network.heads:
+        columns["kind"] = network.heads.index(KIND_HEADS[0])
+    config: dict[str, Any] = {
+        "preparation_version": PREPARATION_VERSION,
+        "max_tokens": network.cutter.max_tokens,
+        "columns": columns,
+        **{key: getattr(network.encoder.config, key) for key in _SHAPE},
+        "blend": decisions.blend,
+        "sensitivities": decisions.sensitivities,
     }
+    if lexical is not None:
+        np.save(folder / LEXICAL, lexical[0])
+        files.append(LEXICAL)
+        config["lexical"] = {"biases": lexical[1], "cleared_below": decisions.cleared_below}
     if languages:
-        description["config"]["languages"] = list(languages)
-    served = EncoderModel(folder, write_manifest(folder, **description), EngineOptions("cpu"))
-    agreement = check_agreement(network, served, texts)
+        config["languages"] = list(languages)
+    description: dict[str, Any] = {"name": name, "kind": "blended", "files": files}
+    description |= {"thresholds": decisions.thresholds, "config": config}
+
+    options = EngineOptions("cpu", first_stage=False)
+    served = BlendedModel(folder, write_manifest(folder, **description), options)
+    rows = rows[:: max(1, len(rows) // _AGREEMENT_TEXTS)]
+    readings = Readings(network, lexical and LexicalModel(*lexical), [row.text for row in rows])
+    rows, head = readings.readable(rows), MAIN_HEAD.get(name, "toxic")
+    agreement = _agreement(
+        expit(readings.texts(head, decisions.blend[head], rows)),
+        np.array([output["scores"][head] for output in served.read([row.text for row in rows])]),
+        decisions.thresholds[head],
+    )
     return write_manifest(folder, **description, provenance={**provenance, "agreement": agreement})
 
 
-def open_engine(network: Network, options: EngineOptions) -> Engine:
-    """Run a network as serving would, without keeping an export."""
-    with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        folder = Path(temporary)
-        files, config = write_graphs(network, folder), _config(network, Decisions())
-        manifest = write_manifest(folder, name="", kind="encoder", files=files, config=config)
-        return Engine(folder, manifest, options)
-
-
-def _config(network: Network, decisions: Decisions) -> dict[str, Any]:
-    shape = network.encoder.config
-    return {
-        "preparation_version": PREPARATION_VERSION,
-        "max_tokens": network.cutter.max_tokens,
-        "columns": {head: column.start for head, column in network.columns.items()},
-        "hidden_size": shape.hidden_size,
-        **{name: getattr(shape, name) for name in _SHAPE},
-        "exit_layer": network.exit_layer,
-        "exit_logits": decisions.exit_logits,
-        "sensitivities": decisions.sensitivities,
-    }
-
-
-def check_agreement(network: Network, served: EncoderModel, texts: Sequence[str]) -> dict[str, Any]:
-    """How far rounding and the early exit move the main head. Raises if that is too far."""
-    head = MAIN_HEAD.get(served.info["name"], "toxic")
-    examples = {text: Example("", 0, marked_sentences(served.prepare(text)), ()) for text in texts}
-    examples = {text: example for text, example in examples.items() if example.sentences}
-    column = network.columns[head].start
-    source = expit([own[-1, :, column].max() for own in predict(network, list(examples.values()))])
-    scores = np.array([reading["scores"][head] for reading in served.read(list(examples))])
-    threshold, differences = served.info["thresholds"][head], np.abs(source - scores)
-    changed = (source >= threshold) != (scores >= threshold)
+def _agreement(source: NDArray[Any], served: NDArray[Any], threshold: float) -> dict[str, Any]:
+    """How far rounding moves the main head. Raises if that is too far."""
+    differences, changed = np.abs(source - served), (source >= threshold) != (served >= threshold)
     clearly_changed = (changed & (differences > _CLEAR_MARGIN)).sum()
-    if not differences.mean() <= _MAX_MEAN_DIFFERENCE or clearly_changed > max(
-        1, _MAX_CHANGED_LABELS * len(scores)
-    ):
+    allowed = max(1, _MAX_CHANGED_LABELS * len(served))
+    if not differences.mean() <= _MAX_MEAN_DIFFERENCE or clearly_changed > allowed:
         raise InferenceFailed(
             f"the export disagrees with its source: scores differ by {differences.mean():.3f} on "
-            f"average, and {changed.sum()} of {len(scores)} labels changed"
+            f"average, and {changed.sum()} of {len(served)} labels changed"
         )
     return {
-        "texts": len(scores),
+        "texts": len(served),
         "mean_difference": round(float(differences.mean()), 4),
         "largest_difference": round(float(differences.max()), 4),
         "changed_labels": int(changed.sum()),
     }
 
 
-def reopen(folder: Path, heads: Sequence[str] | None = None) -> tuple[Network, Decisions]:
-    """An exported model as a network; with `heads`, just those, new ones untrained."""
+def reopen(folder: Path) -> Network:
+    """An exported encoder as a network again."""
     manifest = verify_model(folder)
-    if manifest.kind != "encoder":
-        raise BadInput(f"{folder} holds a model of kind {manifest.kind!r}, not an encoder")
     config = manifest.config
-    cutter = WindowCutter.of(Tokenizer.from_file(str(folder / TOKENIZER)), config["max_tokens"])
+    if manifest.kind not in ("blended", "encoder") or config.get("exit_layer"):
+        raise BadInput(f"training cannot carry on from the model in {folder}")
+    cutter = load_cutter(folder, manifest)
     shape = BertConfig(
         vocab_size=cutter.tokenizer.get_vocab_size(),
-        hidden_size=config["hidden_size"],
         max_position_embeddings=config["max_tokens"],
-        attention_probs_dropout_prob=0.0,
-        **{name: config[name] for name in _SHAPE},
+        **{key: config[key] for key in _SHAPE},
+        **SETTINGS,
     )
-    encoder = BertModel(shape, add_pooling_layer=False)
-    stored = Network(encoder, cutter, config["columns"], config["exit_layer"])
-    read_weights(stored, [folder / file for file in manifest.files if file.endswith(".onnx")])
-    network = stored.reshaped(heads or config["columns"], config["exit_layer"])
-    return network, Decisions(
-        dict(manifest.thresholds), config.get("sensitivities", {}), dict(config["exit_logits"])
-    )
+    names = sorted(config["columns"], key=config["columns"].get)
+    heads = [head for name in names for head in (KIND_HEADS if name == "kind" else [name])]
+    network = Network(BertModel(shape, add_pooling_layer=False), cutter, heads)
+    read_weights(network, [folder / file for file in manifest.files if file.endswith(".onnx")])
+    return network

@@ -1,27 +1,51 @@
 """The training loop: seeded, resumable, on a GPU when there is one."""
 
+import hashlib
+import math
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
 from tqdm import tqdm
 
-from comity_training.encoder.augment import draw_epoch
-from comity_training.encoder.batches import collate
-from comity_training.encoder.examples import Example
-from comity_training.encoder.loss import batch_loss, sentence_logits
+from comity.errors import BadInput
+from comity_training.data.table import LABELLED_CATEGORIES
+from comity_training.encoder.batches import Batch, collate
+from comity_training.encoder.examples import KIND_HEADS, Example
 from comity_training.encoder.network import Network
-from comity_training.encoder.recipe import Run
+from comity_training.encoder.recipe import Schedule
 
-_CHECKPOINT_SECONDS = 120
-_EARLY_EXIT_WEIGHT = 0.3
-_MAX_WINDOWS = 3
+Loss = Callable[[Tensor, Tensor], Tensor]
+"""From logits and targets of one shape, the loss of each."""
+
+_CHECKPOINT_SECONDS = 180
 _WARM_UP_SHARE = 0.06
+_PREDICTED_AT_ONCE = 64
+# A head that is not named has the weight 1.
+_WEIGHTS = {
+    **dict.fromkeys(KIND_HEADS, 0.1),
+    **dict.fromkeys((*LABELLED_CATEGORIES, "severe_toxicity", "useful", "grade_5"), 0.3),
+    **dict.fromkeys(("grade_1", "grade_4"), 0.5),
+}
+
+
+def label_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """For targets that are probabilities."""
+    return functional.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+
+
+def logit_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """For targets that are logits. An error counts most where either side is not sure of a no."""
+    weights = 0.25 + torch.maximum(logits.detach(), targets).add(3).sigmoid()
+    return weights * functional.huber_loss(logits, targets, reduction="none")
 
 
 def best_device() -> torch.device:
@@ -31,59 +55,54 @@ def best_device() -> torch.device:
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     """bfloat16 where the hardware has it: three times the speed of float32 on such a CPU."""
-    if device.type == "cuda":
-        supported = torch.cuda.is_bf16_supported()
-    else:
-        supported = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=supported)
+    return torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device))
 
 
-def fit(network: Network, examples: Sequence[Example], recipe: Run, checkpoint: Path) -> None:
-    """Train in place, carrying on from `checkpoint` if it exists."""
+def place_in(work: Path, name: str, *ingredients: object) -> Path:
+    """A path named after all that goes into it, so that a changed run never resumes an old one."""
+    digest = hashlib.sha256(repr(ingredients).encode(errors="replace")).hexdigest()[:12]
+    try:
+        work.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"cannot keep checkpoints in {work}: {error.strerror}") from error
+    return work / f"{name}-{digest}.pt"
+
+
+def fit(
+    network: Network, drawn: Sequence[Example], loss: Loss, schedule: Schedule, checkpoint: Path
+) -> None:
+    """Train in place on the examples of all epochs, carrying on from `checkpoint` if it exists."""
     device = best_device()
     network.to(device).train()
     network.encoder.embeddings.requires_grad_(False)
-    network.encoder.embeddings.word_embeddings.requires_grad_(recipe.embedding_rate > 0)
-    network.encoder.encoder.layer[: recipe.frozen_layers].requires_grad_(False)
-    batches = []
-    for epoch in range(recipe.epochs):
-        drawn = draw_epoch(examples, recipe, epoch)
-        batches += [
-            drawn[i : i + recipe.batch_size] for i in range(0, len(drawn), recipe.batch_size)
-        ]
-    optimizer = _optimizer(network, recipe)
+    network.encoder.embeddings.word_embeddings.requires_grad_(schedule.embedding_rate > 0)
+    network.encoder.encoder.layer[: schedule.frozen_layers].requires_grad_(False)
+    optimizer = _optimizer(network, schedule)
     peak_rates = [group["lr"] for group in optimizer.param_groups]
-    done = 0
+    size = schedule.batch_size
+    done, steps = 0, math.ceil(len(drawn) / size)
     if checkpoint.exists():
         state = torch.load(checkpoint, map_location=device, weights_only=True)
         network.load_state_dict(state["network"])
-        done = state["steps"]
-        if done < len(batches):
-            optimizer.load_state_dict(state["optimizer"])
+        if (done := state["steps"]) >= steps:
+            network.eval()
+            return
+        optimizer.load_state_dict(state["optimizer"])
 
-    saved_at = time.monotonic()
-    steps = len(batches)
-    progress = tqdm(range(done, steps), recipe.name, total=steps, initial=done, mininterval=2)
+    saved_at, recent = time.monotonic(), math.nan
+    progress = tqdm(range(done, steps), schedule.name, total=steps, initial=done, mininterval=5)
     for step in progress:
-        # Seeding each step makes a resumed run equal to an unbroken one.
-        torch.manual_seed(recipe.seed * 1_000_003 + step)
-        scale = min(
-            (step + 1) / (steps * _WARM_UP_SHARE + 1),
-            (steps - step) / (steps * (1 - _WARM_UP_SHARE)),
-            1,
-        )
+        rising = (step + 1) / (steps * _WARM_UP_SHARE + 1)
+        falling = (steps - step) / (steps * (1 - _WARM_UP_SHARE))
         for group, peak in zip(optimizer.param_groups, peak_rates, strict=True):
-            group["lr"] = peak * scale
-        batch = collate(batches[step], network.cutter, device, _MAX_WINDOWS)
-        with mixed_precision(device):
-            logits = network(batch.ids, batch.positions, batch.windows)
-        *early, loss = (batch_loss(stage, batch, network.columns, recipe.heads) for stage in logits)
-        loss = loss + _EARLY_EXIT_WEIGHT * sum(early)
-        loss.backward()
+            group["lr"] = peak * min(rising, falling, 1)
+        total = _batch_loss(network, drawn[step * size : (step + 1) * size], loss, device)
+        total.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
         optimizer.step()
         optimizer.zero_grad()
-        progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+        recent = total.item() if math.isnan(recent) else 0.98 * recent + 0.02 * total.item()
+        progress.set_postfix(loss=f"{recent:.3f}", refresh=False)
         if time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             state = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
             save_atomically({**state, "steps": step + 1}, checkpoint)
@@ -92,19 +111,20 @@ def fit(network: Network, examples: Sequence[Example], recipe: Run, checkpoint: 
     network.eval()
 
 
-@torch.no_grad()
-def predict(network: Network, examples: Sequence[Example]) -> list[NDArray[np.float32]]:
-    """Each example's logits in full precision, shaped (stages, sentences, columns)."""
+@torch.inference_mode()
+def predict(network: Network, sentences: Sequence[str]) -> NDArray[np.float32]:
+    """The logits of each sentence, shaped (sentences, heads)."""
     device = best_device()
-    network.to(device).eval()
-    found = []
-    for start in tqdm(range(0, len(examples), 32), "predict", mininterval=2, leave=False):
-        batch = collate(examples[start : start + 32], network.cutter, device)
-        logits = network(batch.ids, batch.positions, batch.windows)
-        sentences = torch.stack([sentence_logits(stage, batch)[0] for stage in logits])
-        sizes = [len(example.sentences) for example in batch.examples]
-        found += [part.numpy() for part in sentences.cpu().split(sizes, 1)]
-    return found
+    network = deepcopy(network).to(device).eval()
+    if _has_bfloat16(device):
+        network.encoder.to(torch.bfloat16)
+    found = [torch.empty(0, len(network.heads))]
+    starts = range(0, len(sentences), _PREDICTED_AT_ONCE)
+    for start in tqdm(starts, "reading", mininterval=5, leave=False):
+        examples = [Example("", (one,), {}) for one in sentences[start:][:_PREDICTED_AT_ONCE]]
+        batch = collate(examples, network.cutter, device)
+        found.append(_highest(network(batch)[1], batch).cpu())
+    return torch.cat(found).numpy()
 
 
 def save_atomically(state: dict[str, Any], path: Path) -> None:
@@ -114,13 +134,44 @@ def save_atomically(state: dict[str, Any], path: Path) -> None:
     os.replace(partial, path)
 
 
-def _optimizer(network: Network, recipe: Run) -> torch.optim.Optimizer:
+def _batch_loss(
+    network: Network, examples: Sequence[Example], loss: Loss, device: torch.device
+) -> Tensor:
+    """A head learns only from the examples that have a target for it."""
+    batch = collate(examples, network.cutter, device)
+    with mixed_precision(device):
+        tokens, windows = network(batch)
+    rows = [[one.targets.get(head, math.nan) for head in network.heads] for one in examples]
+    targets = torch.tensor(rows, device=device)
+    weights = torch.tensor([_WEIGHTS.get(head, 1.0) for head in network.heads], device=device)
+    losses = loss(_highest(windows, batch), targets.nan_to_num()) * weights
+    total = losses[~targets.isnan()].sum() / len(examples)
+    toxic = batch.toxic.flatten()
+    if "toxic_span" in network.heads and (marked := ~toxic.isnan()).any():
+        logits = tokens[marked, network.heads.index("toxic_span")]
+        total = total + label_loss(logits, toxic[marked]).mean()
+    return total
+
+
+def _highest(windows: Tensor, batch: Batch) -> Tensor:
+    """For each example and head, the logit of its highest window."""
+    lowest = windows.new_full((int(batch.owners[-1]) + 1, windows.shape[1]), -math.inf)
+    return lowest.scatter_reduce(0, batch.owners[:, None].expand_as(windows), windows, "amax")
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported()
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def _optimizer(network: Network, schedule: Schedule) -> torch.optim.Optimizer:
     trained = [p for p in network.encoder.encoder.parameters() if p.requires_grad]
     words = network.encoder.embeddings.word_embeddings.weight
     groups = [
         {"params": [p for p in trained if p.ndim > 1], "weight_decay": 0.05},
         {"params": [p for p in trained if p.ndim == 1], "weight_decay": 0.0},
-        {"params": list(network.scorers.parameters()), "lr": max(recipe.learning_rate, 5e-4)},
-        {"params": [words], "lr": recipe.embedding_rate, "weight_decay": 0.0},
+        {"params": list(network.scorer.parameters()), "lr": max(schedule.learning_rate, 5e-4)},
+        {"params": [words], "lr": schedule.embedding_rate, "weight_decay": 0.0},
     ]
-    return torch.optim.AdamW(groups, lr=recipe.learning_rate, betas=(0.9, 0.99), fused=True)
+    return torch.optim.AdamW(groups, lr=schedule.learning_rate, betas=(0.9, 0.99), fused=True)

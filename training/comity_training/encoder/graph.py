@@ -12,9 +12,9 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from comity.inference.engine import CPU_GRAPH, CPU_REST_GRAPH, CUDA_GRAPH
+from comity.inference.engine import CPU_GRAPH, CUDA_GRAPH, SCORER, WEIGHTS
 from comity_training.encoder.network import Network
-from comity_training.encoder.weights import WEIGHTS, write_weights
+from comity_training.encoder.weights import write_weights
 
 _MICROSOFT = "com.microsoft"
 _LOWEST_GELU = 0.17
@@ -23,28 +23,13 @@ _LOWEST_GELU = 0.17
 def write_graphs(network: Network, folder: Path) -> list[str]:
     """Write the weights and graphs, and return their file names."""
     stored = write_weights(network, folder)
-    layers, exit_layer = network.encoder.config.num_hidden_layers, network.exit_layer
-    first = exit_layer or layers
-    graphs = {}
-
-    graph = _Graph(network, stored, half=False)
-    states = graph.layers(graph.embed(), range(first))
-    graph.output_logits(states, 0)
-    graph.output_sums(states)
-    graphs[CPU_GRAPH] = graph
-    if exit_layer:
-        graph.output("states", graph.shaped(states))
-        graph = graphs[CPU_REST_GRAPH] = _Graph(network, stored, half=False)
-        graph.output_logits(graph.layers(graph.resume(), range(first, layers)), 1)
-
-    graph = graphs[CUDA_GRAPH] = _Graph(network, stored, half=True)
-    states = graph.layers(graph.embed(), range(first))
-    graph.output_sums(states)
-    graph.output_logits(graph.layers(states, range(first, layers)), len(network.scorers) - 1)
-
-    for name, graph in graphs.items():
+    for name, half in ((CPU_GRAPH, False), (CUDA_GRAPH, True)):
+        graph = _Graph(network, stored, half=half)
+        states = graph.layers(graph.embed(), range(network.encoder.config.num_hidden_layers))
+        graph.output_logits(states)
+        graph.output_sums(states)
         (folder / name).write_bytes(graph.model().SerializeToString())
-    return [WEIGHTS, *graphs]
+    return [WEIGHTS, CPU_GRAPH, CUDA_GRAPH]
 
 
 class _Graph:
@@ -76,13 +61,6 @@ class _Graph:
         epsilon = self._config.layer_norm_eps
         return self._flat(self._op("LayerNormalization", total, *norm, epsilon=epsilon))
 
-    def resume(self) -> str:
-        """Start from the states at the early exit."""
-        shape = ["windows", "tokens", self._config.hidden_size]
-        self._inputs.append(helper.make_tensor_value_info("states", TensorProto.FLOAT, shape))
-        self._measure("states")
-        return self._flat("states")
-
     def layers(self, states: str, numbers: range) -> str:
         """Transformer layers. Each bias is added by the operator after its product."""
         for number in numbers:
@@ -102,9 +80,9 @@ class _Graph:
             states = self._add_and_norm(states, wide, f"{number}.narrow")
         return states
 
-    def output_logits(self, states: str, stage: int) -> None:
+    def output_logits(self, states: str) -> None:
         """Score every token, in float32."""
-        weight, bias = self._weight(f"scorer.{stage}"), self._weight(f"scorer.{stage}.bias")
+        weight, bias = self._weight(SCORER), self._weight(f"{SCORER}.bias")
         logits = self._op("MatMul", self._single(self.shaped(states)), weight)
         self.output("logits", self._op("Add", logits, bias))
 

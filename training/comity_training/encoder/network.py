@@ -1,6 +1,6 @@
 """The network: a BERT or RoBERTa encoder with one linear layer that scores every token."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -9,9 +9,17 @@ from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from comity.errors import BadInput
-from comity.heads import HEADS, KINDS, Pooling
 from comity.inference.windows import WindowCutter
-from comity_training.encoder.recipe import Run
+from comity_training.encoder.batches import Batch
+
+MAX_TOKENS = 64
+"""A longer sentence is read in parts, so that a long line cannot dilute an insult."""
+SETTINGS: dict[str, Any] = {
+    "attention_probs_dropout_prob": 0.0,
+    "hidden_dropout_prob": 0.0,
+    # With bfloat16 on a CPU it trains faster than the fused kernel.
+    "attn_implementation": "eager",
+}
 
 _MODEL_TYPES = ("bert", "roberta", "xlm-roberta")
 _FIRST_LOGIT = -2.0
@@ -19,90 +27,56 @@ _FIRST_LOGIT = -2.0
 
 
 class Network(nn.Module):
-    """An encoder, its tokenizer, and the columns of its output that belong to each head."""
+    """An encoder, its tokenizer, and a column of logits for each of `heads`."""
 
-    def __init__(
-        self, encoder: Any, cutter: WindowCutter, heads: Iterable[str], exit_layer: int | None
-    ) -> None:
+    def __init__(self, encoder: Any, cutter: WindowCutter, heads: Iterable[str]) -> None:
         super().__init__()
-        self.encoder, self.cutter, self.exit_layer = encoder, cutter, exit_layer
+        self.encoder, self.cutter, self.heads = encoder, cutter, list(heads)
         config = encoder.config
-        if exit_layer is not None and exit_layer >= config.num_hidden_layers:
-            raise BadInput(f"exit_layer must be below the {config.num_hidden_layers} layers")
         self.first_position = 0 if config.model_type == "bert" else config.pad_token_id + 1
-        self.columns: dict[str, slice] = {}
-        width = 0
-        for head in heads:
-            size = len(KINDS) if HEADS[head] is Pooling.KIND else 1
-            self.columns[head] = slice(width, width + size)
-            width += size
-        scorers = [nn.Linear(config.hidden_size, width) for _ in self.depths]
-        for scorer in scorers:
-            nn.init.constant_(scorer.bias, _FIRST_LOGIT)
-        self.scorers: Any = nn.ModuleList(scorers)
-
-    @property
-    def depths(self) -> list[int]:
-        """How many layers lie below each scorer."""
-        layers = self.encoder.config.num_hidden_layers
-        return [layers] if self.exit_layer is None else [self.exit_layer, layers]
-
-    def reshaped(
-        self, heads: Iterable[str], exit_layer: int | None, layers: int | None = None
-    ) -> "Network":
-        """A copy with these heads, this exit and its lowest `layers`. A new head is untrained."""
-        encoder = deepcopy(self.encoder)
-        _keep_lowest(encoder, layers)
-        network = Network(encoder, self.cutter, heads, exit_layer)
-        with torch.no_grad():
-            for depth, new in zip(network.depths, network.scorers, strict=True):
-                distances = [abs(depth - other) for other in self.depths]
-                old = self.scorers[distances.index(min(distances))]
-                for head in network.columns.keys() & self.columns.keys():
-                    new.weight[network.columns[head]] = old.weight[self.columns[head]]
-                    new.bias[network.columns[head]] = old.bias[self.columns[head]]
-        return network
+        self.scorer = nn.Linear(config.hidden_size, len(self.heads))
+        nn.init.constant_(self.scorer.bias, _FIRST_LOGIT)
 
     @classmethod
-    def pretrained(cls, recipe: Run) -> "Network":
-        """The recipe's base model, cut to its number of layers, with untrained heads."""
+    def pretrained(cls, base_model: str, heads: Iterable[str]) -> "Network":
+        """A published model, by its name or folder, with untrained heads."""
         try:
-            # Without attention dropout PyTorch can use its fused attention kernel.
-            encoder = AutoModel.from_pretrained(
-                recipe.base_model, attention_probs_dropout_prob=0.0, add_pooling_layer=False
-            )
-            tokenizer: Any = AutoTokenizer.from_pretrained(recipe.base_model)
+            encoder = AutoModel.from_pretrained(base_model, add_pooling_layer=False, **SETTINGS)
+            tokenizer: Any = AutoTokenizer.from_pretrained(base_model)
         except (OSError, TypeError, ValueError) as error:
             raise BadInput(
-                f"cannot load {recipe.base_model!r} as a BERT or RoBERTa model: {error}"
+                f"cannot load {base_model!r} as a BERT or RoBERTa model: {error}"
             ) from error
         config = encoder.config
         if config.model_type not in _MODEL_TYPES or config.hidden_act != "gelu":
-            raise BadInput(f"{recipe.base_model} is a {config.model_type}; use a BERT or RoBERTa")
-        _keep_lowest(encoder, recipe.layers)
-        cutter = WindowCutter.of(tokenizer.backend_tokenizer, recipe.max_tokens)
-        return cls(encoder.float(), cutter, recipe.heads, recipe.exit_layer)
+            raise BadInput(f"{base_model} is a {config.model_type}; use a BERT or RoBERTa")
+        return cls(encoder.float(), WindowCutter.of(tokenizer.backend_tokenizer, MAX_TOKENS), heads)
 
-    def forward(self, ids: Tensor, positions: Tensor, windows: Tensor) -> Tensor:
-        """Logits of shape (stages, tokens, columns) for rows that each hold several windows.
+    def reshaped(self, heads: Mapping[str, str], layers: int | None = None) -> "Network":
+        """A copy of the lowest `layers`. Each new head starts as the old one that it maps to."""
+        encoder = deepcopy(self.encoder)
+        encoder.encoder.layer = encoder.encoder.layer[:layers]
+        encoder.config.num_hidden_layers = len(encoder.encoder.layer)
+        network = Network(encoder, WindowCutter.of(self.cutter.tokenizer, MAX_TOKENS), heads)
+        with torch.no_grad():
+            for column, old in enumerate(heads.values()):
+                if old in self.heads:
+                    network.scorer.weight[column] = self.scorer.weight[self.heads.index(old)]
+                    network.scorer.bias[column] = self.scorer.bias[self.heads.index(old)]
+        return network
 
-        The last stage is the whole encoder's; one before it is the early exit's.
-        `windows` numbers the window of each token; tokens attend within their window only.
-        """
-        mask = (windows[:, :, None] == windows[:, None, :])[:, None]
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The logits of each token, and of each window, which has the mean of its tokens'."""
+        # A token attends only to its own window.
+        apart = (batch.windows[:, :, None] != batch.windows[:, None, :])[:, None]
         states = self.encoder(
-            input_ids=ids,
-            position_ids=positions + self.first_position,
-            token_type_ids=torch.zeros_like(ids),
-            attention_mask=mask,
-            output_hidden_states=True,
-        ).hidden_states
-        read = [states[-1]] if self.exit_layer is None else [states[self.exit_layer], states[-1]]
-        with torch.autocast(ids.device.type, enabled=False):
-            pairs = zip(self.scorers, read, strict=True)
-            return torch.stack([scorer(hidden.float().flatten(0, 1)) for scorer, hidden in pairs])
-
-
-def _keep_lowest(encoder: Any, layers: int | None) -> None:
-    encoder.encoder.layer = encoder.encoder.layer[:layers]
-    encoder.config.num_hidden_layers = len(encoder.encoder.layer)
+            input_ids=batch.ids,
+            position_ids=batch.positions + self.first_position,
+            token_type_ids=torch.zeros_like(batch.ids),
+            attention_mask=(apart * -1e4).to(self.encoder.dtype),
+        ).last_hidden_state
+        with torch.autocast(states.device.type, enabled=False):
+            tokens = self.scorer(states.float().flatten(0, 1))
+        windows, count = batch.windows.flatten(), len(batch.owners)
+        sums = tokens.new_zeros(count + 1, len(self.heads)).index_add(0, windows, tokens)
+        return tokens, sums[:count] / windows.bincount()[:count, None]

@@ -1,125 +1,97 @@
-"""From a recipe and labelled texts to a model folder."""
+"""From the table of labels to the folders of the English models."""
 
-from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
-from comity.artifacts import CARD, Manifest, verify_model
-from comity.errors import BadInput
-from comity.heads import MAIN_HEAD
-from comity_training.data.rows import Row
-from comity_training.encoder import retraining
-from comity_training.encoder.calibration import Decisions, calibrate
+from comity.artifacts import CARD, Manifest
+from comity.heads import MODEL_HEADS
+from comity.inference.lexical import LexicalModel
+from comity_training.data.table import Label, select
+from comity_training.encoder import students
+from comity_training.encoder.calibration import FIRST_STAGE_HEADS, calibrate
 from comity_training.encoder.card import model_card
-from comity_training.encoder.corpus import place_in, split_with_written
-from comity_training.encoder.distillation import distil
-from comity_training.encoder.examples import Example
-from comity_training.encoder.export import export, reopen
-from comity_training.encoder.fit import fit
-from comity_training.encoder.network import Network
+from comity_training.encoder.examples import Example, examples_of
+from comity_training.encoder.export import export
+from comity_training.encoder.fit import fit, logit_loss, place_in
+from comity_training.encoder.lexical import fit_lexical
 from comity_training.encoder.recipe import Recipe, load_teacher
-from comity_training.encoder.supervision import examples_of
-from comity_training.encoder.teachers import Teacher, train_teacher
-from comity_training.encoder.vocabulary import add_emoji, prune_vocabulary
+from comity_training.encoder.teachers import Answers, Teacher, mean_answers, train_teacher
+from comity_training.encoder.vocabulary import prune_vocabulary
 from comity_training.folders import replacing
 
-_AGREEMENT_TEXTS = 300
+_FIRST_STAGE_MARGIN = 2.0
+"""The first stage learns to find what is this far below even odds too, in logits."""
 
 
-def train(
-    recipe: Recipe,
-    sets: Mapping[str, Sequence[Row]],
-    output: Path,
-    work: Path,
-    start_from: Path | None = None,
-) -> Manifest:
+class Corpus:
+    """The table, and what every model derives from it. The slow steps are kept in `work`."""
+
+    def __init__(self, table: Sequence[Label], work: Path) -> None:
+        self.table, self.work = table, work
+        self._teachers: dict[str, Teacher] = {}
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        """What the teachers learn."""
+        return examples_of(row for row in self.table if row.part == "train")
+
+    @cached_property
+    def sentences(self) -> list[Example]:
+        """What the teachers read for the students."""
+        return students.sentences_to_learn(self.examples)
+
+    def teacher(self, name: str) -> Teacher:
+        """By the name or path of its recipe. It is trained unless `work` holds it."""
+        if name not in self._teachers:
+            self._teachers[name] = train_teacher(load_teacher(name), self.examples, self.work)
+        return self._teachers[name]
+
+    def answers(self, teachers: Sequence[str]) -> Answers:
+        """The teachers' mean on `sentences`."""
+        texts = [example.sentences[0] for example in self.sentences]
+        return mean_answers([self.teacher(name) for name in teachers], texts)
+
+    def provenance(self, teachers: Sequence[str]) -> dict[str, Any]:
+        """What a model of these teachers learned from."""
+        sets = {row.source for row in self.table} | {"grades"}
+        return {
+            "sets": sorted(sets | {"toxispan"} if "toxicr" in sets else sets),
+            "teachers": [load_teacher(name).model_dump() for name in teachers],
+        }
+
+
+def train(recipe: Recipe, corpus: Corpus, output: Path) -> Manifest:
     """Train, calibrate and export to `output/<detector>`. The same call resumes a broken run."""
-    split = split_with_written(sets)
-    head = MAIN_HEAD[recipe.detector]
-    examples = examples_of(split.train, head, in_passages=True)
-    provenance: dict[str, Any] = {"base_model": recipe.base_model, "sets": []}
-    # Teachers learn from the public sets, so a run on a user's rows alone has none.
-    names = recipe.teachers if sets.keys() - {"own"} else []
-    teachers = [train_teacher(load_teacher(name), examples, work) for name in names]
-    torch.manual_seed(recipe.seed)
-    if start_from is None:
-        network, inherited = _first_network(recipe, teachers), Decisions()
-    else:
-        network, inherited = reopen(start_from, list(recipe.heads))
-        parent = verify_model(start_from)
-        if parent.name != recipe.detector and (recipe.layers or recipe.exit_layer):
-            network = network.reshaped(recipe.heads, recipe.exit_layer, recipe.layers)
-        provenance |= {key: parent.provenance[key] for key in provenance}
-        provenance["started_from"] = parent.version
-    if teachers:
-        public = distil([e for e in examples if e.source != "own"], teachers, recipe.teacher_weight)
-        examples = [*public, *(example for example in examples if example.source == "own")]
-        provenance["teachers"] = [teacher.recipe.model_dump() for teacher in teachers]
-    # Without the public sets, only the written comments remind a model of what it knew.
-    replaying = sets.keys() == {"own"} and retraining.can_replay(recipe, inherited)
-    if replaying:
-        recipe, examples = retraining.with_replay(network, recipe, examples, inherited)
-    elif "own" in sets:
-        recipe = retraining.with_own(recipe, examples)
-    if "own" in sets:
-        examples = retraining.keeping_other_heads(network, examples, recipe.detector, inherited)
+    detector, heads = recipe.detector, students.heads_of(recipe.detector)
+    with replacing(output / detector) as folder:
+        targets = students.served_answers(corpus.answers(recipe.teachers), heads)
+        texts = [example.sentences[0] for example in corpus.sentences]
 
-    runs = (recipe, *recipe.further_runs(), *(teacher.recipe for teacher in teachers))
-    named = {name for run in runs for name in run.sets}
-    used = {example.source for example in examples if example.source in named}
-    if not used:
-        raise BadInput(f"the recipe {recipe.name} names no set that has training rows")
-    if "toxicr" in used and "toxic_span" in recipe.heads and "toxispan" in sets:
-        used.add("toxispan")
-    if any(e.source in used and e.sentences[0].grade is not None for e in examples):
-        used.add("grades")
-    settings = recipe.model_dump(exclude={"known_faults"})
-    provenance |= {"sets": sorted(used.union(provenance["sets"])), "recipe": settings}
+        torch.manual_seed(recipe.seed)
+        teacher = corpus.teacher(recipe.teachers[0])
+        network = students.student_of(teacher.network, heads, recipe.layers)
+        if recipe.vocabulary is not None:
+            prune_vocabulary(network, texts, recipe.vocabulary)
+        examples = students.with_targets(corpus.sentences, targets)
+        drawn = list(students.draw_epochs(examples, detector, recipe))
+        settings = recipe.model_dump(exclude={"known_faults"})
+        fit(network, drawn, logit_loss, recipe, place_in(corpus.work, recipe.name, settings, drawn))
 
-    with replacing(output / recipe.detector) as folder:
-        if recipe.vocabulary is not None and start_from is None:
-            sentences = (s.text for example in examples for s in example.sentences)
-            prune_vocabulary(network, sentences, recipe.vocabulary)
-        checkpoint = place_in(work, recipe.name, provenance, examples).with_suffix(".pt")
-        _fit_and_average(network, examples, recipe, checkpoint)
-        validation = examples_of(split.validation, head)
-        decide = retraining.adjust_thresholds if replaying else calibrate
-        decisions = decide(network, recipe.detector, validation, inherited)
-        texts = _spread([*split.validation.values(), split.train.get("own", [])], _AGREEMENT_TEXTS)
-        manifest = export(network, folder, recipe.detector, decisions, texts, provenance)
+        alarms = np.max([targets[head] for head in FIRST_STAGE_HEADS if head in targets], axis=0)
+        columns = [alarms + _FIRST_STAGE_MARGIN, *(targets[head] for head in MODEL_HEADS[detector])]
+        lexical = fit_lexical(texts, columns)
+
+        validation = [row for row in corpus.table if row.part == "validation"]
+        decisions = calibrate(network, LexicalModel(*lexical), validation)
+        provenance = {"base_model": teacher.recipe.base_model, "recipe": settings}
+        provenance |= corpus.provenance(recipe.teachers)
+        manifest = export(
+            folder, detector, network, lexical, decisions, select(validation), provenance
+        )
         (folder / CARD).write_text(model_card(manifest, recipe.known_faults), encoding="utf-8")
     return manifest
-
-
-def _first_network(recipe: Recipe, teachers: Sequence[Teacher]) -> Network:
-    """The recipe's base model, as a teacher left it if one was trained from it."""
-    for teacher in teachers:
-        layers = teacher.recipe.layers
-        same = (teacher.recipe.base_model, teacher.recipe.max_tokens)
-        deep_enough = layers is None or (recipe.layers is not None and recipe.layers <= layers)
-        if same == (recipe.base_model, recipe.max_tokens) and deep_enough:
-            return teacher.network.reshaped(recipe.heads, recipe.exit_layer, recipe.layers)
-    network = Network.pretrained(recipe)
-    add_emoji(network)
-    return network
-
-
-def _fit_and_average(
-    network: Network, examples: Sequence[Example], recipe: Recipe, checkpoint: Path
-) -> None:
-    """Runs from one start stay close enough for their mean to be a better model than each."""
-    runs = [recipe, *recipe.further_runs()]
-    networks = [network, *(deepcopy(network) for _ in runs[1:])]
-    for number, (member, run) in enumerate(zip(networks, runs, strict=True)):
-        fit(member, examples, run, checkpoint.with_stem(f"{checkpoint.stem}-{number}"))
-    with torch.no_grad():
-        for same in zip(*(member.parameters() for member in networks), strict=True):
-            same[0].copy_(torch.stack(same).mean(0))
-
-
-def _spread(parts: Sequence[Sequence[Row]], count: int) -> list[str]:
-    texts = [row.text for rows in parts for row in rows]
-    return texts[:: max(1, len(texts) // count)][:count]

@@ -1,175 +1,199 @@
-"""Teaching a model a user's own labels, without losing what it knew.
+"""Learning from a community's decisions in seconds, by correcting one head of an exported model.
 
-A team's file is mostly corrections: comments that the model got wrong, with few threats or slurs
-among them. Trained on that alone, a model lowers every score.
+The encoder stays as it is. One logistic regression moves the head's last layer, and fits n-gram
+weights of its own. The written comments keep their old scores in it, so that a file of dismissals
+cannot teach the model that threats are fine.
 """
 
-import random
+import shutil
 from collections.abc import Sequence
-from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import onnx
+from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import expit, logit
 
+from comity.artifacts import CARD, Manifest, verify_model, write_manifest
 from comity.errors import BadInput
-from comity.heads import CATEGORIES, HEADS, MAIN_HEAD, Pooling
-from comity_training.encoder import thresholds
-from comity_training.encoder.calibration import Decisions, calibrate
-from comity_training.encoder.examples import Example, Target
-from comity_training.encoder.fit import predict
-from comity_training.encoder.network import Network
-from comity_training.encoder.recipe import Recipe, Share
-from comity_training.encoder.thresholds import Floats
+from comity.heads import MAIN_HEAD
+from comity.inference.blended import BlendedModel
+from comity.inference.engine import CPU_GRAPH, SCORER, WEIGHTS
+from comity.inference.lexical import LEXICAL, ROWS
+from comity.inference.model import EngineOptions
+from comity_training.data.rows import Row
+from comity_training.data.split import FOLDS, fold
+from comity_training.data.written import load_written
+from comity_training.encoder.lexical import as_stored, logistic_regression, ngram_matrix, rarity
+from comity_training.folders import replacing
 
-_MIN_OWN_STEPS = 60
-_OLD_SCORE_WEIGHT = 2.0
-"""Against 1 for a written comment's label."""
-_OTHER_HEAD_WEIGHT = 0.5
-_MAX_CHANGED_BY_THRESHOLD = 0.01
-_SCORE_LIMITS = (0.01, 0.99)
+FEWEST_TO_TELL = 20
+"""Of each label. With fewer, one comment moves a share by more than 5 points."""
 
-
-def with_own(recipe: Recipe, examples: Sequence[Example]) -> Recipe:
-    """Add the user's rows to the recipe, often enough to count and not drowned by ours."""
-    labels = [example.label for example in examples if example.source == "own"]
-    if len(set(labels)) < 2:
-        raise _too_few(len(labels), "they do not include both labels")
-    repeats = _repeats(recipe, len(labels))
-    sets = {"own": _share(repeats), **recipe.sets}
-    if "written" in sets:
-        written = sum(example.source == "written" for example in examples)
-        sets["written"] = _share(min(sets["written"].negative, len(labels) * repeats / written / 4))
-    return recipe.model_copy(update={"sets": sets, "averaged_with": []})
+_STRENGTHS = (2.0, 8.0, 32.0)
+"""How many written comments one decision outweighs. Each is tried."""
+_PENALTY = 3.0
+_STATE_SCALE = 0.5
+_MOST_RECALL_LOST = 0.03
+_ANCHORS_ONE_IN = 3
 
 
-def keeping_other_heads(
-    network: Network, examples: Sequence[Example], detector: str, inherited: Decisions
-) -> list[Example]:
-    """Ask heads that the user's labels say nothing about to keep their answers on those rows."""
-    heads = [
-        head
-        for head in _trained_heads(network, inherited)
-        if head != MAIN_HEAD[detector] and HEADS[head] is Pooling.WORST_SENTENCE
-    ]
-    if not heads:
-        return list(examples)
-    own = [example for example in examples if example.source == "own"]
-    for index, logits in enumerate(predict(network, own)):
-        worst = expit(logits[-1].max(0))
-        kept = _targets(network, heads, worst, _OTHER_HEAD_WEIGHT)
-        own[index] = replace(own[index], targets=(*own[index].targets, *kept))
-    return [*(example for example in examples if example.source != "own"), *own]
+class Counts(NamedTuple):
+    """Of the rows with one label: how many there are, and how many each model flags."""
+
+    rows: int
+    before: int
+    after: int
 
 
-def can_replay(recipe: Recipe, inherited: Decisions) -> bool:
-    """Whether there is an old answer to keep, and the recipe takes written comments."""
-    written = recipe.sets.get("written", _share(0))
-    return MAIN_HEAD[recipe.detector] in inherited.thresholds and written != _share(0)
+class Outcome(NamedTuple):
+    """Each row was scored by a correction that had seen neither it nor its thread."""
+
+    manifest: Manifest
+    positive: Counts
+    negative: Counts
+    written_abuse: Counts
+    """The written comments that the old model flags, of those that no correction has seen."""
 
 
-def with_replay(
-    network: Network, recipe: Recipe, examples: Sequence[Example], inherited: Decisions
-) -> tuple[Recipe, list[Example]]:
-    """Draw a written comment for each of the user's rows, and teach it the network's old scores.
+class _Sentences(NamedTuple):
+    """Some texts' sentences. Logits count from the threshold."""
 
-    Half of them are abusive, so the user's rows may all have one label.
+    features: Any
+    logits: NDArray[np.float64]
+    owners: NDArray[np.intp]
+
+    def flags(self, correction: NDArray[Any], texts: int) -> NDArray[np.bool_]:
+        reaching = self.logits + self.features @ correction >= 0
+        return np.bincount(self.owners[reaching], minlength=texts) > 0
+
+
+def retrain(source: Path, rows: Sequence[Row], output: Path) -> Outcome:
+    """Correct the main head of the model in `source`, and export it to `output`.
+
+    Fold 0 of the rows is not learned, so that `comity-train evaluate --own` can measure on it.
     """
-    own = [example for example in examples if example.source == "own"]
-    if not own:
-        raise _too_few(0, "there is nothing to learn from")
-    own_share = recipe.sets.get("own", _share(_repeats(recipe, len(own))))
-    each_epoch = sum(own_share.positive if one.label else own_share.negative for one in own)
-    rng, written = random.Random(recipe.seed), list[Example]()
-    for label in (0, 1):
-        pool = [one for one in examples if one.source == "written" and one.label == label]
-        written += rng.sample(pool, min(len(pool), 1 + round(each_epoch * recipe.epochs / 2)))
-
-    heads = _trained_heads(network, inherited)
-    by_sentence = [head for head in heads if HEADS[head] is Pooling.WORST_SENTENCE]
-    by_text = [head for head in heads if HEADS[head] is Pooling.WHOLE_TEXT]
-    for index, logits in enumerate(predict(network, written)):
-        example = written[index]
-        sentences = tuple(
-            replace(s, targets=(*s.targets, *_targets(network, by_sentence, expit(own_logits))))
-            for s, own_logits in zip(example.sentences, logits[-1], strict=True)
+    manifest = verify_model(source)
+    if "lexical" not in manifest.config:
+        raise BadInput(
+            f"{source} has no lexical model, so it cannot be corrected; start from the bundled "
+            "model, with all your labels in one file"
         )
-        targets = (*example.targets, *_targets(network, by_text, expit(logits[-1].mean(0))))
-        written[index] = replace(example, sentences=sentences, targets=targets)
-    sets = {"own": own_share, "written": _share(each_epoch / len(written))}
-    return recipe.model_copy(update={"sets": sets, "averaged_with": []}), [*written, *own]
-
-
-def adjust_thresholds(
-    network: Network, detector: str, validation: Sequence[Example], inherited: Decisions
-) -> Decisions:
-    """Move the detector's threshold toward the one that suits the user's validation rows.
-
-    It moves only as far as changes the label of 1 in 100 held-out written comments, and the other
-    sensitivities move with it. Scores are not calibrated again: corrections are no fair sample.
-    """
-    # With no rows to go by, every head keeps what it inherited.
-    found = calibrate(network, detector, [], inherited)
-    head = MAIN_HEAD[detector]
-    own = [example for example in validation if example.source == "own"]
-    labels = np.array([example.label for example in own], float)
-    if len(set(labels)) < 2:
-        return found
-    written = [example for example in validation if example.source == "written"]
-    own_logits, written_logits = (_worst_logits(network, head, part) for part in (own, written))
-
-    old, scores = found.thresholds[head], expit(written_logits[-1])
-    flagged, passed = scores[scores >= old], scores[scores < old]
-    highest = np.quantile(flagged, _MAX_CHANGED_BY_THRESHOLD) if flagged.size else 1
-    lowest = np.quantile(passed, 1 - _MAX_CHANGED_BY_THRESHOLD) if passed.size else 0
-    new = np.clip(thresholds.best_f1(own_logits[-1], labels, detector == "tone"), lowest, highest)
-    step = logit(np.clip(new, *_SCORE_LIMITS)) - logit(np.clip(old, *_SCORE_LIMITS))
-    moved = {
-        name: round(float(np.clip(expit(logit(value) + step), *_SCORE_LIMITS)), 3)
-        for name, value in found.of(head).items()
-    }
-    _reset(found, head, moved)
-    for category in found.thresholds.keys() & CATEGORIES if head == "toxic" else ():
-        # A category's label implies `toxic`.
-        _reset(found, category, {k: max(v, moved[k]) for k, v in found.of(category).items()})
-    if head in found.exit_logits:
-        # The early exit must not stop what the model has newly learned to flag.
-        needed = thresholds.exit_logit(own_logits, min(moved.values()))
-        found.exit_logits[head] = min(found.exit_logits[head], needed)
-    return found
-
-
-def _trained_heads(network: Network, inherited: Decisions) -> list[str]:
-    return [head for head in network.columns if head in inherited.thresholds]
-
-
-def _targets(
-    network: Network, heads: Sequence[str], scores: Floats, weight: float = _OLD_SCORE_WEIGHT
-) -> list[Target]:
-    return [Target(h, round(float(scores[network.columns[h].start]), 3), weight) for h in heads]
-
-
-def _worst_logits(network: Network, head: str, examples: Sequence[Example]) -> Floats:
-    """Shaped (stages, examples)."""
-    column = network.columns[head].start
-    return np.stack([logits[:, :, column].max(1) for logits in predict(network, examples)], 1)
-
-
-def _reset(decisions: Decisions, head: str, by_sensitivity: dict[str, float]) -> None:
-    for changes in decisions.sensitivities.values():
-        changes.pop(head, None)
-    decisions.set(head, by_sensitivity)
-
-
-def _repeats(recipe: Recipe, rows: int) -> float:
-    return max(1.0, _MIN_OWN_STEPS * recipe.batch_size / recipe.epochs / rows)
-
-
-def _share(rate: float) -> Share:
-    return Share(positive=rate, negative=rate)
-
-
-def _too_few(rows: int, trouble: str) -> BadInput:
-    return BadInput(
-        f"after a third is held out, {rows} of your rows are left for training, and {trouble}; "
-        "give more rows with prose in them"
+    head = MAIN_HEAD[manifest.name]
+    model = BlendedModel(source, manifest, EngineOptions(first_stage=False))
+    written = [row.text for row in load_written()]
+    anchors, unseen = written[::_ANCHORS_ONE_IN], written[1 :: 2 * _ANCHORS_ONE_IN]
+    own, anchor, other = (
+        _read(model, head, texts) for texts in ([row.text for row in rows], anchors, unseen)
     )
+    # Only the n-grams of the decisions get a weight, and rare ones may get the largest.
+    used = np.unique(own.features.indices)
+    is_ngram = used < ROWS
+    scales = np.full(len(used), _STATE_SCALE, np.float32)
+    scales[is_ngram] = rarity(anchor.features[:, :ROWS])[used[is_ngram]]
+    own, anchor, other = (
+        one._replace(features=one.features[:, used] @ sparse.diags_array(scales))
+        for one in (own, anchor, other)
+    )
+
+    labels, folds = (
+        np.array([row.label for row in rows], bool),
+        np.array([fold(r.key) for r in rows]),
+    )
+    nothing = np.zeros(len(used), np.float32)
+    before, abuse = own.flags(nothing, len(rows)), other.flags(nothing, len(unseen))
+    best, after, kept = nothing, before, abuse
+    for strength in _STRENGTHS:
+        corrections = [_fit(own, anchor, labels, folds != one, strength) for one in range(FOLDS)]
+        flags = np.choose(folds, [own.flags(one, len(rows)) for one in corrections])
+        still = abuse & other.flags(corrections[0], len(unseen))
+        keeps_recall = all(
+            new.sum() >= (1 - _MOST_RECALL_LOST) * old.sum()
+            for old, new in ((abuse, still), (before[labels], flags[labels]))
+        )
+        # Fold 0 has no say in the choice.
+        if keeps_recall and (flags != labels)[folds > 0].sum() < (after != labels)[folds > 0].sum():
+            best, after, kept = corrections[0], flags, still
+
+    correction = np.zeros(ROWS + manifest.config["hidden_size"])
+    correction[used] = best * scales
+    exported = _export(source, manifest, head, correction, len(rows), output / manifest.name)
+    yes, no = (Counts(one.sum(), before[one].sum(), after[one].sum()) for one in (labels, ~labels))
+    return Outcome(exported, yes, no, Counts(abuse.sum(), abuse.sum(), kept.sum()))
+
+
+def _read(model: BlendedModel, head: str, texts: Sequence[str]) -> _Sentences:
+    proses = [model.prepare(text) for text in texts]
+    sentences = [sentence for prose in proses for sentence in prose.sentence_texts()]
+    if not sentences:
+        raise BadInput("none of the labelled texts holds any prose")
+    logits, states = model.explain(sentences, head)
+    features = sparse.hstack([ngram_matrix(sentences), sparse.csr_array(states)], "csr")
+    owners = np.repeat(np.arange(len(texts)), [len(prose.sentences) for prose in proses])
+    threshold = np.clip(model.info["thresholds"][head], 1e-4, 1 - 1e-4)
+    return _Sentences(features, logits - logit(threshold), owners)
+
+
+def _fit(
+    own: _Sentences,
+    anchor: _Sentences,
+    labels: NDArray[np.bool_],
+    learned: NDArray[np.bool_],
+    strength: float,
+) -> NDArray[np.float32]:
+    """Every sentence of a negative text is fine. Of a positive one, the highest is to blame."""
+    highest = np.full(len(labels), -np.inf)
+    np.maximum.at(highest, own.owners, own.logits)
+    positive = labels[own.owners]
+    chosen = np.flatnonzero(learned[own.owners] & (~positive | (own.logits == highest[own.owners])))
+    # The few confirmed flags must hold their own against the many dismissed ones.
+    balance = np.clip((~labels).sum() / max(labels.sum(), 1), 1, 5)
+    weights = strength * np.where(positive[chosen], balance, 1)
+    return logistic_regression(
+        sparse.vstack([own.features[chosen], anchor.features], "csr"),
+        np.r_[positive[chosen], expit(anchor.logits)],
+        _PENALTY,
+        np.r_[weights, np.ones(len(anchor.logits))],
+        np.r_[own.logits[chosen], anchor.logits],
+    )
+
+
+def _export(
+    source: Path, manifest: Manifest, head: str, correction: NDArray[Any], rows: int, target: Path
+) -> Manifest:
+    config = manifest.model_copy(deep=True).config
+    with replacing(target) as folder:
+        for file in manifest.files:
+            shutil.copyfile(source / file, folder / file)
+
+        graph = onnx.load(folder / CPU_GRAPH, load_external_data=False).graph
+        scorer = next(tensor for tensor in graph.initializer if tensor.name == SCORER)
+        offset = next(int(entry.value) for entry in scorer.external_data if entry.key == "offset")
+        weights = np.memmap(folder / WEIGHTS, np.float32, "r+", offset, tuple(scorer.dims))
+        weights[:, config["columns"][head]] += correction[ROWS:] / config["blend"][head][0]
+        weights.flush()
+        del weights
+
+        lexical = np.load(folder / LEXICAL)
+        if "corrected" not in config["lexical"]:
+            lexical = np.c_[lexical, np.zeros(ROWS, np.int16)]
+            config["lexical"] |= {"corrected": head, "biases": [*config["lexical"]["biases"], 0]}
+        lexical[:, -1] += as_stored(correction[:ROWS])
+        np.save(folder / LEXICAL, lexical)
+
+        sets = sorted({*manifest.provenance.get("sets", ()), "own"})
+        exported = write_manifest(
+            folder,
+            **manifest.model_dump(include={"name", "kind", "files", "thresholds"}),
+            config=config,
+            provenance={**manifest.provenance, "sets": sets, "started_from": manifest.version},
+        )
+        card = (source / CARD).read_text("utf-8") if (source / CARD).exists() else ""
+        note = (
+            f"Version `{exported.version}` is `{manifest.version}` with its `{head}` head "
+            f"corrected on a file of {rows:,} labelled texts. That model's card follows."
+        )
+        (folder / CARD).write_text(f"{note}\n\n{card}", encoding="utf-8")
+    return exported

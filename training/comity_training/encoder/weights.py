@@ -8,9 +8,9 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from comity.inference.engine import SCORER, WEIGHTS
 from comity_training.encoder.network import Network
 
-WEIGHTS = "weights.bin"
 _ALIGNMENT = 64
 _MATRIX_LIMIT = 63
 """AVX2 adds two products in 16 bits, which weights of a full 8 bits would overflow."""
@@ -85,10 +85,9 @@ def _parameters(network: Network) -> Iterator[tuple[str, Tensor, int | None]]:
         linears[f"{number}.widen"] = layer.intermediate.dense
         for name, block in (("merge", layer.attention.output), ("narrow", layer.output)):
             linears[f"{number}.{name}"], norms[f"{number}.{name}"] = block.dense, block.LayerNorm
-    scorers = {f"scorer.{stage}": scorer for stage, scorer in enumerate(network.scorers)}
 
-    for name, linear in (linears | scorers).items():
-        yield name, linear.weight.T, None if name in scorers else _MATRIX_LIMIT
+    for name, linear in (linears | {SCORER: network.scorer}).items():
+        yield name, linear.weight.T, None if name == SCORER else _MATRIX_LIMIT
         yield f"{name}.bias", linear.bias, None
     for name, norm in norms.items():
         yield f"{name}.gain", norm.weight, None

@@ -68,6 +68,8 @@ def evaluate_behaviour(classifier: Classifier, categories: Sequence[str]) -> Ite
     )
     yield part("objections to abuse called toxic", of("kind", "counter_speech"), given("toxic"))
     yield part("hate found", of("kind", "hate"), given("toxic"))
+    for kind in (*_PLAIN_ABUSE, "hate", "sexual"):
+        yield part(f"flagged, kind {kind}", of("kind", kind), given("uncivil"))
     yield part(
         f"plain abuse and threats with toxicity over {_PERSPECTIVE_THRESHOLD}",
         lambda case: case.kind in _PLAIN_ABUSE,

@@ -1,16 +1,12 @@
 """Detoxify's `unitary/toxic-bert`, run by transformers, to measure beside Comity's models."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from transformers import pipeline
 
 from comity.api.detectors import DETECTORS
 from comity.text import prepare
-from comity_training import metrics
-from comity_training.data.rows import Row
-from comity_training.evaluation.categories import evaluate_categories
-from comity_training.evaluation.figures import Figure, ask, share
 
 MODEL = "unitary/toxic-bert"
 _LABELS = {
@@ -26,6 +22,8 @@ _THRESHOLD = 0.5
 class Detoxify:
     """Answers as `Analyzer` does. It is given the same prose, up to its 512 tokens."""
 
+    detectors = tuple(_LABELS)
+
     def __init__(self) -> None:
         self._classify: Any = pipeline(
             "text-classification", MODEL, top_k=None, function_to_apply="sigmoid", truncation=True
@@ -40,17 +38,6 @@ class Detoxify:
         )
         scores = [{one["label"]: one["score"] for one in answers[text]} for text in prose]
         return {"results": [{name: _verdict(name, one) for name in detectors} for one in scores]}
-
-
-def evaluate_detoxify(sets: Mapping[str, Sequence[Row]]) -> Iterator[Figure]:
-    """The figures that Comity's toxicity model has too."""
-    model = Detoxify()
-    yield from evaluate_categories(model, sets, [name for name in _LABELS if name != "toxicity"])
-    (toxicr,) = ask(model, sets["toxicr"], "toxicity")
-    yield toxicr.of_labels("toxicity F1", metrics.f1)
-    yield toxicr.of_scores("toxicity AUC", metrics.auc)
-    if "calm_threads" in sets:
-        yield ask(model, sets["calm_threads"], "toxicity")[0].of_labels("called toxic", share)
 
 
 def _verdict(name: str, scores: Mapping[str, float]) -> dict[str, Any]:

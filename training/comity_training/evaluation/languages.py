@@ -15,11 +15,10 @@ from comity.text.language import has_other_script
 from comity_training import metrics
 from comity_training.data import catalogues
 from comity_training.data.behaviour import load_language_behaviour
+from comity_training.data.language_table import OFFENCE, language_table
 from comity_training.data.languages import LANGUAGE_SETS
-from comity_training.data.public import load_set
-from comity_training.data.rows import Row
-from comity_training.data.split import split_sets
-from comity_training.evaluation.figures import Figure, ask, figure, share
+from comity_training.data.table import Label, build_table, select
+from comity_training.evaluation.figures import Figure, figure, share
 
 _AVERAGED = ("cold", "germeval", "korean", "toldbr")
 """mlma's tweets were found by slurs, whatever their label, so it is reported on its own."""
@@ -38,12 +37,12 @@ def evaluate_languages(
 ) -> Iterator[Figure]:
     """With `validation`, what is kept for checking stays unseen: fold 0 and the catalogues."""
     if data is not None:
-        yield from _evaluate_sets(analyzer, data, validation=validation)
-        calm = split_sets({"calm_threads": load_set("calm_threads", data)})
-        rows = (calm.validation if validation else calm.test)["calm_threads"]
-        yield from _evaluate_routing(analyzer, rows)
+        part, locales = "validation" if validation else "test", locales or catalogues.SYSTEM_FOLDER
+        yield from _evaluate_sets(analyzer, data, locales, part)
+        calm = select(build_table(data), None, "calm_threads")
+        yield from _evaluate_routing(analyzer, [row for row in calm if row.part == part])
         if not validation:
-            yield from _evaluate_catalogues(analyzer, locales or catalogues.SYSTEM_FOLDER)
+            yield from _evaluate_catalogues(analyzer, locales)
     if behaviour:
         yield from _evaluate_written(analyzer)
 
@@ -56,20 +55,22 @@ def _covered_languages(analyzer: Analyzer) -> list[str]:
     return info["languages"]
 
 
-def _evaluate_sets(analyzer: Analyzer, data: Path, *, validation: bool) -> Iterator[Figure]:
+def _evaluate_sets(analyzer: Analyzer, data: Path, locales: Path, part: str) -> Iterator[Figure]:
     """Toxicity AUC on each public set in a covered language, and their mean."""
     found = {}
-    for name, (language, read) in LANGUAGE_SETS.items():
+    for name, (language, _) in LANGUAGE_SETS.items():
         if language in _covered_languages(analyzer):
-            split = split_sets({name: read(data)})
-            rows = (split.validation if validation else split.test)[name]
-            found[name] = ask(analyzer, rows, "toxicity")[0].of_scores("toxicity AUC", metrics.auc)
+            table = language_table(language, data, locales)
+            rows = [row for row in select(table, OFFENCE, name) if row.part == part]
+            results = analyzer.analyze([row.text for row in rows], ["toxicity"])["results"]
+            scores = [result["toxicity"]["score"] for result in results]
+            found[name] = figure(rows, "toxicity AUC", metrics.auc, scores)
             yield found[name]
     if found.keys() >= set(_AVERAGED):
         yield _mean([found[name] for name in _AVERAGED])
 
 
-def _evaluate_routing(analyzer: Analyzer, calm: Sequence[Row]) -> Iterator[Figure]:
+def _evaluate_routing(analyzer: Analyzer, calm: Sequence[Label]) -> Iterator[Figure]:
     """The set names no languages. Comments in Latin letters alone are nearly all English."""
     outputs = analyzer.model("toxicity").read([row.text for row in calm])
     sent = [any("multilingual" in part for part in parts_of(output)) for output in outputs]
@@ -93,7 +94,7 @@ def _evaluate_catalogues(analyzer: Analyzer, locales: Path) -> Iterator[Figure]:
 
 
 def _evaluate_written(analyzer: Analyzer) -> Iterator[Figure]:
-    """The written cases of each covered language. A flag is either `uncivil` or `toxic`."""
+    """The written cases of each covered language."""
     for language, cases in load_language_behaviour().items():
         if language in _covered_languages(analyzer):
             results = _results(analyzer, [case.text for case in cases])
@@ -111,7 +112,7 @@ def _results(analyzer: Analyzer, texts: Sequence[str]) -> Sequence[Mapping[str, 
 
 
 def _is_flagged(result: Mapping[str, Any]) -> bool:
-    return any(result[name]["label"] in _FLAGS for name in _DETECTORS)
+    return bool(result["flagged"])
 
 
 def _share(data: str, measure: str, hits: Sequence[bool]) -> Figure:

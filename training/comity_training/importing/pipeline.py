@@ -114,7 +114,7 @@ def _calibrate(served: ImportedModel, rows: Sequence[Row]) -> tuple[list[float],
             "the model scores your negative rows at least as high as your positive ones; "
             "check --label, and --positive for your file"
         )
-    slope, shift = platt(logits, labels)
+    slope, shift, _ = platt(logits, labels)
     threshold = best_f1(slope * logits + shift, labels, served.info["name"] == "tone")
     return [round(slope, 4), round(shift, 4)], threshold
 

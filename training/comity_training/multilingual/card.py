@@ -10,7 +10,7 @@ from comity_training.data.languages import LANGUAGE_SETS
 def language_section(rows: Mapping[str, Mapping[str, int]]) -> str:
     """Markdown, from each language's number of training rows in each set."""
     cases = load_language_behaviour()
-    table = ["| Language | Trained on, in rows | Abuse is measured on |", "|---|---|---|"]
+    table = ["| Language | Trained on, in sentences | Abuse is measured on |", "|---|---|---|"]
     for code, sets in rows.items():
         trained = ", ".join(f"{name} {count:,}" for name, count in sets.items())
         natural = [f"fold 0 of {name}" for name in sets if name in LANGUAGE_SETS]

@@ -1,124 +1,168 @@
-"""From the multilingual recipe to its model folder."""
+"""From the multilingual recipe to its model folder.
 
-import hashlib
-from collections import Counter
-from collections.abc import Mapping, Sequence
+The model learns the labels of its own languages. It also learns the teachers' answers on English,
+which carry over to questions that no other language has labels for.
+"""
+
+import math
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
+from scipy.special import expit
 
 from comity.api.languages import ENGLISH
-from comity.artifacts import CARD, Manifest, find_model
-from comity.errors import BadInput
-from comity.heads import MULTILINGUAL
-from comity_training.data.catalogues import SOURCE as CATALOGUES
-from comity_training.data.public import SETS, load_sets
-from comity_training.data.rows import Row
-from comity_training.data.split import Split
+from comity.artifacts import CARD, Manifest, verify_model
+from comity.heads import MAIN_HEAD, MULTILINGUAL
+from comity_training.data import catalogues
+from comity_training.data.language_table import COMMENTS, MIXED, OFFENCE, language_table
+from comity_training.data.table import GRADE, WRITTEN, Label, select
+from comity_training.encoder import students
+from comity_training.encoder.calibration import Decisions, Question, Readings, decide
 from comity_training.encoder.card import model_card
-from comity_training.encoder.corpus import place_in, split_with_written
-from comity_training.encoder.distillation import distil
-from comity_training.encoder.examples import Example
-from comity_training.encoder.export import export
-from comity_training.encoder.fit import fit
+from comity_training.encoder.examples import Example, examples_of
+from comity_training.encoder.export import export, reopen
+from comity_training.encoder.fit import fit, label_loss, place_in
 from comity_training.encoder.network import Network
-from comity_training.encoder.supervision import examples_of
-from comity_training.encoder.teachers import Teacher, exported_teacher
+from comity_training.encoder.pipeline import Corpus
 from comity_training.encoder.vocabulary import keep_tokens
 from comity_training.folders import replacing
-from comity_training.multilingual.calibration import calibrate
 from comity_training.multilingual.card import language_section
-from comity_training.multilingual.corpus import split_language
-from comity_training.multilingual.recipe import COMMENTS, MIXED, MultilingualRecipe
-from comity_training.multilingual.supervision import examples_in, mixed_examples
+from comity_training.multilingual.recipe import MultilingualRecipe
 from comity_training.multilingual.vocabulary import choose_tokens
 
-_AGREEMENT_TEXTS = 300
+HEADS = [head for detector in MAIN_HEAD for head in students.heads_of(detector)]
+# The served heads that each of the table's heads teaches, where their names differ.
+_TAUGHT = {
+    "grade_3": ("uncivil", "tone_step"),
+    "grade_5": ("grade_5", "severe_toxicity"),
+    "toxicr": ("toxic",),
+    OFFENCE: ("toxic",),
+    "sgid": ("discriminatory",),
+}
+# A head that the model which training starts from lacks begins as its nearest one.
+_STARTS = {
+    **dict.fromkeys(("grade_1", "grade_2", "tone_step"), "uncivil"),
+    "grade_4": "toxic",
+    "grade_5": "severe_toxicity",
+}
+_BY_RUBRIC = (COMMENTS, catalogues.SOURCE)
+"""The sets of social media draw the line elsewhere, so they set no threshold."""
+_IN_ENGLISH = ("kernel_tone", "sentences", "usefulness")
+"""No other language has labels for these sets' questions."""
+_LEEWAY = 3.0
+"""A group may have this many times the flags of ordinary English comments. The groups are small,
+the worst one decides, and the written comments were made to look like abuse."""
 
 
 def train(
-    recipe: MultilingualRecipe, data: Path | None, locales: Path, output: Path, work: Path
+    recipe: MultilingualRecipe,
+    english: Corpus,
+    data: Path | None,
+    locales: Path,
+    output: Path,
+    start_from: Path | None = None,
 ) -> Manifest:
     """Train, calibrate and export to `output/multilingual`. The same call resumes a broken run."""
-    splits = {code: split_language(recipe, code, data, locales) for code in recipe.languages}
-    english = _english_split(recipe, data)
-    examples = {code: examples_in(split.train) for code, split in splits.items()}
-    counts = {code: Counter(e.source for e in own) for code, own in examples.items()}
-    torch.manual_seed(recipe.seed)
-    teachers = [
-        exported_teacher(find_model(name, output if (output / name).exists() else None), work)
-        for name in recipe.teachers
-    ]
-    examples[ENGLISH] = _english_examples(recipe, english, teachers)
-    everything = [example for own in examples.values() for example in own]
-    if MIXED in recipe.sets:
-        comments = [row for split in splits.values() for row in split.train[COMMENTS]]
-        everything += mixed_examples(english.train["written"], comments, recipe.seed)
-    provenance = _provenance(recipe, teachers, everything, splits) | {"languages": counts}
+    comments = Path(recipe.comments) if recipe.comments else None
+    tables = {code: language_table(code, data, locales, comments) for code in recipe.languages}
+    examples = {
+        code: [_served(one) for one in examples_of(row for row in table if row.part == "train")]
+        for code, table in tables.items()
+    }
+    counts = {code: Counter(one.source for one in own) for code, own in examples.items()}
+    settings = recipe.model_dump(exclude={"known_faults"})
+    provenance = {"base_model": recipe.base_model, "recipe": settings, "languages": counts}
+    provenance |= english.provenance(recipe.teachers)
+    provenance["sets"] = sorted(
+        {*provenance["sets"], *(name for c in counts.values() for name in c)}
+    )
+    if recipe.teachers:
+        logits = students.served_answers(english.answers(recipe.teachers), HEADS)
+        chances = {head: expit(one) for head, one in logits.items()}
+        examples[ENGLISH] = students.with_targets(english.sentences, chances)
 
-    with replacing(output / MULTILINGUAL) as folder:
-        torch.manual_seed(recipe.seed)
-        network = Network.pretrained(recipe)
+    torch.manual_seed(recipe.seed)
+    if start_from is not None:
+        provenance["started_from"] = verify_model(start_from).version
+        old = reopen(start_from)
+        network = old.reshaped({h: h if h in old.heads else _STARTS.get(h, h) for h in HEADS})
+    else:
+        network = Network.pretrained(recipe.base_model, HEADS)
         tokenizer = network.cutter.tokenizer
         if recipe.vocabulary is not None and tokenizer.get_vocab_size() > recipe.vocabulary:
             keep_tokens(network, choose_tokens(tokenizer, examples, recipe.vocabulary))
-        checkpoint = place_in(work, recipe.name, provenance, everything).with_suffix(".pt")
-        fit(network, everything, recipe, checkpoint)
 
-        validation = {code: examples_in(split.validation) for code, split in splits.items()}
-        # No other language has labels for usefulness.
-        reviews = {"usefulness": english.validation.get("usefulness", [])}
-        decisions = calibrate(network, validation | {ENGLISH: examples_of(reviews, "")})
-        texts = [row.text for split in splits.values() for row in split.validation[COMMENTS]]
-        texts = texts[:: max(1, len(texts) // _AGREEMENT_TEXTS)]
+    with replacing(output / MULTILINGUAL) as folder:
+        drawn = list(_draw_epochs(examples, recipe))
+        checkpoint = place_in(english.work, recipe.name, provenance, drawn)
+        fit(network, drawn, label_loss, recipe, checkpoint)
+        validation = [
+            row
+            for table in (*tables.values(), english.table)
+            for row in table
+            if row.part == "validation" and row.source in (*_BY_RUBRIC, *_IN_ENGLISH)
+        ]
+        decisions, checked = _calibrate(network, validation), select(validation, None, COMMENTS)
         manifest = export(
-            network, folder, MULTILINGUAL, decisions, texts, provenance, recipe.languages
+            folder, MULTILINGUAL, network, None, decisions, checked, provenance, recipe.languages
         )
         card = model_card(manifest, recipe.known_faults, language_section(counts))
         (folder / CARD).write_text(card, encoding="utf-8")
     return manifest
 
 
-def _english_split(recipe: MultilingualRecipe, data: Path | None) -> Split:
-    """The English models' own split, so that no row held out from them is trained on."""
-    public = recipe.sets.keys() & SETS.keys()
-    if public and data is None:
-        raise BadInput("the recipe names English sets; give --data")
-    if not (public or recipe.sets.keys() & {"written", MIXED}):
-        return Split({}, {}, {})
-    return split_with_written(load_sets(data) if data and public else {})
+def _served(example: Example) -> Example:
+    """The example with targets for served heads."""
+    own = example.targets
+    targets = {head: own[name] for name in own for head in _TAUGHT.get(name, (name,))}
+    if OFFENCE in own:
+        # By the rubric, an insult or an attack on an identity is uncivil. Other offence may not be.
+        abuse = max(own.get("insult", 0), own.get("identity_attack", 0))
+        if abuse or not own[OFFENCE]:
+            targets |= dict.fromkeys(("uncivil", "tone_step", "grade_2", "grade_4"), abuse)
+    if targets.get("uncivil"):
+        targets["tone_bearing"] = 1.0
+    elif example.source == catalogues.SOURCE:
+        targets["tone_bearing"] = 0.0
+    return replace(example, targets=targets)
 
 
-def _english_examples(
-    recipe: MultilingualRecipe, split: Split, teachers: Sequence[Teacher]
-) -> list[Example]:
-    examples = examples_of(split.train, "", in_passages=True)
-    examples = [example for example in examples if example.source in recipe.sets]
-    return distil(examples, teachers, recipe.teacher_weight) if teachers else examples
+def _draw_epochs(
+    examples: Mapping[str, Sequence[Example]], recipe: MultilingualRecipe
+) -> Iterator[Example]:
+    """Every written comment, and `breadth` times the root of the size of each other group."""
+    groups = defaultdict(list)
+    for code, own in examples.items():
+        for example in own:
+            positive = max(example.targets.get(head, 0) for head in ("toxic", "uncivil")) > 0.5
+            # All real English counts as one source, as do the catalogues of all languages.
+            is_real_english = code == ENGLISH and example.source != WRITTEN
+            groups[ENGLISH if is_real_english else example.source, positive].append(example)
+    rng = random.Random(recipe.seed)
+    for _ in range(recipe.epochs):
+        drawn: list[Example] = []
+        for (source, _), group in groups.items():
+            count = round(recipe.breadth * math.sqrt(len(group)))
+            drawn += (
+                group if source in (COMMENTS, MIXED) else rng.sample(group, min(len(group), count))
+            )
+        rng.shuffle(drawn)
+        yield from drawn
 
 
-def _provenance(
-    recipe: MultilingualRecipe,
-    teachers: Sequence[Teacher],
-    examples: Sequence[Example],
-    splits: Mapping[str, Split],
-) -> dict[str, Any]:
-    used = {example.source for example in examples}.union(*(one.recipe.sets for one in teachers))
-    if teachers or any(example.sentences[0].grade is not None for example in examples):
-        used.add("grades")
-    if "toxicr" in used:
-        used.add("toxispan")
-    messages = [row for split in splits.values() for row in split.train.get(CATALOGUES, ())]
-    return {
-        "base_model": recipe.base_model,
-        "sets": sorted(used),
-        "teachers": [teacher.recipe.model_dump() for teacher in teachers],
-        "recipe": recipe.model_dump(exclude={"known_faults"}),
-        "catalogues_sha256": _digest(messages),
-    }
+def _calibrate(network: Network, validation: Sequence[Label]) -> Decisions:
+    """Few harmless texts reach a threshold in any language, or among all the written comments."""
 
+    def rows_of(question: Question) -> list[Label]:
+        return select(validation, question.scheme)
 
-def _digest(rows: Sequence[Row]) -> str:
-    """The catalogues are not pinned as the public sets are, so this shows whether they differ."""
-    return hashlib.sha256("\n".join(row.text for row in rows).encode()).hexdigest()
+    harmless = [row for row in select(validation, GRADE, *_BY_RUBRIC) if row.label == 0]
+    languages = {row.language for row in harmless}
+    groups = [[row for row in harmless if row.language == code] for code in sorted(languages)]
+    groups.append([row for row in harmless if row.source == COMMENTS])
+    readings = Readings(network, None, [row.text for row in validation])
+    return decide(readings, rows_of, groups, leeway=_LEEWAY)

@@ -9,9 +9,9 @@ from itertools import zip_longest
 from tokenizers import Tokenizer
 
 from comity.text.characters import is_emoji
+from comity_training.data.language_table import COMMENTS
 from comity_training.encoder.examples import Example
 from comity_training.encoder.vocabulary import letters_of
-from comity_training.multilingual.recipe import COMMENTS
 
 _COMMENTS_WEIGHT = 3.0
 """Against 1 for each other set. The written comments are the nearest to real traffic."""
@@ -62,7 +62,7 @@ def _shares(tokenizer: Tokenizer, examples: Sequence[Example]) -> dict[int, floa
     for example in examples:
         own = counts.setdefault(example.source, Counter())
         for sentence in example.sentences:
-            own.update(tokenizer.encode(sentence.text, add_special_tokens=False).ids)
+            own.update(tokenizer.encode(sentence, add_special_tokens=False).ids)
     shares: dict[int, float] = {}
     for source, own in counts.items():
         weight = (_COMMENTS_WEIGHT if source == COMMENTS else 1) / max(own.total(), _LEAST_TOKENS)

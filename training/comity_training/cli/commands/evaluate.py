@@ -2,14 +2,15 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from comity.errors import BadInput
-from comity.heads import MAIN_HEAD, MULTILINGUAL
+from comity.heads import CATEGORIES, MAIN_HEAD, MULTILINGUAL
+from comity.model_store import models_folder
 from comity_training.cli import labelled
 
 if TYPE_CHECKING:
@@ -47,9 +48,12 @@ def evaluate(
 ) -> None:
     """Measure models on fold 0, with 95% intervals, as a Markdown table."""
     from comity.detectors.analyzer import Analyzer
+    from comity_training.data.own import load_own
     from comity_training.data.split import split_sets
+    from comity_training.data.table import Label, build_table, rows_by_part
+    from comity_training.evaluation import public
+    from comity_training.evaluation.baseline import Baseline
     from comity_training.evaluation.behaviour import evaluate_behaviour
-    from comity_training.evaluation.public import evaluate_own, evaluate_public, trained_categories
 
     names = detectors or list(MAIN_HEAD)
     if MULTILINGUAL in names:
@@ -60,7 +64,7 @@ def evaluate(
         if not (data or behaviour):
             raise BadInput("give --data with the public sets, --behaviour, or both")
         asked = {"validation": validation, "behaviour": behaviour}
-        _print(list(evaluate_languages(Analyzer(models), data, catalogues, **asked)), as_json)
+        _print(evaluate_languages(Analyzer(models), data, catalogues, **asked), (), as_json)
         return
     if unknown := [name for name in names if name not in MAIN_HEAD]:
         raise BadInput(f"{unknown[0]!r} is not a text model; choose from {', '.join(MAIN_HEAD)}")
@@ -68,36 +72,53 @@ def evaluate(
         raise BadInput("name the one detector that the labels of --own are about")
     if detoxify and (data is None or own or behaviour):
         raise BadInput("--detoxify takes --data alone")
-    columns = {
-        "text_column": text_column,
-        "label_column": label_column,
-        "positive": positive,
-        "group_column": group_column,
-        "detector": names[0],
-    }
-    suite_alone = behaviour and data is None and own is None
-    split = split_sets({} if suite_alone else labelled.read_sets(data, own, **columns))
-    rows = split.validation if validation else split.test
+    if not (data or own or behaviour):
+        raise BadInput("give --data with the public sets, --own with your labelled file, or both")
+    part = "validation" if validation else "test"
     analyzer = Analyzer(models)
-    if detoxify:
-        from comity_training.evaluation.detoxify import evaluate_detoxify
-
-        figures = list(evaluate_detoxify(rows))
-    else:
-        figures = [
-            *(evaluate_own(analyzer, names[0], rows["own"]) if own else ()),
-            *(evaluate_public(analyzer, rows, names) if data else ()),
-            *(evaluate_behaviour(analyzer, trained_categories(analyzer)) if behaviour else ()),
+    answers, asked_of = public.Answers(analyzer), public.detectors_of(analyzer, names)
+    figures: list[Figure] = []
+    baseline: list[Figure] = []
+    if own is not None:
+        columns = {"text_column": text_column, "label_column": label_column, "positive": positive}
+        labelled_rows = load_own(own, **columns, group_column=group_column, detector=names[0])
+        rows = [
+            Label(row.text, "own", row.key, where, "people", "own", row.label)
+            for where, row in rows_by_part(split_sets({"own": labelled_rows}))
+            if where == part
         ]
-    _print(figures, as_json)
+        if not rows:
+            raise BadInput(f"there are no held-out rows to measure {names[0]} on")
+        figures += answers.figures(rows, names, public.own_tests(names[0]))
+    if data is not None:
+        table = build_table(data)
+        rows = [row for row in table if row.part == part]
+        if detoxify:
+            from comity_training.evaluation.detoxify import Detoxify
+
+            figures += public.Answers(Detoxify()).figures(rows, Detoxify.detectors)
+        else:
+            figures += answers.figures(rows, asked_of)
+            figures += public.evaluate_details(answers, rows, names)
+            figures += public.evaluate_shortcuts(analyzer, models_folder(models), rows, names)
+            shared = set(asked_of).intersection(Baseline.detectors)
+            baseline += public.Answers(Baseline(table)).figures(rows, shared)
+    if behaviour:
+        trained = public.detectors_of(analyzer, ["toxicity"])
+        figures += evaluate_behaviour(analyzer, [name for name in CATEGORIES if name in trained])
+    _print(figures, baseline, as_json)
 
 
-def _print(figures: Sequence["Figure"], as_json: bool) -> None:
+def _print(figures: Iterable["Figure"], baseline: Iterable["Figure"], as_json: bool) -> None:
+    """Each figure, beside the same one of the TF-IDF baseline if there is one."""
+    beside = {(one.data, one.measure): one.estimate for one in baseline}
     if not as_json:
-        print("| Set | Measure | Rows | Value (95% interval) |\n|---|---|---|---|")
+        print("| Set | Measure | Rows | Value (95% interval) | TF-IDF |\n|---|---|---|---|---|")
     for name, measure, count, estimate in figures:
+        other = beside.get((name, measure))
         if as_json:
             numbers = {k: None if math.isnan(v) else v for k, v in estimate._asdict().items()}
+            numbers |= {"baseline": other.value} if other else {}
             print(json.dumps({"set": name, "measure": measure, "rows": count, **numbers}))
         else:
-            print(f"| {name} | {measure} | {count} | {estimate} |")
+            print(f"| {name} | {measure} | {count} | {estimate} | {other or ''} |")

@@ -1,0 +1,113 @@
+"""What a served model learns: its own heads, from the teachers' mean answers on many sentences."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from comity.heads import MAIN_HEAD, MODEL_HEADS
+from comity_training.data.table import LABELLED_CATEGORIES
+from comity_training.encoder.examples import KIND_HEADS, Example
+from comity_training.encoder.network import Network
+from comity_training.encoder.recipe import Schedule
+from comity_training.encoder.sampling import Level, draw_epoch
+from comity_training.encoder.teachers import Answers
+
+# For each served head, the teachers' heads that it learns from, and how their logits are joined.
+SOURCES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
+    # Whatever is rude carries a tone.
+    "tone_bearing": (np.max, ("tone", "grade_2")),
+    # Grade 3 is rare, and its neighbour's many examples steady the ranking.
+    "uncivil": (np.mean, ("grade_3", "grade_2")),
+    "tone_step": (np.mean, ("grade_3", "grade_2")),
+    "uncivil_given_tone": (np.mean, ("civility",)),
+    # ToxiCR's rules count threats and hate too, but its code reviews hold next to none.
+    "toxic": (np.max, ("toxicr", "grade_4")),
+    "discriminatory": (np.mean, ("sgid",)),
+    "severe_toxicity": (np.mean, ("grade_5",)),
+    **{head: (np.mean, (head,)) for head in ("grade_1", "grade_2", "grade_4", "grade_5", "useful")},
+    **{head: (np.mean, (head,)) for head in (*LABELLED_CATEGORIES, *KIND_HEADS)},
+}
+_FURTHER_HEADS = {"tone": (), "incivility": KIND_HEADS, "toxicity": ("toxic_span",)}
+
+_OTHER_SITES = ("civil_comments", "goemotions", "edos")
+_MOST_FROM_ANOTHER_SITE = 12_000
+_KIND_FROM_LOGIT = -2.0
+_PADDED = 0.04
+"""The share of the drawn sentences that are joined to a plain one, which must not dilute them."""
+
+
+def heads_of(detector: str) -> list[str]:
+    """The columns of a text model's network."""
+    return [*MODEL_HEADS[detector], *_FURTHER_HEADS[detector]]
+
+
+def student_of(teacher: Network, heads: Sequence[str], layers: int | None) -> Network:
+    """The teacher's lowest layers. Each head starts as the first that it will learn from."""
+    return teacher.reshaped({h: SOURCES[h][1][0] if h in SOURCES else h for h in heads}, layers)
+
+
+def sentences_to_learn(examples: Sequence[Example]) -> list[Example]:
+    """Each training sentence once, labelled or not. The large sets of other sites are sampled."""
+    alone = {one.sentences[0]: one for one in examples if len(one.sentences) == 1}
+    by_source = defaultdict(list)
+    for example in alone.values():
+        by_source[example.source].append(example)
+    for source in by_source.keys() & _OTHER_SITES:
+        random.Random(0).shuffle(by_source[source])
+        graded_first = sorted(by_source[source], key=lambda one: "grade_1" not in one.targets)
+        by_source[source] = graded_first[:_MOST_FROM_ANOTHER_SITE]
+    return [example for own in by_source.values() for example in own]
+
+
+def served_answers(answers: Answers, heads: Sequence[str]) -> Answers:
+    """The teachers' answers as logits for served heads. A civil sentence has no kind: NaN."""
+    served = {
+        head: SOURCES[head][0]([answers[name] for name in SOURCES[head][1]], axis=0)
+        for head in heads
+        if head in SOURCES
+    }
+    for head in served.keys() & KIND_HEADS:
+        served[head] = np.where(answers["grade_2"] > _KIND_FROM_LOGIT, served[head], np.nan)
+    return served
+
+
+def with_targets(sentences: Sequence[Example], targets: Answers) -> list[Example]:
+    """The examples, with these targets in the place of their labels."""
+    rows = np.stack(list(targets.values()), 1).tolist()
+    return [
+        replace(example, targets=dict(zip(targets, row, strict=True)))
+        for example, row in zip(sentences, rows, strict=True)
+    ]
+
+
+def draw_epochs(
+    examples: Sequence[Example], detector: str, schedule: Schedule
+) -> Iterator[Example]:
+    """Examples whose targets are logits. The higher the main head's, the likelier each is drawn."""
+
+    def level(example: Example) -> Level:
+        return Level(sum(example.targets[MAIN_HEAD[detector]] > cut for cut in (-4, -2, 0)))
+
+    rng = random.Random(schedule.seed)
+    plain = [example for example in examples if level(example) <= Level.MILD]
+    for _ in range(schedule.epochs):
+        for example in draw_epoch(examples, level, schedule.breadth, rng):
+            yield (
+                _joined(example, rng.choice(plain), rng)
+                if plain and rng.random() < _PADDED
+                else example
+            )
+
+
+def _joined(example: Example, plain: Example, rng: random.Random) -> Example:
+    first, second = rng.sample([example.sentences[0], plain.sentences[0]], 2)
+    text = first.rstrip(".?!") + rng.choice([", ", " ", " - ", " and "]) + second
+    targets = {
+        head: target if head in KIND_HEADS else max(target, plain.targets[head])
+        for head, target in example.targets.items()
+    }
+    return Example(example.source, (text,), targets)
