@@ -122,7 +122,7 @@ def _words(text: str, marked: str) -> Iterator[Span]:
 
 
 def _is_sentence(run: re.Match[str]) -> bool:
-    return run[0].count(" ") + 1 >= _SENTENCE_WORDS or not run[0].isascii()
+    return len(set(run[0].split())) >= _SENTENCE_WORDS or not run[0].isascii()
 
 
 def _may_be_abuse(run: re.Match[str]) -> bool:

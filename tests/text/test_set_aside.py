@@ -93,6 +93,10 @@ def test_code_links_and_names_yield_nothing(text):
     )
 
 
+def test_a_hex_dump_is_not_words():
+    assert not aside("```\n0x0c1c800557d0: fa fa fa fa fd fd fd fd 00 00 00 00 00 04\n```").sentences
+
+
 def test_a_log_yields_each_message_once():
     line = "2026-03-01 10:22:{0:02} WARN worker {0} could not reach the database in time"
     assert len(aside("\n".join(line.format(n) for n in range(60))).sentences) == 1
