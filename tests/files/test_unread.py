@@ -179,3 +179,9 @@ def test_any_file_is_read_or_refused(tmp_path_factory, name, pieces, data):
         assert len(list(rows_of(table, titles=True))) == len(table)
     with suppress(BadInput):
         assert all(len(t.links) == len(t.messages) for t in read_threads([str(path)]))
+
+
+def test_the_notes_of_a_very_large_confidential_issue_stay_private(tmp_path):
+    notes = [{"note": "secret " * 100_000, "noteable_type": "Issue"}] * 4
+    issue = exports.GITLAB_PROJECT_EXPORT | {"notes": notes, "confidential": True}
+    assert json_texts(tmp_path, issue) == []

@@ -74,7 +74,7 @@ def analyze(
     stated: Any = (
         input_format and _FORMATS[choices.names("--input-format", [input_format], _FORMATS)[0]]
     )
-    asked = {"detectors": wanted, "sensitivity": sensitivity, "language": language}
+    asked: dict[str, Any] = {"detectors": wanted, "sensitivity": sensitivity, "language": language}
     asked["thresholds"] = choices.thresholds(thresholds, THRESHOLD_NAMES)
     file = _input_file(texts or [], path)
     counts: Counter[str] = Counter()

@@ -23,6 +23,8 @@ _NAN = re.compile(r'(?<!\\)": ?(?:NaN|-?Infinity)\b')  # Python writes these, an
 _BLOCK_CHARACTERS = 1 << 19
 _LARGE_CHARACTERS = 1 << 20
 _MAX_DEPTH = 200
+# GitLab's issues and Gerrit's changes stay whole, since only they say that a reply is private.
+_THREAD_KEYS = ("iid", "project")
 
 
 class Item(NamedTuple):
@@ -156,12 +158,8 @@ def _stream(
                     yield from _items(first_line, [value] if unclosed else value)
                     held = 0
                     continue
-                if (
-                    not whole
-                    and arrays == 1
-                    and isinstance(value, dict)
-                    and held > _LARGE_CHARACTERS
-                ):
+                is_large = held > _LARGE_CHARACTERS and arrays == 1 and isinstance(value, dict)
+                if is_large and not (whole or any(k in unclosed[0][1] for k in _THREAD_KEYS)):
                     yield Item(first_line, Excerpt({name: parent[:]}))
                     parent.clear()
                     held = _LARGE_CHARACTERS + 1

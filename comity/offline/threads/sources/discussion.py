@@ -107,7 +107,8 @@ def message_of(post: Post, day_first: bool | None = None) -> Message:
     try:
         time = post.created_at
         time = read_time(time.strip(), day_first) if isinstance(time, str) else time
-        return Message(author=composed(post.author), text=post.text, created_at=time, bot=post.bot)
+        fields = {"author": composed(post.author), "text": post.text, "bot": post.bot}
+        return Message.model_validate({**fields, "created_at": time})
     except ValidationError as error:
         first = error.errors()[0]
         problem = f"{first['loc'][0]}: {first['msg']}"
