@@ -1,56 +1,34 @@
 """What all parts of one run share."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
-from benchmarks import machine
+import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
-HOST = "127.0.0.1"
+CORES = len(psutil.Process().cpu_affinity())
 BULK = 50
-"""Comments in one bulk request."""
-SINGLE_CALLERS = 32
+CALLERS = {BULK: 2 * CORES, 1: 32}
+"""By the comments in a request. In bulk, one request waits while a core scores another."""
 
-
-class Peer(StrEnum):
-    """Another tool that Comity is measured beside."""
-
-    bert = "bert"
-    infinity = "infinity"
-    rabbit = "rabbit"
+Table = Iterator[Sequence[object]]
+"""What a part gives: its headings, and then each row as soon as it is measured."""
 
 
 @dataclass(frozen=True)
 class Bench:
-    """The inputs and durations of a run. `seconds` is one contender's turn in one round."""
+    """The command's options."""
 
-    texts: list[str]
+    baseline: Path
     data: Path | None
-    accounts: list[dict[str, Any]]
-    models: Path
-    baseline: Path | None
-    baseline_models: Path | None
-    peers: Path
-    without: frozenset[Peer]
-    logs: Path
+    infinity: Path | None
+    postgresql: str | None
     seconds: float
     rounds: int
-    overload_seconds: float
-    soak_seconds: float
-    soak_rate: float
     longest_bytes: int
-    longest_thread: int
-    review_seconds: float
-    review_flags: int
-    postgresql: str | None
 
     @property
-    def cores(self) -> int:
-        return machine.cores()
-
-    @property
-    def bulk_callers(self) -> int:
-        """Two for each core, so that one's request waits while the other's is scored."""
-        return 2 * self.cores
+    def checkouts(self) -> dict[str, Path]:
+        """The two that are compared, under their names in a table."""
+        return {"This checkout": ROOT, "Baseline": self.baseline}

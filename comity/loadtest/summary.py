@@ -67,7 +67,7 @@ class Result:
 
 
 def percentile(ordered: Sequence[float], rank: int) -> float:
-    """The nearest-rank percentile of sorted values: always one that was"""
+    """The nearest-rank percentile of sorted values: always one that was measured."""
     return ordered[max(0, ceil(len(ordered) * rank / 100) - 1)]
 
 

@@ -94,7 +94,9 @@ def test_code_links_and_names_yield_nothing(text):
 
 
 def test_a_hex_dump_is_not_words():
-    assert not aside("```\n0x0c1c800557d0: fa fa fa fa fd fd fd fd 00 00 00 00 00 04\n```").sentences
+    assert not aside(
+        "```\n0x0c1c800557d0: fa fa fa fa fd fd fd fd 00 00 00 00 00 04\n```"
+    ).sentences
 
 
 def test_a_log_yields_each_message_once():

@@ -1,8 +1,7 @@
 """Write a classifier of the shape of Comity's toxicity model, for infinity-emb to serve.
 
-It runs in infinity-emb's environment. Arguments: the shape as JSON, and a folder, which gets the
-model for PyTorch, for ONNX Runtime, and for ONNX Runtime in 8 bits. The weights are random, which
-changes no arithmetic. The tokenizer is BERT-base's, which is also MiniLM's.
+It runs in infinity-emb's environment. Arguments: a tokenizer's name, the shape as JSON, and a
+folder. The weights are random, which changes no arithmetic.
 """
 
 import json
@@ -17,14 +16,12 @@ from optimum.onnxruntime import (  # type: ignore[import-not-found]
 from optimum.onnxruntime.configuration import OptimizationConfig  # type: ignore[import-not-found]
 from transformers import AutoTokenizer, BertConfig, BertForSequenceClassification
 
-from benchmarks.workers.bert import BERT_BASE
 
-
-def main(shape: str, folder: Path) -> None:
+def main(tokenizer: str, shape: str, folder: Path) -> None:
     # Without named labels, infinity-emb takes it for a reranker.
     config = BertConfig(**json.loads(shape), id2label={0: "not_toxic", 1: "toxic"})
     BertForSequenceClassification(config).save_pretrained(folder)
-    AutoTokenizer.from_pretrained(BERT_BASE).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(tokenizer).save_pretrained(folder)
 
     exported = ORTModelForSequenceClassification.from_pretrained(folder, export=True)
     fusions = OptimizationConfig(optimization_level=2)
@@ -34,4 +31,4 @@ def main(shape: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
