@@ -23,7 +23,7 @@ def successes(bench: Bench) -> Table:
         with comity(checkout) as service:
             service.rate(requests, CALLERS[1], bench.seconds / 3)
             peak = service.rate(requests, CALLERS[1], seconds / 2)
-            samples = Generator(service.target, requests).open_loop([(_FACTOR * peak, seconds)])
+            samples = Generator(service.target, requests).open_loop(_FACTOR * peak, seconds)
         sent = sum(s.outcome != NOT_SENT and s.due_s + s.lag_s < seconds for s in samples)
         answered = sum(s.outcome == OK and s.due_s + s.latency_s < seconds for s in samples)
         shares = f"{sent / seconds / peak:.1f}", f"{answered / seconds / peak:.0%}"

@@ -109,7 +109,7 @@ def waiting(bench: Bench) -> Table:
         for name in ("abuse throughout", "one-word sentences", "unclosed links and tags"):
             longest = cycle(text_requests("/v1/analyze", [SHAPES[name](bench.longest_bytes)], 1))
             load = pool.submit(replace(service, target=busy).rate, longest, 1, seconds)
-            samples = Generator(quiet, comments).open_loop([(10, seconds)])
+            samples = Generator(quiet, comments).open_loop(10, seconds)
             load.result()
             answered = f"{sum(sample.outcome == OK for sample in samples)} of {len(samples)}"
             ms = sorted(1000 * sample.latency_s for sample in samples)

@@ -39,8 +39,8 @@ def _deliver_and_kill(bench: Bench, database: str) -> tuple[object, ...]:
         settings = {"COMITY_DATABASE": database, "COMITY_GITHUB_WEBHOOK_SECRET": secret}
         settings |= {"COMITY_WEBHOOK_CALLBACK_URL": url, "COMITY_WEBHOOK_CALLBACK_SECRET": secret}
         with comity(ROOT, **settings) as service:
-            phases = [(_RATE, 2 * bench.seconds * bench.rounds)]
-            steady = Generator(service.target, deliveries).open_loop(phases)
+            seconds = 2 * bench.seconds * bench.rounds
+            steady = Generator(service.target, deliveries).open_loop(_RATE, seconds)
             stored = sum(sample.outcome == OK for sample in steady)
             behind = stored - len(called_back)
             service.rate([next(deliveries) for _ in range(_BURST)], _BURST)

@@ -61,24 +61,21 @@ class Generator:
 
         return self._run(load)
 
-    def open_loop(self, phases: Iterable[tuple[float, float]]) -> list[Sample]:
-        """Evenly spaced requests, however slow the responses. A phase is a rate and its seconds."""
+    def open_loop(self, rate: float, seconds: float) -> list[Sample]:
+        """Evenly spaced requests, however slow the responses."""
 
         async def load(tasks: asyncio.TaskGroup) -> None:
-            start_s = 0.0
-            for rate, seconds in phases:
-                # Rounding keeps 0.3 s at 100 a second from becoming 31 requests.
-                for number in range(ceil(round(rate * seconds, 6))):
-                    await self._sleep_until(due_s := start_s + number / rate)
-                    if self._in_flight < MAX_IN_FLIGHT:
-                        self._in_flight += 1
-                        tasks.create_task(self._send(next(self._requests), due_s))
-                    else:
-                        self._record(due_s, self.elapsed_s(), NOT_SENT)
-                    if number % _SENDS_BETWEEN_READS == 0:
-                        await asyncio.sleep(0)
-                start_s += seconds
-            await self._sleep_until(start_s)
+            # Rounding keeps 0.3 s at 100 a second from becoming 31 requests.
+            for number in range(ceil(round(rate * seconds, 6))):
+                await self._sleep_until(due_s := number / rate)
+                if self._in_flight < MAX_IN_FLIGHT:
+                    self._in_flight += 1
+                    tasks.create_task(self._send(next(self._requests), due_s))
+                else:
+                    self._record(due_s, self.elapsed_s(), NOT_SENT)
+                if number % _SENDS_BETWEEN_READS == 0:
+                    await asyncio.sleep(0)
+            await self._sleep_until(seconds)
 
         return self._run(load)
 

@@ -2,10 +2,10 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
-from itertools import count, islice
+from itertools import count, cycle, islice
 from random import Random
 from typing import Any
 
@@ -43,21 +43,12 @@ def _template(phrases: dict[str, Any], random: Random) -> str:
     return "\n\n".join(paragraphs)
 
 
-def thread(texts: Sequence[str]) -> dict[str, Any]:
-    """A conversation between an author and two reviewers, with one message for each text."""
-    authors = ("author", "reviewer-1", "author", "reviewer-2")
-    return {
-        "messages": [
-            {"author": authors[index % len(authors)], "text": text}
-            for index, text in enumerate(texts)
-        ]
-    }
-
-
 def threads(texts: Iterator[str]) -> Iterator[dict[str, Any]]:
-    """Conversations of eight messages, from an endless supply of texts."""
+    """Conversations between an author and two reviewers, from an endless supply of texts."""
+    authors = cycle(("author", "reviewer-1", "author", "reviewer-2"))
     while True:
-        yield thread(list(islice(texts, THREAD_MESSAGES)))
+        some = islice(texts, THREAD_MESSAGES)
+        yield {"messages": [{"author": next(authors), "text": text} for text in some]}
 
 
 def accounts(seed: int = 0) -> Iterator[dict[str, Any]]:

@@ -59,7 +59,7 @@ def _run_with_progress(generator: Generator, stage: Stage) -> None:
         if stage.rate is None:
             generator.closed_loop(stage.concurrency or 1, total_s)
         else:
-            generator.open_loop([(stage.rate, total_s)])
+            generator.open_loop(stage.rate, total_s)
 
 
 def _send_trial(target: Target, request: Request) -> None:

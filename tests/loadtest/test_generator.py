@@ -51,8 +51,8 @@ def test_a_service_can_stand_behind_a_path():
 
 def test_arrivals_keep_their_schedule_however_slow_the_responses():
     with http_stand_in(hold_for=11) as server:
-        samples = Generator(Target(server.url), repeat(REQUEST)).open_loop([(10, 0.2), (100, 0.1)])
-    expected = [0, 0.1, *(0.2 + n / 100 for n in range(10))]
+        samples = Generator(Target(server.url), repeat(REQUEST)).open_loop(100, 0.12)
+    expected = [n / 100 for n in range(12)]
     assert sorted(sample.due_s for sample in samples) == pytest.approx(expected, abs=1e-6)
     assert server.most_at_once >= 11
 
@@ -73,5 +73,5 @@ def test_requests_beyond_the_limit_in_flight_are_not_sent(monkeypatch):
         outcomes(server.url, [REQUEST])
         target = Target(server.url, timeout_s=1)
         # All five are due before the loop can run a timer.
-        samples = Generator(target, repeat(REQUEST)).open_loop([(5e9, 1e-9)])
+        samples = Generator(target, repeat(REQUEST)).open_loop(5e9, 1e-9)
     assert [sample.outcome for sample in samples] == [NOT_SENT] * 3 + [TIMEOUT] * 2
