@@ -29,6 +29,7 @@ from comity_training.cli import commands
 from comity_training.research.bimbas import features as study
 from tests.bots.histories import bot_events, human_events
 from tests.loopback import Reply
+from tests.papers.tiny import example
 
 TINY = {name: {} for name in CLASSIFIERS} | {
     name: {"n_estimators": 5} for name in ("gradient_boosting", "random_forest", "xgboost")
@@ -91,7 +92,10 @@ def test_a_study_of_all_seven_types_gives_a_served_model_and_a_report(train, mon
         )
         + "var_smoothing = [1e-9, 0.1]\n"
     )
-    done = train("study.toml", "--data", write_public("data", made_up(), made_up(60, 80)))
+    write_public("data", made_up(), made_up(60, 80))
+    # The manual's example, with this smaller recipe in place of the paper's.
+    [(_, *options)] = example("research/bimbas.md")
+    done = train("study.toml", *options, "--output", "out")
     assert done.code == 0, done.err
     report = json.loads(Path("runs/study/report.json").read_text())
     results = [row["weighted_f1"] for row in report["search"]]

@@ -1,8 +1,6 @@
 import csv
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 import typer
@@ -11,6 +9,7 @@ from comity.artifacts import verify_model, write_manifest
 from comity.errors import BadInput
 from comity_training.cli.commands.compare import compare
 from tests.inference.test_artifacts import STORED
+from tests.papers.tiny import invoke
 
 ROWS = [
     (f"this patch is a {'test ' * n}{word} now", word)
@@ -41,12 +40,10 @@ def labels(tmp_path):
 
 
 def test_a_clearly_worse_model_exits_with_1_and_gets_its_page(silent, labels, tmp_path):
-    command = [sys.executable, "-m", "comity_training", "compare", "toxicity", "--models", silent]
-    command += ["--against", STORED, "--own", labels, "--report", tmp_path / "page.html"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 1, done.stderr
+    options = ["--against", STORED, "--own", labels, "--report", tmp_path / "page.html"]
+    printed = invoke(compare, "toxicity", "--models", silent, *options, exit_code=1)
     for shown in ("toxicity, on 20 rows", "Rows whose label changed: 10", "F1 fell"):
-        assert shown in done.stdout
+        assert shown in printed
         assert shown in (tmp_path / "page.html").read_text("utf-8")
 
 
@@ -71,6 +68,16 @@ def test_an_unlabelled_file_gives_flags_and_changed_rows(
     assert found["rows"] == 22
     assert {name: one["new"] for name, one in found["measures"].items()} == {"Flags per 100": 50}
     assert [change["expected"] for change in found["changes"]] == [None] * 11
+
+
+def test_rows_that_cannot_be_read_are_not_counted_as_clean(silent, tmp_path, capsys):
+    unread = [("Ta poprawka jest okropna i nikt nie powinien jej używać.", 0), ("```\nx\n```", 0)]
+    file = write(tmp_path / "some.csv", ["text", "label"], [(ROWS[0][0], 1), *unread])
+    compare("toxicity", STORED, silent, file, as_json=True)
+    found = json.loads(capsys.readouterr().out)
+    assert (found["rows"], found["not_assessed"], found["measures"]["Accuracy"]["old"]) == (1, 2, 0)
+    with pytest.raises(BadInput, match="no row could be assessed"):
+        compare("toxicity", STORED, silent, write(file, ["text", "label"], unread))
 
 
 def test_without_a_file_the_suite_alone_compares_with_the_bundled_model(silent, capsys):

@@ -1,11 +1,12 @@
 """The rules of a comparison, on readings that are made up to show each of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from comity_training.comparing import tables
+from comity_training.comparing import output
 from comity_training.comparing.comparison import compare
-from comity_training.comparing.page import render_page
 from comity_training.comparing.readings import Readings, suite_cases
 from comity_training.comparing.texts import Text
 
@@ -17,7 +18,9 @@ TEXTS = [Text(f"text {row}", int(label), str(row)) for row, label in enumerate(L
 def readings(flags=LABELS, suite=None):
     flags = np.array(flags, bool)
     suite = [positive for _, positive, _ in CASES] if suite is None else suite
-    return Readings("version", 0.5, 0.2 + 0.6 * flags, flags, np.array(suite, bool), 100.0)
+    return Readings(
+        "version", 0.5, 0.2 + 0.6 * flags, flags, flags | True, np.array(suite, bool), 100.0
+    )
 
 
 def wrong_at(rows):
@@ -71,7 +74,7 @@ def test_a_file_of_false_flags_alone_is_judged_by_accuracy():
 def test_a_lost_kind_of_abuse_is_named_even_if_the_files_rows_improve(lost, warned, worse):
     assert sum(case[:2] == ("threat", True) for case in CASES) == 40
     found = compare("toxicity", TEXTS, wrong_at(range(60)), missing("threat", lost))
-    assert any("40 threat cases" in line for line in tables.warnings(found)) is warned
+    assert any("40 threat cases" in line for line in output.warnings(found)) is warned
     assert found.faults == ["it finds less threat"] * worse
 
 
@@ -81,13 +84,24 @@ def test_a_model_that_flags_everything_is_worse_and_no_standard():
     assert not compare("toxicity", TEXTS, everything, missing("threat", 8)).faults
 
 
+def test_a_row_that_only_the_old_model_read_is_a_change_and_not_called_clean():
+    unread = np.arange(len(LABELS)) < 2
+    new = replace(readings(LABELS & ~unread), assessed=~unread)
+    found = compare("toxicity", TEXTS, readings(), new)
+    assert [(change.old_label, change.new_label) for change in found.changes] == [
+        ("toxic", "not assessed"),
+        ("not_toxic", "not assessed"),
+    ]
+    assert (found.not_assessed, measures(found)["Recall"].new) == (0, 0.98)
+
+
 def test_a_users_text_stays_text_in_the_terminal_and_on_the_page(page, tmp_path):
     hostile = "<script>alert(1)</script> | <img src=//example.invalid/x>\n\x1b[2J"
     texts = [TEXTS[0]._replace(text=hostile), *TEXTS[1:]]
     found = compare("toxicity", texts, missing("threat", 8), wrong_at([0]))
-    assert r"</script> \| <img src=//example.invalid/x> \x1b[2J |" in tables.as_text(found)
+    assert r"</script> \| <img src=//example.invalid/x> \x1b[2J |" in output.as_text(found)
 
-    (tmp_path / "page.html").write_text(render_page(found), "utf-8")
+    (tmp_path / "page.html").write_text(output.as_page(found), "utf-8")
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((tmp_path / "page.html").as_uri())
     assert hostile[:40] in page.locator("table.texts").inner_text()

@@ -12,12 +12,15 @@ from safetensors.torch import load_file, save_file
 from comity import Analyzer
 from comity.artifacts import verify_model
 from comity.errors import BadInput, InferenceFailed
+from comity_training.cli.commands.compare import compare
+from comity_training.cli.commands.importing import import_classifier
 from comity_training.data.rows import Row
 from comity_training.data.split import fold
 from comity_training.importing import pipeline
 from comity_training.importing.heads import choose_heads
 from comity_training.importing.pipeline import import_model
 from tests.importing.tiny import WORDS, write_classifier
+from tests.papers.tiny import example, invoke, write_csv
 
 SENTENCES = ["You are an idiot.", "Thanks", "This patch is the one that broke it.", "Merged."]
 SEVERAL = {"problem_type": "multi_label_classification"}
@@ -99,6 +102,19 @@ def test_the_command_maps_further_labels_to_categories(tmp_path):
     with pytest.raises(BadInput, match="not trained for the detector 'threat'"):
         scores(tmp_path, "threat", SENTENCES)
     assert "| `profanity` | `obscene` | 0.5 |" in (tmp_path / "toxicity/README.md").read_text()
+
+
+def test_the_manuals_example_imports_and_compares(source, same_graph, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    configured(id2label={0: "fine", 1: "toxic"})(
+        shutil.copytree(source, tmp_path / "unitary/toxic-bert")
+    )
+    write_csv(tmp_path / "comments.csv", [{"text": text} for text in SENTENCES])
+    importing, comparing = example("importing.md")
+    invoke(import_classifier, *importing)
+    # Its weights are random, so it is clearly worse than the bundled model.
+    invoke(compare, *comparing, exit_code=1)
+    assert "toxicity, on 4 rows" in (tmp_path / "comparison.html").read_text("utf-8")
 
 
 def test_the_folder_holds_no_path_of_the_machine_that_made_it(source, exported):

@@ -6,7 +6,7 @@ import io
 import pytest
 
 from comity.errors import BadInput
-from comity_training.cli.labelled import read_sets
+from comity_training.data.own import load_own
 from tests.integrations import callers
 from tests.integrations.callers import ABUSIVE, CALM
 from tests.moderation.commands import flags_command
@@ -53,7 +53,7 @@ def test_training_reads_the_export_as_it_is(site, decided, tmp_path):
     )
 
     def rows(detector):
-        return read_sets(None, labels, detector=detector)["own"]
+        return load_own(labels, detector=detector)
 
     both = {CONFIRMED: 1, DISMISSED: 0, APOLOGISED: 1}
     assert {row.text: row.label for row in rows("toxicity")} == {**both, ONLY_UNCIVIL: 0}

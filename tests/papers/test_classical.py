@@ -89,12 +89,14 @@ def test_too_few_labels_and_bad_recipes_are_refused(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_teams_own_file_becomes_models_that_the_service_serves(tmp_path):
-    labels, models = tmp_path / "labels.csv", tmp_path / "models"
+def test_a_teams_own_file_becomes_models_that_the_service_serves(tmp_path, monkeypatch):
+    labels, models = tmp_path / "labels.csv", tmp_path / "my-models"
     tiny.write_csv(labels, [{"text": row.text, "label": row.label} for row in ROWS])
     tiny.invoke(classical, "tone", "--own", labels, "--output", models)
     tiny.invoke(classical, "incivility", "--own", labels, "--output", models, "--model", "svm")
-    tiny.invoke(classical, "toxicity", "--own", labels, "--output", models, "--model", "cart")
+    with monkeypatch.context() as patch:
+        patch.chdir(tmp_path)
+        tiny.invoke(classical, *tiny.example("classical.md")[0])
 
     texts = [f"🙂 {CALM} {RUDE}", CALM]
     with running_service(args=["--models", models]) as service:

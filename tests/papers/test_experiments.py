@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from importlib.resources import files
 from random import Random
 
 import numpy as np
@@ -11,7 +13,14 @@ from comity_training.cli.commands.paper import paper
 from comity_training.metrics import f1
 from comity_training.research.papers import tfidf
 from comity_training.research.papers.corpus import Sample, load_samples, split, without_twins
-from comity_training.research.papers.recipe import Experiment, load_experiments
+from comity_training.research.papers.recipe import (
+    Bert,
+    BertSearch,
+    EdaGrid,
+    Experiment,
+    Network,
+    load_experiments,
+)
 from comity_training.research.papers.report import summarise
 from comity_training.research.papers.running import Fold, usual_settings
 from comity_training.research.papers.task import Choice, Task
@@ -223,6 +232,24 @@ def test_a_bad_recipe_is_refused_with_its_cause(run_experiments, change, message
 @pytest.mark.parametrize("recipe", ["incivility", "incivility-cut", "toxicr", "toxicr-cut"])
 def test_each_bundled_recipe_has_a_plan(recipe):
     assert len(tiny.invoke(paper, recipe, "--plan").splitlines()) == len(load_experiments(recipe))
+
+
+def test_the_manuals_example_lists_the_experiments():
+    assert "bert: 1 conditions x 5 folds" in tiny.invoke(
+        paper, *tiny.example("research/papers.md")[0]
+    )
+
+
+def test_the_example_recipe_shows_every_key_and_its_default():
+    text = (files("comity_training") / "recipes/papers/example.toml").read_text()
+    for table in (Experiment, Network, Bert, BertSearch, EdaGrid):
+        assert [
+            key for key in table.model_fields if not re.search(rf"\b{key}( =|\.|])", text)
+        ] == []
+    assert (
+        load_experiments("example")[0].model_dump()
+        == Experiment(name="first", paper="incivility", **REGRESSION).model_dump()
+    )
 
 
 def test_the_published_sentences_have_the_papers_counts_and_their_context(public_data):

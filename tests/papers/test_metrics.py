@@ -40,10 +40,6 @@ def test_calibration_error_is_the_gap_between_score_and_rate():
     assert metrics.calibration_error(labels, [0.55] * 4 + [1.0] * 2) == pytest.approx(0.2)
 
 
-def test_best_threshold_lies_between_the_classes():
-    assert metrics.best_threshold([0, 0, 1, 1], [0.1, 0.2, 0.4, 0.9]) == pytest.approx(0.3)
-
-
 def test_copies_narrow_an_interval_only_if_they_are_not_grouped():
     generator = np.random.default_rng(0)
     labels, decisions = generator.integers(2, size=(2, 50))

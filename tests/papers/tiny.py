@@ -2,12 +2,15 @@
 
 import csv
 import json
+import shlex
 from random import Random
 
 import openpyxl
 import tomlkit
 import typer
 from typer.testing import CliRunner
+
+from tests.service.test_manual import first_example
 
 _SUBJECTS = "patch driver buffer kernel test branch commit build cache thread lock queue fix"
 PLAIN = _SUBJECTS.split()
@@ -95,13 +98,18 @@ def write_wordnet(folder):
         (folder / f"{part}.exc").write_text("built build\n" if part == "verb" else "")
 
 
-def invoke(command, *arguments):
+def invoke(command, *arguments, exit_code=0):
     """A command's output. It runs in this process, to spare starting PyTorch each time."""
     app = typer.Typer()
     app.command()(command)
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
+    assert result.exit_code == exit_code, result.output
     return result.stdout
+
+
+def example(page):
+    """The arguments of each `comity-train` command with which a page of the manual opens."""
+    return [shlex.split(line)[2:] for line in first_example(page).splitlines()]
 
 
 def write_recipe(path, *experiments, **defaults):

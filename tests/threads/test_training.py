@@ -25,6 +25,7 @@ from comity_training.threads.escalation import (
 from comity_training.threads.figures import figures_of, like_length_auc
 from comity_training.threads.generated import generate_threads
 from comity_training.threads.labelled import labelled_threads
+from tests.papers.tiny import example
 from tests.threads.samples import CALM, INSULT, REVIEW, analysis, assert_explained, request
 from tests.threads.test_sources import EXPECTED, pull, serve_pull
 
@@ -49,16 +50,25 @@ def test_each_message_is_null_in_the_other_sides_layer():
     assert not layers[0, :, 1].any() and not layers[1, :, 0].any()
 
 
-@pytest.mark.parametrize("encoding", ["words", "vectors"])
-def test_only_the_layered_model_learns_who_said_what(generated, analyzer, encoding):
-    corpus = conversation.encode(generated, encoding, analyzer)
+def test_only_the_layered_model_learns_who_said_what_from_vectors(generated, analyzer):
+    corpus = conversation.encode(generated, "vectors", analyzer)
     targets = corpus.targets(corpus.part(held_out=True))
-    epochs = {"words": 10, "vectors": 30}[encoding]
-    layered = conversation.train(corpus, epochs=epochs).predictions
-    blind = conversation.train(corpus, role_blind=True, epochs=epochs).predictions
+    layered = conversation.train(corpus).predictions
+    blind = conversation.train(corpus, role_blind=True).predictions
     for label, truth in zip(corpus.labels, targets.T, strict=True):
         assert auc(truth, layered[label]) > 0.9
         assert auc(truth, blind[label]) == pytest.approx(0.5, abs=0.02)
+
+
+def test_the_manuals_example_tells_the_variants_apart(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    *_, (code, out, _) = (command(main, *words) for words in example("research/role-layers.md"))
+    found = re.findall(r"\| 50 \| (role-\w+) \| ([\d.]+)", out)
+    assert code == 0
+    assert [(name, float(value)) for name, value in found] == 2 * [
+        ("role-layered", pytest.approx(1, abs=0.02)),
+        ("role-blind", pytest.approx(0.5, abs=0.02)),
+    ]
 
 
 def test_a_sheet_holds_a_repositorys_pull_requests_and_reads_back(command, github, tmp_path):
@@ -100,6 +110,20 @@ def test_unusable_labels_are_refused_with_the_cause(command, tmp_path, rows, cau
     code, _, errors = command(main, "fit", sheet, "--output", tmp_path / "models")
     assert code == 2 and cause in errors
     assert not (tmp_path / "models").exists()
+
+
+def test_what_the_service_would_not_assess_is_not_learned_or_measured(tmp_path, analyzer):
+    polish = "Ta poprawka jest okropna i nikt nie powinien jej używać."
+    threads = [
+        {"id": n, "inclusive": True, "messages": [{"author": "a", "text": t} for t in texts]}
+        for n, texts in enumerate([[polish], [polish, REVIEW]])
+    ]
+    labelled = labelled_threads(read_threads([str(write_threads(tmp_path / "t.jsonl", threads))]))
+    for encoding, expected in (("words", [polish, REVIEW]), ("vectors", [REVIEW])):
+        (kept,) = conversation.readable(labelled, encoding, analyzer)
+        assert [turn.text for turn in kept.turns] == expected
+    with pytest.raises(BadInput, match="language that Comity reads"):
+        conversation.readable(labelled[:1], "words", analyzer)
 
 
 def test_a_model_trained_on_one_label_answers_it_and_leaves_the_other(command, tmp_path, analyzer):

@@ -37,10 +37,11 @@ class PinnedFile:
 
     def matches(self, path: Path) -> bool:
         """Whether `path` holds exactly this file."""
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == self.sha256
+        return path.is_file() and _sha256(path) == self.sha256
+
+
+def _sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def pinned_files(names: Sequence[str] = ()) -> list[PinnedFile]:
@@ -100,9 +101,7 @@ def _replace(file: PinnedFile, place: Path, client: httpx.Client) -> None:
         if not file.matches(partial):
             raise Unavailable(f"the server's {file.source}/{file.path} does not match its checksum")
         if place.exists():
-            with place.open("rb") as changed:
-                digest = hashlib.file_digest(changed, "sha256").hexdigest()
-            os.replace(place, place.with_name(f"{place.name}.changed-{digest[:8]}"))
+            os.replace(place, place.with_name(f"{place.name}.changed-{_sha256(place)[:8]}"))
         os.replace(partial, place)
     finally:
         partial.unlink(missing_ok=True)

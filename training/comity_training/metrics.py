@@ -103,18 +103,6 @@ def calibration_error(labels: ArrayLike, scores: ArrayLike, bins: int = 10) -> f
     return _share(float(np.abs(gaps).sum()), len(values))
 
 
-def best_threshold(labels: ArrayLike, scores: ArrayLike, measure: Measure = f1) -> float:
-    """The cut-off at which `scores >= cut-off` measures best; it lies midway between two scores."""
-    values = np.asarray(scores, dtype=float)
-    distinct = np.unique(values)
-    if len(distinct) < 2:
-        return 0.5
-    cuts = (distinct[:-1] + distinct[1:]) / 2
-    results = np.array([measure(labels, values >= cut) for cut in cuts])
-    best = cuts[results == results.max()]
-    return float(best[len(best) // 2])
-
-
 def bootstrap(
     measure: Measure,
     labels: ArrayLike,

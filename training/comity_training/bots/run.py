@@ -14,9 +14,9 @@ from comity_training.bots.measures import assess, name_heuristic
 from comity_training.bots.recipe import BotRecipe
 from comity_training.bots.selection import Selection, Trial
 from comity_training.bots.sources import Data
-from comity_training.bots.writing import render
 from comity_training.checkpoints import Checkpoints
 from comity_training.folders import replacing
+from comity_training.reports import render
 
 _FEWEST_TO_TRAIN = 8
 
@@ -54,7 +54,9 @@ def release(recipe: BotRecipe, chosen: Candidate, data: Data, output: Path) -> d
             "test": assess(served.score(data.test.table), data.test),
             "test_baseline": assess(name_heuristic(data.test), data.test),
         }
-        (staged / CARD).write_text(render("bots/templates/card.md.jinja", report), encoding="utf-8")
+        (staged / CARD).write_text(
+            render("bots/templates/card.md.jinja", **report), encoding="utf-8"
+        )
     return report
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from comity.artifacts import CARD, Manifest, write_manifest
 from comity.errors import BadInput, ComityError
@@ -84,7 +85,7 @@ def _largest_difference(fitted: Fitted, folder: Path, manifest: Manifest, texts:
     model = ClassicalModel(folder, manifest, EngineOptions())
     readings = model.read([row.text for row in texts.rows])
     served = [reading["scores"][MAIN_HEAD[manifest.name]] for reading in readings]
-    return float(np.abs(served - fitted.scores(texts.sentences)).max())
+    return float(np.abs(served - expit(fitted.logits(texts.sentences))).max())
 
 
 def _card(manifest: Manifest, validation_texts: int, difference: float) -> str:

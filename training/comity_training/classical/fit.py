@@ -22,8 +22,9 @@ from comity_training import metrics
 from comity_training.classical.families import balance, fit_family, margins
 from comity_training.classical.recipe import ClassicalRecipe
 from comity_training.data.rows import Row
+from comity_training.encoder.thresholds import best_f1
 
-_MAX_LOST_AT_TONE_STEP = 0.05
+_MAX_LOST_AT_TONE_STEP = 0.01
 
 
 class Prepared(NamedTuple):
@@ -51,10 +52,10 @@ class Fitted:
         starts = np.cumsum([0, *map(len, texts)])[:-1]
         return np.maximum.reduceat(margins(self.estimator, matrix), starts)
 
-    def scores(self, texts: Sequence[list[str]]) -> NDArray[np.float64]:
-        """The probability of each text, rounded as it is served."""
+    def logits(self, texts: Sequence[list[str]]) -> NDArray[np.float64]:
+        """The same, calibrated."""
         slope, shift = self.calibration
-        return expit(slope * self.margins(texts) + shift).round(4)
+        return slope * self.margins(texts) + shift
 
 
 def prepared(rows: Sequence[Row], purpose: str) -> Prepared:
@@ -101,8 +102,8 @@ def fit(recipe: ClassicalRecipe, train: Prepared, validation: Prepared) -> Fitte
         key=lambda one: metrics.auc(validation.labels, one.margins(validation.sentences)),
     )
     best = replace(best, calibration=_platt(best.margins(validation.sentences), validation.labels))
-    scores = best.scores(validation.sentences)
-    return replace(best, thresholds=_thresholds(recipe.detector, validation.labels, scores))
+    logits = best.logits(validation.sentences)
+    return replace(best, thresholds=_thresholds(recipe.detector, validation.labels, logits))
 
 
 def _platt(values: NDArray[np.float64], labels: NDArray[np.int64]) -> tuple[float, float]:
@@ -115,12 +116,12 @@ def _platt(values: NDArray[np.float64], labels: NDArray[np.int64]) -> tuple[floa
 
 
 def _thresholds(
-    detector: str, labels: NDArray[np.int64], scores: NDArray[np.float64]
+    detector: str, labels: NDArray[np.int64], logits: NDArray[np.float64]
 ) -> dict[str, float]:
     is_tone = detector == "tone"
-    cut = metrics.best_threshold(labels, scores, metrics.macro_f1 if is_tone else metrics.f1)
-    thresholds = {MAIN_HEAD[detector]: round(cut, 5)}
+    cut = best_f1(logits, labels.astype(float), both_classes=is_tone)
+    thresholds = {MAIN_HEAD[detector]: cut}
     if is_tone:
-        step = np.quantile(scores[labels == 1], _MAX_LOST_AT_TONE_STEP, method="lower")
-        thresholds[TONE_STEP] = round(min(float(step), cut), 5)
+        step = np.quantile(expit(logits[labels == 1]), _MAX_LOST_AT_TONE_STEP, method="lower")
+        thresholds[TONE_STEP] = min(int(step * 1e4) / 1e4, cut)  # Served scores have four decimals.
     return thresholds

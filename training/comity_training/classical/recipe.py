@@ -13,7 +13,7 @@ from comity_training.recipe_files import Table, read_recipe, validated
 
 
 class ClassicalRecipe(Table):
-    """The keys are described in docs/classical.md."""
+    """Only the grid of `model` is searched. A term must be in `min_count` texts."""
 
     detector: Literal["tone", "incivility", "toxicity"]
     sets: list[str] = []

@@ -5,9 +5,6 @@ from typing import Annotated
 
 import typer
 
-from comity.errors import BadInput
-from comity_training.data.rows import Row
-
 _OWN = "Your own labels"
 
 Data = Annotated[
@@ -39,15 +36,3 @@ GroupColumn = Annotated[
         help="Rows that share it, such as a thread, stay in one fold.", rich_help_panel=_OWN
     ),
 ]
-
-
-def read_sets(data: Path | None, own: Path | None, **columns: str | None) -> dict[str, list[Row]]:
-    """Every public set under `data`, and the file `own` as the set "own"."""
-    from comity_training.data.own import load_own
-    from comity_training.data.public import load_sets
-
-    if data is None and own is None:
-        raise BadInput("give --data with the public sets, --own with your labelled file, or both")
-    mine = {} if own is None else {"own": load_own(own, **columns)}
-    public = {} if data is None else load_sets(data)
-    return public | mine

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.stats import binomtest
 
 from comity.api.detectors import DETECTORS
+from comity.errors import BadInput
 from comity_training import metrics
 from comity_training.comparing.readings import Readings, suite_cases
 from comity_training.comparing.texts import Text
@@ -80,6 +82,8 @@ class Comparison:
     old: Readings
     new: Readings
     texts: Sequence[Text]
+    not_assessed: int
+    """The rows that neither model could read. They are not among `texts`."""
     differences: list[Difference]
     suite: Kind | None
     kinds: list[Kind]
@@ -106,6 +110,12 @@ class Comparison:
 
 def compare(detector: str, texts: Sequence[Text], old: Readings, new: Readings) -> Comparison:
     """Both readings must be of `texts`."""
+    read = old.assessed | new.assessed
+    if texts and not read.any():
+        raise BadInput(
+            "no row could be assessed: none has prose in a language that the models read"
+        )
+    texts, old, new = list(compress(texts, read)), old.only(read), new.only(read)
     cases = suite_cases(detector)
     names = np.array([name for name, _, _ in cases], str)
     expected = np.array([positive for _, positive, _ in cases], bool)
@@ -116,9 +126,9 @@ def compare(detector: str, texts: Sequence[Text], old: Readings, new: Readings) 
         for name in sorted(set(names[expected == positive].tolist()))
     ]
     suite = _kind("all", False, right) if cases else None
-    differences = list(_differences(texts, old, new))
+    differences, changes = list(_differences(texts, old, new)), _changes(detector, texts, old, new)
     return Comparison(
-        detector, old, new, texts, differences, suite, kinds, _changes(detector, texts, old, new)
+        detector, old, new, texts, int(sum(~read)), differences, suite, kinds, changes
     )
 
 
@@ -166,12 +176,12 @@ def _changes(detector: str, texts: Sequence[Text], old: Readings, new: Readings)
         Change(
             text.text,
             None if text.label is None else names[text.label],
-            names[int(old.flags[row])],
-            names[int(new.flags[row])],
+            names[int(old.flags[row])] if old.assessed[row] else "not assessed",
+            names[int(new.flags[row])] if new.assessed[row] else "not assessed",
             float(old.scores[row]),
             float(new.scores[row]),
         )
         for row, text in enumerate(texts)
-        if old.flags[row] != new.flags[row]
+        if (old.flags[row], old.assessed[row]) != (new.flags[row], new.assessed[row])
     ]
     return sorted(changes, key=lambda change: -abs(change.new_score - change.old_score))

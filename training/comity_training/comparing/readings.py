@@ -1,18 +1,19 @@
 """What one model makes of a file's texts and of the behaviour suite."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
+from tqdm import trange
 
-from comity.api.detectors import DEFAULT_SENSITIVITY, DETECTORS
+from comity.api.detectors import DETECTORS, Sensitivity
 from comity.detectors.analyzer import Analyzer
-from comity.detectors.verdicts import runner_thresholds, verdict
-from comity.errors import BadInput
+from comity.detectors.verdicts import thresholds_in_use
+from comity_training.comparing.texts import Text
 from comity_training.data.behaviour import load_behaviour
 
 _TEXTS_AT_ONCE = 256
@@ -26,10 +27,17 @@ class Readings:
     threshold: float
     scores: NDArray[np.float64]
     flags: NDArray[np.bool_]
+    assessed: NDArray[np.bool_]
     suite_flags: NDArray[np.bool_]
     """For each of `suite_cases`."""
     texts_per_s: float
     """On the file's texts, or on the suite's if there is no file."""
+
+    def only(self, rows: NDArray[np.bool_]) -> "Readings":
+        """Those of some of the file's texts."""
+        return replace(
+            self, scores=self.scores[rows], flags=self.flags[rows], assessed=self.assessed[rows]
+        )
 
 
 def suite_cases(detector: str) -> list[tuple[str, bool, str]]:
@@ -47,38 +55,34 @@ def suite_cases(detector: str) -> list[tuple[str, bool, str]]:
     ]
 
 
-class Reader:
-    """One detector of the models in a folder, or of the bundled ones. It has no tone step."""
+def read(
+    detector: str, models: Path | None, texts: Sequence[Text], sensitivity: Sensitivity
+) -> Readings:
+    """Score `texts` and the suite with the models in a folder, without the tone step."""
+    analyzer = Analyzer(models)
+    info = analyzer.model(DETECTORS[detector].model).info
 
-    def __init__(
-        self, detector: str, models: Path | None, sensitivity: str = DEFAULT_SENSITIVITY
-    ) -> None:
-        self._detector = detector
-        self._model = Analyzer(models).model(DETECTORS[detector].model)
-        self._version = self._model.info["version"]
-        thresholds = runner_thresholds(self._model.info, {}, sensitivity)
-        if detector not in thresholds:
-            raise BadInput(f"model {self._version} was not trained for the detector {detector!r}")
-        self._threshold = thresholds[detector]
+    def timed(some: Sequence[str]) -> tuple[list[Any], float]:
+        began, results = perf_counter(), []
+        for start in trange(0, len(some), _TEXTS_AT_ONCE, leave=False, disable=None):
+            batch = some[start : start + _TEXTS_AT_ONCE]
+            analysis = analyzer.analyze(batch, [detector], tone_step=False, sensitivity=sensitivity)
+            results += analysis["results"]
+        return results, len(some) / (perf_counter() - began)
 
-    def read(self, texts: Sequence[str]) -> Readings:
-        """Score `texts` and the suite."""
-        suite = [text for _, _, text in suite_cases(self._detector)]
-        _, suite_flags, suite_per_s = self._score(suite)
-        scores, flags, per_s = self._score(texts)
-        return Readings(
-            self._version, self._threshold.english, scores, flags, suite_flags, per_s or suite_per_s
+    def flags(results: list[Any]) -> NDArray[np.bool_]:
+        return np.array(
+            [r[detector]["label"] == DETECTORS[detector].positive for r in results], bool
         )
 
-    def _score(self, texts: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.bool_], float]:
-        starts = range(0, len(texts), _TEXTS_AT_ONCE)
-        began = perf_counter()
-        verdicts = [
-            verdict(self._detector, output, self._threshold)
-            for start in tqdm(starts, self._version, leave=False, disable=None)
-            for output in self._model.read(texts[start : start + _TEXTS_AT_ONCE])
-        ]
-        per_s = len(texts) / (perf_counter() - began) if texts else 0.0
-        positive = DETECTORS[self._detector].positive
-        scores = np.array([one["score"] for one in verdicts], float)
-        return scores, np.array([one["label"] == positive for one in verdicts], bool), per_s
+    suite, suite_per_s = timed([text for _, _, text in suite_cases(detector)])
+    results, per_s = timed([one.text for one in texts])
+    return Readings(
+        version=info["version"],
+        threshold=thresholds_in_use(info, {}, sensitivity)[detector],
+        scores=np.array([result[detector]["score"] for result in results], float),
+        flags=flags(results),
+        assessed=np.array([result["assessed"] for result in results], bool),
+        suite_flags=flags(suite),
+        texts_per_s=per_s or suite_per_s,
+    )

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from tqdm import tqdm
 
 from comity.api.detectors import DETECTORS, TONE_STEP
@@ -26,6 +25,7 @@ from comity_training.importing.agreement import check_agreement
 from comity_training.importing.graph import write_graph
 from comity_training.importing.heads import HeadLogits, choose_heads
 from comity_training.importing.source import ARCHITECTURES, load_config, load_source
+from comity_training.reports import render
 
 _AGREEMENT_TEXTS = 24
 _THRESHOLD = 0.5
@@ -81,7 +81,9 @@ def import_model(
         if detector == "tone":
             thresholds[TONE_STEP] = round(_TONE_STEP_SHARE * thresholds[head], 4)
         manifest = write_manifest(folder, **description, provenance=provenance)
-        (folder / CARD).write_text(_card(manifest), encoding="utf-8")
+        facts = {"manifest": manifest, "detectors": {d.head: n for n, d in DETECTORS.items()}}
+        card = render("importing/templates/card.md.jinja", **facts, **provenance)
+        (folder / CARD).write_text(card, encoding="utf-8")
     return manifest
 
 
@@ -117,16 +119,3 @@ def _calibrate(served: ImportedModel, rows: Sequence[Row]) -> tuple[list[float],
     slope, shift, _ = platt(logits, labels)
     threshold = best_f1(slope * logits + shift, labels, served.info["name"] == "tone")
     return [round(slope, 4), round(shift, 4)], threshold
-
-
-def _card(manifest: Manifest) -> str:
-    templates = Environment(
-        loader=PackageLoader("comity_training.importing"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    detectors = {detector.head: name for name, detector in DETECTORS.items()}
-    return templates.get_template("card.md.jinja").render(
-        manifest=manifest, detectors=detectors, **manifest.provenance
-    )

@@ -48,7 +48,7 @@ def load_config(name: str) -> Any:
         raise BadInput(f"{name} is a file; give the folder that holds config.json")
     if Path(name).is_dir() and not Path(name, "config.json").exists():
         raise BadInput(f"{name} is not a transformers model: it has no config.json")
-    with _loading(name):
+    with loading(name):
         settings, _ = transformers.PreTrainedConfig.get_config_dict(name)
         if (kind := settings.get("model_type")) not in ARCHITECTURES:
             supported = ", ".join(dict.fromkeys(ARCHITECTURES.values()))
@@ -65,7 +65,7 @@ def load_config(name: str) -> Any:
 
 def load_source(name: str) -> Source:
     """The model of a name that `load_config` accepts. Weights are read from safetensors only."""
-    with _loading(name):
+    with loading(name):
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model, found = transformers.AutoModelForSequenceClassification.from_pretrained(
             name,
@@ -92,7 +92,8 @@ def load_source(name: str) -> Source:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def loading(name: str) -> Iterator[None]:
+    """Quiets transformers, and turns its errors into one line about the model `name`."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -101,4 +102,4 @@ def _loading(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # The errors of transformers and its readers share no base class.
         reason = str(error).strip().partition("\n")[0]
-        raise BadInput(f"cannot load {name}: {reason}") from error
+        raise BadInput(f"cannot load the model {name}: {reason}") from error

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -25,6 +25,7 @@ from comity.threads.layers import (
 )
 from comity.threads.model import ENCODER, LABELS, Design, Encoding, Label
 from comity_training.metrics import auc, bootstrap, macro_f1
+from comity_training.reports import markdown_table
 from comity_training.threads.labelled import LabelledThread
 from comity_training.threads.network import ConversationNetwork, fit_network
 
@@ -79,6 +80,22 @@ class Trained:
     design: Design
     network: ConversationNetwork
     predictions: Predictions
+
+
+def readable(
+    threads: Sequence[LabelledThread], encoding: Encoding, analyzer: Analyzer
+) -> list[LabelledThread]:
+    """What the service would give the model: no thread, and no vector, that was not assessed."""
+    texts = list({turn.text for thread in threads for turn in thread.turns})
+    results = analyzer.analyze(texts, ["tone"])["results"]
+    assessed = {text for text, result in zip(texts, results, strict=True) if result["assessed"]}
+    kept = []
+    for thread in threads:
+        if read := [turn for turn in thread.turns if turn.text in assessed]:
+            kept.append(replace(thread, turns=read) if encoding == "vectors" else thread)
+    if threads and not kept:
+        raise BadInput("no labelled thread has prose in a language that Comity reads")
+    return kept
 
 
 def encode(threads: Sequence[LabelledThread], encoding: Encoding, analyzer: Analyzer) -> Corpus:
@@ -146,20 +163,18 @@ def combination_predictions(corpus: Corpus, analyzer: Analyzer) -> Predictions:
 
 def table_of(corpus: Corpus, contenders: Mapping[str, Predictions]) -> str:
     """Each contender's figures on the held-out threads, in Markdown."""
-    lines = ["| Label | Threads | Model | AUC | Macro-F1 |", "|---|---|---|---|---|"]
+    rows = []
     all_targets = corpus.targets(corpus.part(held_out=True))
     for label, targets in zip(corpus.labels, all_targets.T, strict=True):
         known = ~np.isnan(targets)
         for name, predictions in contenders.items():
             truth, scores = targets[known], predictions[label][known]
-            figures = "too few threads of one class | "
+            figures: tuple[object, object] = "too few threads of one class", ""
             if len(set(truth)) == 2:
                 decisions = scores >= THRESHOLD
-                figures = (
-                    f"{bootstrap(auc, truth, scores)} | {bootstrap(macro_f1, truth, decisions)}"
-                )
-            lines.append(f"| {label} | {known.sum()} | {name} | {figures} |")
-    return "\n".join(lines)
+                figures = bootstrap(auc, truth, scores), bootstrap(macro_f1, truth, decisions)
+            rows.append((label, known.sum(), name, *figures))
+    return markdown_table(("Label", "Threads", "Model", "AUC", "Macro-F1"), rows)
 
 
 def _trainable_labels(threads: Sequence[LabelledThread]) -> list[Label]:

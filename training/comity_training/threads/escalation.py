@@ -22,7 +22,7 @@ from comity.threads.escalation import KIND, NAME, WEIGHTS, Forecast
 from comity.threads.scores import Analysed
 from comity_training.data.rows import Row
 from comity_training.folders import replacing
-from comity_training.threads.cards import render_card
+from comity_training.reports import render
 
 HEATED, CALM = SETS = ("ehsani", "calm_threads")
 HORIZON = 3
@@ -104,6 +104,6 @@ def export_forecast(
             thresholds={KIND: threshold},
             provenance={"data": list(SETS), "text_models": list(text_models)},
         )
-        card = render_card("escalation", manifest=manifest, figures=figures)
+        card = render("threads/templates/escalation.md.jinja", manifest=manifest, figures=figures)
         (folder / CARD).write_text(card, "utf-8")
     return manifest

@@ -11,7 +11,7 @@ from comity.artifacts import CARD, Manifest, find_model, write_manifest
 from comity.errors import BadArtifact
 from comity.threads.model import ENCODER, KIND, NAME, VOCABULARY, WEIGHTS, ConversationModel
 from comity_training.folders import replacing
-from comity_training.threads.cards import render_card
+from comity_training.reports import render
 from comity_training.threads.conversation import THRESHOLD, Corpus, Trained
 
 _TOLERANCE = 1e-3
@@ -45,7 +45,8 @@ def export_conversation(
             config=trained.design.model_dump(),
             provenance={"files": list(sources), "threads": len(corpus.part(held_out=False))},
         )
-        card = render_card(NAME, manifest=manifest, design=trained.design, table=table)
+        facts = {"manifest": manifest, "design": trained.design, "table": table}
+        card = render("threads/templates/conversation.md.jinja", **facts)
         (folder / CARD).write_text(card, "utf-8")
         _check_agreement(ConversationModel(folder), corpus, trained)
     return manifest

@@ -1,7 +1,7 @@
 """Measuring a conversation's three scores on heated and calm threads, as Markdown tables."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +11,7 @@ from comity.threads.combination import THRESHOLD, combine
 from comity.threads.escalation import Forecast
 from comity.threads.scores import grade_of
 from comity_training.metrics import auc, bootstrap
+from comity_training.reports import markdown_table
 from comity_training.threads.escalation import Scored, moments_of
 
 _LIKE_LENGTH = 1.25
@@ -60,7 +61,7 @@ def _whole_threads(
         f"How well each score tells {heated.sum()} heated threads from {(~heated).sum()} calm "
         "ones, and how many of each get its troubling label. Threads are of like length when their "
         "counts of messages differ by a quarter at most.",
-        _table(header, [*rows, ("The count of messages", *aucs(lengths), "", "")]),
+        markdown_table(header, [*rows, ("The count of messages", *aucs(lengths), "", "")]),
     ]
 
 
@@ -98,12 +99,9 @@ def _forecasts(threads: Sequence[Scored], forecast: Forecast, seed: int) -> list
     return [
         f"How well the {len(moments):,} forecasts, one after each message but a thread's last, "
         "foretell the next three messages.",
-        _table(("Forecast", "AUC, one is flagged", "AUC, people called one uncivil"), ranking),
+        markdown_table(
+            ("Forecast", "AUC, one is flagged", "AUC, people called one uncivil"), ranking
+        ),
         "A calibrated forecast is as high as the share of cases in which a flag follows.",
-        _table(("Forecasts", "Number", "Mean forecast", "A flag followed"), calibration),
+        markdown_table(("Forecasts", "Number", "Mean forecast", "A flag followed"), calibration),
     ]
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

@@ -33,8 +33,8 @@ def bots(
     from comity_training.bots.own import load_own_accounts
     from comity_training.bots.recipe import load_bot_recipe
     from comity_training.bots.sources import split_accounts
-    from comity_training.bots.writing import interval
     from comity_training.checkpoints import Checkpoints
+    from comity_training.reports import interval
     from comity_training.research.bimbas.study import run_study
 
     if own is None and (events or label_column):

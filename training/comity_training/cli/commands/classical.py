@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from comity.errors import BadInput
 from comity_training.cli import labelled
 
 
@@ -36,17 +37,18 @@ def classical(
     """Train a classical model on TF-IDF, calibrate it, and export it."""
     from comity_training.classical.export import train_and_export
     from comity_training.classical.recipe import load_classical_recipe
+    from comity_training.data.own import load_own
+    from comity_training.data.public import load_sets
 
     settings = load_classical_recipe(recipe, model)
-    sets = labelled.read_sets(
-        data,
-        own,
-        text_column=text_column,
-        label_column=label_column,
-        positive=positive,
-        group_column=group_column,
-        detector=settings.detector,
-    )
+    if data is None and own is None:
+        raise BadInput("give --data with the public sets, --own with your labelled file, or both")
+    sets = load_sets(data) if data else {}
+    if own:
+        columns = {"text_column": text_column, "label_column": label_column, "positive": positive}
+        sets["own"] = load_own(
+            own, **columns, group_column=group_column, detector=settings.detector
+        )
     manifest = train_and_export(settings, sets, output)
     print(f"Exported {manifest.version} to {output / settings.detector}.")
     print(f"Measure it with `comity-train evaluate {settings.detector} --models {output} ...`")

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,12 +13,6 @@ from comity.cli.running import EXIT_FLAGGED
 from comity.errors import BadInput
 from comity.model_store import models_folder
 from comity_training.cli import labelled
-
-if TYPE_CHECKING:
-    from comity_training.comparing.comparison import Comparison
-    from comity_training.comparing.texts import Text
-
-_NO_LABELS = "no label column was found"
 
 
 def register(app: typer.Typer) -> None:
@@ -55,8 +49,9 @@ def compare(
     Exits with 1 when the new model is clearly worse.
     """
     from comity.offline.files import open_output
-    from comity_training.comparing import comparison
-    from comity_training.comparing.readings import Reader, suite_cases
+    from comity_training.comparing import comparison, output
+    from comity_training.comparing.readings import read, suite_cases
+    from comity_training.comparing.texts import read_texts
 
     if detector not in DETECTORS:
         raise BadInput(f"{detector!r} is not a detector; choose from {', '.join(DETECTORS)}")
@@ -66,43 +61,15 @@ def compare(
     if find_model(name, folder).parent != folder:
         raise BadInput(f"{models} holds no {name} model")
     columns = {"label_column": label_column, "positive": positive, "group_column": group_column}
-    columns["detector"] = detector
-    texts = [] if own is None else _read_texts(own, text_column, columns, unlabelled)
-    readers = [Reader(detector, side, sensitivity) for side in (against, folder)]
-    old, new = (reader.read([one.text for one in texts]) for reader in readers)
+    texts = read_texts(own, detector, text_column, unlabelled, **columns) if own else []
+    new, old = (read(detector, side, texts, sensitivity) for side in (folder, against))
     found = comparison.compare(detector, texts, old, new)
-    print_comparison(found, as_json=as_json)
+    with open_output(None) as file:
+        print(json.dumps(output.as_json(found)) if as_json else output.as_text(found), file=file)
+    for warning in output.warnings(found):
+        print(f"warning: {warning}", file=sys.stderr)
     if report is not None:
-        from comity_training.comparing.page import render_page
-
         with open_output(report, [own] if own else []) as file:
-            file.write(render_page(found))
+            file.write(output.as_page(found))
     if found.faults:
         raise typer.Exit(EXIT_FLAGGED)
-
-
-def print_comparison(found: "Comparison", *, as_json: bool = False) -> None:
-    """The tables go to standard output, and the warnings to standard error."""
-    from comity.offline.files import open_output
-    from comity_training.comparing import tables
-
-    with open_output(None) as output:
-        print(json.dumps(tables.as_json(found)) if as_json else tables.as_text(found), file=output)
-    for warning in tables.warnings(found):
-        print(f"warning: {warning}", file=sys.stderr)
-
-
-def _read_texts(
-    own: Path, text_column: str | None, columns: dict[str, str | None], unlabelled: bool
-) -> list["Text"]:
-    from comity_training.comparing.texts import labelled_texts, unlabelled_texts
-
-    if not unlabelled:
-        try:
-            sets = labelled.read_sets(None, own, text_column=text_column, **columns)
-            return labelled_texts(sets["own"])
-        except BadInput as error:
-            if _NO_LABELS not in error.message or columns["positive"] is not None:
-                raise
-        print(f"note: {own}: {_NO_LABELS}, so accuracy is not measured", file=sys.stderr)
-    return unlabelled_texts(own, text_column)

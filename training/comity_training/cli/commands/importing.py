@@ -41,19 +41,11 @@ def import_classifier(
 
     With --own, your labels calibrate its score and set its threshold.
     """
+    from comity_training.data.own import load_own
     from comity_training.importing.pipeline import import_model
 
-    rows = None
-    if own is not None:
-        rows = labelled.read_sets(
-            None,
-            own,
-            text_column=text_column,
-            label_column=label_column,
-            positive=positive,
-            group_column=group_column,
-            detector=detector,
-        )["own"]
+    columns = {"text_column": text_column, "label_column": label_column, "positive": positive}
+    rows = load_own(own, **columns, group_column=group_column, detector=detector) if own else None
     manifest = import_model(model, detector, output, labels=label or (), maps=maps or (), own=rows)
     print(f"Imported {manifest.version} to {output / detector}.")
     print(f"See what it changes with `comity-train compare {detector} --models {output}`")

@@ -16,7 +16,9 @@ def register(app: typer.Typer) -> None:
 def paper(
     recipe: Annotated[
         str,
-        typer.Argument(help="incivility, incivility-cut, toxicr, toxicr-cut, or a .toml file."),
+        typer.Argument(
+            help="incivility, incivility-cut, toxicr, toxicr-cut, example, or a .toml file."
+        ),
     ],
     data: Annotated[Path, typer.Option(help="The folder that `fetch` filled.")] = Path("data"),
     output: Annotated[
@@ -57,7 +59,7 @@ def paper(
         for experiment in chosen:
             folder = output / experiment.name
             outcomes = runner.run(experiment)
-            typer.echo(f"{experiment.name} (in {folder})\n\n{write_report(outcomes, folder)}")
+            typer.echo(f"{experiment.name} (in {folder})\n\n{write_report(outcomes, folder)}\n")
             for kept in filter(None, (outcome.kept for outcome in outcomes)):
                 typer.echo(f"Kept a model for `comity-train import` in {kept}")
     except OSError as error:

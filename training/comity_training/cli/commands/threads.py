@@ -97,9 +97,11 @@ def fit(
     from comity_training.threads.labelled import labelled_threads
 
     found = read_threads(files, FileOptions(column, worksheet, day_first=day_first))
-    threads = labelled_threads(found, serving.read_bots(bot, bots_file))
-    print(f"{len(threads)} of {len(found)} threads are labelled.", file=sys.stderr)
+    labelled = labelled_threads(found, serving.read_bots(bot, bots_file))
     analyzer = Analyzer(models)
+    threads = conversation.readable(labelled, encoding, analyzer)
+    counts = f"{len(labelled)} are labelled, and {len(threads)} of those can be assessed"
+    print(f"Of {len(found)} threads, {counts}.", file=sys.stderr)
     corpus = conversation.encode(threads, encoding, analyzer)
     variants = {
         blind: conversation.train(corpus, role_blind=blind, epochs=epochs, seed=seed)
@@ -146,7 +148,7 @@ def escalation(
     """Fit the escalation forecast, and measure a conversation's three scores on fold 0."""
     from comity.detectors.analyzer import Analyzer
     from comity.heads import MAIN_HEAD
-    from comity_training.cli.labelled import read_sets
+    from comity_training.data.public import load_sets
     from comity_training.data.split import split_sets
     from comity_training.threads import escalation as training
     from comity_training.threads.figures import figures_of
@@ -154,7 +156,7 @@ def escalation(
     analyzer = Analyzer(models)
     versions = [analyzer.model(name).info["version"] for name in MAIN_HEAD]
     # All sets, since the split of each depends on what it shares with the others.
-    split = split_sets(read_sets(data, None))
+    split = split_sets(load_sets(data))
     validation, test = (
         training.score_threads([row for name in training.SETS for row in part[name]], analyzer)
         for part in (split.validation, split.test)

@@ -12,8 +12,8 @@ from comity_training.bots.recipe import BotRecipe
 from comity_training.bots.run import release, search
 from comity_training.bots.selection import Selection
 from comity_training.bots.sources import Data
-from comity_training.bots.writing import render
 from comity_training.checkpoints import Checkpoints
+from comity_training.reports import render
 from comity_training.research.bimbas.features import contrast, eliminate, permutation_importance
 from comity_training.research.bimbas.plots import plot_report
 
@@ -37,7 +37,7 @@ def run_study(recipe: BotRecipe, data: Data, output: Path, work: Path) -> dict[s
     served = BotModel(output / recipe.model)
     report["importance"] = _importance(served, chosen, data.test, recipe.shuffles)
     (work / "report.json").write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
-    page = render("research/bimbas/report.md.jinja", report)
+    page = render("research/bimbas/report.md.jinja", **report)
     (work / "report.md").write_text(page, encoding="utf-8")
     plot_report(report, work / "report.png")
     return report

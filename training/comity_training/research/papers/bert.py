@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from comity.errors import BadInput
 from comity_training.encoder.fit import best_device, save_atomically
+from comity_training.importing.source import loading
 from comity_training.metrics import nmcc
 from comity_training.research.papers import descent
 from comity_training.research.papers.corpus import Sample, label_names
@@ -143,13 +144,8 @@ _reader = lru_cache(maxsize=1)(_Reader)
 
 
 def _pretrained(kind: Any, base_model: str, **options: Any) -> Any:
-    # Otherwise each fold reports that the new head has no pretrained weights.
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
+    with loading(base_model):
         return kind.from_pretrained(base_model, **options)
-    except (OSError, ValueError) as error:
-        raise BadInput(f"cannot load the model {base_model!r}: {error}") from error
 
 
 def _fresh(task: Task) -> _Classifier:

@@ -83,7 +83,7 @@ class Network(Schedule):
 
 
 class Experiment(Table):
-    """The keys are described in docs/research/recipes.md."""
+    """The keys are described in recipes/papers/example.toml."""
 
     name: str = Field(pattern=r"^\w[\w-]*$")
     paper: Literal["incivility", "toxicr"]

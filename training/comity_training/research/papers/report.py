@@ -2,13 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from comity_training import metrics
+from comity_training.reports import markdown_table
 from comity_training.research.papers.corpus import OTHER_PLATFORM
 from comity_training.research.papers.plots import plot_scores, plot_tone_features
 from comity_training.research.papers.running import Fold, Outcome
@@ -37,9 +38,9 @@ def write_report(outcomes: Sequence[Outcome], folder: Path) -> str:
     page = scores = _score_table(results, headline)
     if by_feature := [result for result in results if result["tone_features"]]:
         plot_tone_features(by_feature, folder / "tone-features.png")
-        page += "\nShare of sentences misclassified, by tone feature:\n\n"
+        page += "\n\nShare of sentences misclassified, by tone feature:\n\n"
         page += _tone_feature_table(by_feature)
-    (folder / "results.md").write_text(f"# {experiment.name}\n\n{page}", encoding="utf-8")
+    (folder / "results.md").write_text(f"# {experiment.name}\n\n{page}\n", encoding="utf-8")
     return scores
 
 
@@ -103,7 +104,9 @@ def _score_table(results: Sequence[dict[str, Any]], headline: str) -> str:
         row += [metrics.Estimate(scores[name], *intervals[name]) for name in (headline, "nmcc")]
         row += [f"{scores[name]:.3f}" for name in plain]
         rows.append(row + ([f"{result['change'][headline]:+.3f}"] if "change" in result else []))
-    return _table(header + ([f"change in {headline}"] if "change" in results[0] else []), rows)
+    return markdown_table(
+        header + ([f"change in {headline}"] if "change" in results[0] else []), rows
+    )
 
 
 def _tone_feature_table(results: Sequence[dict[str, Any]]) -> str:
@@ -113,9 +116,4 @@ def _tone_feature_table(results: Sequence[dict[str, Any]]) -> str:
         found = result["tone_features"]
         shares = [f"{found[f]['misclassified']:.0%}" if f in found else "" for f in features]
         rows.append([result["set"], result["method"], result["protocol"], *shares])
-    return _table(["set", "method", "protocol", *features], rows)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+    return markdown_table(["set", "method", "protocol", *features], rows)

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -14,7 +13,7 @@ from tqdm import tqdm
 from comity.errors import BadInput
 from comity_training.checkpoints import Checkpoints
 from comity_training.metrics import nmcc
-from comity_training.research.papers import incivility_text, toxicr_text
+from comity_training.research.papers import bert, incivility_text, neural, tfidf, toxicr_text
 from comity_training.research.papers.corpus import (
     OTHER_PLATFORM,
     Sample,
@@ -23,11 +22,12 @@ from comity_training.research.papers.corpus import (
     without_twins,
 )
 from comity_training.research.papers.recipe import NETWORKS, Condition, Experiment
-from comity_training.research.papers.task import Choice, Method, Settings, Task, labels_of
+from comity_training.research.papers.task import Choice, Settings, Task, labels_of
+from comity_training.research.papers.vectors import TRAINERS
 from comity_training.research.papers.wordnet import installed_wordnet
 
 _WITH_PREVIOUS = ("kernel_tone", "kernel_sentences", "github_sentences")
-_MADE_HERE = ("", "word2vec", "glove", "fasttext")
+_MADE_HERE = ("", *TRAINERS)
 _KEPT_MARK = ".journal"
 
 
@@ -91,9 +91,7 @@ class Runner:
         if experiment.eda:
             installed_wordnet()
         if "bert" in experiment.models:
-            from comity_training.research.papers.bert import check_model
-
-            check_model(experiment.bert)
+            bert.check_model(experiment.bert)
         if experiment.settings_from:
             self.check(self._experiments[experiment.settings_from])
 
@@ -218,9 +216,7 @@ def _run_fold(
     task: Task, test: list[Sample], everything: list[Sample], source: Outcome | None
 ) -> tuple[Choice, list[float]]:
     model = task.condition.model
-    # Imported late, so that the classical models start without PyTorch.
-    module = "bert" if model == "bert" else "neural" if model in NETWORKS else "tfidf"
-    method = cast(Method, import_module(f"comity_training.research.papers.{module}"))
+    method = bert if model == "bert" else neural if model in NETWORKS else tfidf
     if source and task.condition.experiment.cross_platform:
         choice = Choice(usual_settings(source.folds))
     elif source:

@@ -1,9 +1,13 @@
-"""What a method is given for one fold, and what every method does with it."""
+"""What a method is given for one fold.
+
+A method is a module with two functions. `choose` searches for settings within the training rows.
+`margins` trains, and gives each test row a number that is above 0 for the positive class.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,16 +59,6 @@ class Task:
         indexes = np.arange(len(samples))[:, None]
         kept, _ = balance(indexes, labels_of(samples), self.condition.balancing, self.seed)
         return [samples[index] for index in kept[:, 0]]
-
-
-class Method(Protocol):
-    """A module that trains one kind of model."""
-
-    def choose(self, task: Task) -> Choice:
-        """Search for settings within the training rows."""
-
-    def margins(self, task: Task, settings: Settings, test: Sequence[Sample]) -> NDArray[Any]:
-        """Train, and give each test row a number that is above 0 for the positive class."""
 
 
 def labels_of(samples: Sequence[Sample]) -> NDArray[np.int64]:

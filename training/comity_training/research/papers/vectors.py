@@ -1,7 +1,7 @@
 """Word vectors: read from a file, or trained as word2vec, GloVe or fastText."""
 
 import gzip
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -17,6 +17,7 @@ from comity.errors import BadInput, ComityError
 Vectors = Mapping[str, NDArray[np.float32]]
 Words = tuple[str, ...]
 
+TRAINERS = ("word2vec", "glove", "fasttext")
 _WINDOW = 5
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _GLOVE_BATCH = 4096
@@ -71,25 +72,23 @@ def _gensim_models() -> Any:
         ) from error
 
 
-def _gensim(
-    kind: str,
-    texts: tuple[Words, ...],
-    vocabulary: Words,
-    dimensions: int,
-    epochs: int,
-    seed: int,
-    **options: int,
+@lru_cache(maxsize=4)
+def train_vectors(
+    kind: str, texts: tuple[Words, ...], vocabulary: Words, dimensions: int, epochs: int, seed: int
 ) -> Vectors:
-    # More than one worker would make the result depend on timing.
-    model = getattr(_gensim_models(), kind)(
+    """Vectors for the words of `vocabulary`, learned from `texts` by one of `TRAINERS`."""
+    if kind == "glove":
+        return _glove(texts, vocabulary, dimensions, epochs, seed)
+    models = _gensim_models()
+    skip_gram, subwords = partial(models.Word2Vec, sg=1), partial(models.FastText, bucket=100_000)
+    model = (skip_gram if kind == "word2vec" else subwords)(
         [list(words) for words in texts],
         vector_size=dimensions,
         window=_WINDOW,
         min_count=2,
         epochs=epochs,
         seed=seed,
-        workers=1,
-        **options,
+        workers=1,  # More would make the result depend on timing.
     )
     return {word: model.wv[word] for word in vocabulary if word in model.wv}
 
@@ -129,18 +128,3 @@ def _co_occurrences(texts: tuple[Words, ...], vocabulary: Words) -> Any:
         pairs = pairs[:, pairs.min(0) >= 0]
         counts += sparse.csr_matrix((np.full(pairs.shape[1], 1 / distance), pairs), counts.shape)
     return (counts + counts.T).tocoo()
-
-
-TRAINERS: dict[str, Callable[..., Vectors]] = {
-    "word2vec": partial(_gensim, "Word2Vec", sg=1),
-    "glove": _glove,
-    "fasttext": partial(_gensim, "FastText", bucket=100_000),
-}
-
-
-@lru_cache(maxsize=4)
-def train_vectors(
-    kind: str, texts: tuple[Words, ...], vocabulary: Words, dimensions: int, epochs: int, seed: int
-) -> Vectors:
-    """Vectors for the words of `vocabulary`, learned from `texts` by one of `TRAINERS`."""
-    return TRAINERS[kind](texts, vocabulary, dimensions, epochs, seed)

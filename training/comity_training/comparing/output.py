@@ -1,4 +1,4 @@
-"""A comparison in words and tables, which the terminal and the page share, and as JSON."""
+"""A comparison for the terminal, as one HTML page, and as JSON."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 from comity.api.detectors import DETECTORS
 from comity.offline.files import printable
+from comity_training.comparing import plots
 from comity_training.comparing.comparison import Comparison, Difference, Kind
-
-_PRINTED_CHANGES = 10
-_PRINTED_CHARACTERS = 80
+from comity_training.reports import render
 
 
 class Table(NamedTuple):
@@ -32,6 +31,8 @@ def overview(comparison: Comparison) -> Table:
         ("Comments a second", *speeds, ratio),
     ]
     title = comparison.detector + (f", on {count:,} row{'s' * (count > 1)}" if count else "")
+    if comparison.not_assessed:
+        title += f", and without {comparison.not_assessed:,} that could not be assessed"
     return Table(title, ("Measure", "Old", "New", "Change (95% interval)"), rows)
 
 
@@ -87,10 +88,25 @@ def conclusion(comparison: Comparison) -> str:
 
 def as_text(comparison: Comparison) -> str:
     """Markdown tables whose columns line up in a terminal, and the conclusion."""
-    changed = changed_rows(comparison, _PRINTED_CHANGES, _PRINTED_CHARACTERS)
+    changed = changed_rows(comparison, most=10, characters=80)
     tables = [table for table in (overview(comparison), behaviour(comparison)) if table.rows]
     tables += [changed] if comparison.texts else []
     return "\n\n".join([*("\n".join(_lines(table)) for table in tables), conclusion(comparison)])
+
+
+def as_page(comparison: Comparison) -> str:
+    """The page has no script and loads nothing."""
+    return render(
+        "comparing/templates/page.html.jinja",
+        comparison=comparison,
+        conclusion=conclusion(comparison),
+        warnings=warnings(comparison),
+        overview=overview(comparison),
+        behaviour=behaviour(comparison),
+        changes=changed_rows(comparison, most=500, characters=1000),
+        file_plots=plots.file_plots(comparison),
+        suite_plots=plots.suite_plots(comparison),
+    )
 
 
 def as_json(comparison: Comparison) -> dict[str, Any]:
@@ -104,6 +120,7 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
     return {
         "detector": comparison.detector,
         "rows": len(comparison.texts),
+        "not_assessed": comparison.not_assessed,
         **{
             side: {key: getattr(one, key) for key in ("version", "threshold", "texts_per_s")}
             for side, one in (("old", comparison.old), ("new", comparison.new))
