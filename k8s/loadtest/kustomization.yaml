@@ -5,4 +5,4 @@ resources:
   - job.yaml
 images:
   - name: comity
-    newTag: 0.1.0
+    newTag: 0.2.0

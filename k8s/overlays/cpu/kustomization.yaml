@@ -5,7 +5,7 @@ resources:
   - ../../base
 images:
   - name: comity
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: comity-settings
     namespace: comity

@@ -5,7 +5,7 @@ resources:
   - ../cpu
 images:
   - name: comity-cuda
-    newTag: 0.1.0
+    newTag: 0.2.0
 patches:
   - path: cuda.yaml
     target:

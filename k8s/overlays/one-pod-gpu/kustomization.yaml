@@ -5,6 +5,6 @@ resources:
   - ../one-pod
 images:
   - name: comity-cuda
-    newTag: 0.1.0
+    newTag: 0.2.0
 patches:
   - path: cuda.yaml

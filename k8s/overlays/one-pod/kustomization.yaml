@@ -7,7 +7,7 @@ resources:
   - ../../base/gateway
 images:
   - name: comity
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: comity-settings
     behavior: merge
