@@ -3,21 +3,25 @@ WORKERS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 SOURCE := comity training/comity_training runners service.py benchmarks
+# PyTorch gets one thread, or the workers' threads would spin while they wait for each other.
+PYTEST := OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH" \
+  COMITY_WEBHOOK_EXAMPLES="$(CURDIR)/.tools/node_modules/@octokit/webhooks-examples" \
+  $(BIN)/pytest -q --numprocesses $(WORKERS) --dist loadfile
 
 # Installing skips compilation, so without this every start would compile every library.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: serve test lint image-test benchmark
+.PHONY: serve check test lint image-test benchmark
 
 serve: .venv/.serving
 	$(BIN)/comity serve $(ARGS)
 
+check: lint
+	$(PYTEST) --quick $(ARGS)
+
 # Tests that need a missing program (Chromium, npm, micromamba, PostgreSQL) skip and say so.
-# PyTorch gets one thread, or the workers' threads would spin while they wait for each other.
 test: .venv/.developing .tools/.installed
-	OMP_NUM_THREADS=1 PATH="$(CURDIR)/$(BIN):$$PATH" \
-	COMITY_WEBHOOK_EXAMPLES="$(CURDIR)/.tools/node_modules/@octokit/webhooks-examples" \
-	$(BIN)/pytest -q -rfEs --numprocesses $(WORKERS) --dist loadfile $(ARGS)
+	$(PYTEST) -rfEs $(ARGS)
 
 lint: .venv/.developing
 	$(BIN)/ruff check .

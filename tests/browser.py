@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 import pytest
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 _QUIET = [
     "--disable-background-networking",
@@ -30,6 +29,8 @@ def find_chromium():
 
 @contextmanager
 def headless_chromium():
+    from playwright.sync_api import sync_playwright  # Only now, for `pytest --quick`.
+
     executable = find_chromium()
     if executable is None:
         pytest.skip("Chromium is not on PATH, and COMITY_CHROMIUM does not name it")

@@ -5,7 +5,7 @@ from hypothesis import settings
 
 import comity  # noqa: F401  Switches telemetry off before any test loads a library.
 
-pytest_plugins = ["tests.browser", "tests.servers"]
+pytest_plugins = ["tests.browser", "tests.quick", "tests.servers"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100)
 settings.load_profile("seeded")
