@@ -6,11 +6,14 @@ import subprocess
 import sys
 import tomllib
 from contextlib import suppress
+from importlib.metadata import distributions
 
 import httpx
 import pytest
 import yaml
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from tests.servers import PATIENCE_S, free_port, running_service, started_service, wait_until
 from tests.service.bento import CHECKOUT, bento, build_bento, workers_of  # noqa: F401
@@ -105,6 +108,23 @@ def test_the_bento_stops_on_a_damaged_model(image_command, tmp_path):
     with started_service(env, command=image_command, cwd=tmp_path) as service:
         assert service.process.wait(PATIENCE_S) != 0
         assert "model 'tone'" in service.log()
+
+
+def test_the_constraints_can_be_installed_on_the_oldest_python():
+    oldest = {"python_full_version": PROJECT["requires-python"].removeprefix(">=") + ".0"}
+    pins = map(Requirement, (CHECKOUT / "constraints.txt").read_text().splitlines()[1:])
+    pinned = {
+        (canonicalize_name(pin.name), str(pin.specifier))
+        for pin in pins
+        if not pin.marker or pin.marker.evaluate(oldest)
+    }
+    needs = {
+        one.name: SpecifierSet(one.metadata.get("Requires-Python", ""))
+        for one in distributions()
+        if (canonicalize_name(one.name), f"=={one.version}") in pinned
+    }
+    assert len(needs) > 100
+    assert [name for name in needs if oldest["python_full_version"] not in needs[name]] == []
 
 
 def test_the_bentofile_has_the_projects_dependencies():
