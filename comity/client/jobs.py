@@ -4,9 +4,9 @@ All of a job is checked before any of it is sent, so a bad last item wastes no w
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import PydanticSerializationError, to_json
@@ -16,14 +16,13 @@ from comity.api.accounts import Account
 from comity.api.models import joined_versions
 from comity.api.threads import Thread
 from comity.api.validation import describe
-from comity.errors import BadInput, ComityError, TooLarge, Unavailable
+from comity.errors import BadInput, TooLarge, Unavailable
 
-AccountLike: TypeAlias = str | Account | Mapping[str, Any]
-ThreadLike: TypeAlias = Thread | Mapping[str, Any]
 _Model = TypeVar("_Model", bound=BaseModel)
 
 # An account that GitHub must be asked about takes up to four calls, within one deadline.
 _LOOKUPS_A_REQUEST = 20
+_OPTIONS_THAT_ARE_LISTS = ("detectors", "bots")
 
 
 class _Item(NamedTuple):
@@ -33,147 +32,106 @@ class _Item(NamedTuple):
     text_bytes: int = 0
 
 
-class Part(NamedTuple):
-    """One request's body, and the items of the job that it holds."""
-
-    body: bytes
-    start: int
-    size: int
-
-
-@dataclass(frozen=True)
 class Job:
-    """The items of one call, under the request's key `field`."""
+    """The items of one call, under the request's key `field`. Options that are None are not sent.
 
-    path: str
-    field: str
-    items: Sequence[_Item]
-    options: Mapping[str, Any]
+    Send each of `requests`, and `add` its answer before taking the next.
+    """
 
-    def parts(self) -> Iterator[Part]:
-        """The requests, in order. An empty job has one, whose answer names the models."""
-        options = {name: value for name, value in self.options.items() if value is not None}
-        opening = _to_json("the options", {**options, self.field: []}).removesuffix(b"]}")
-        room = limits.MAX_BODY_BYTES - len(opening) - 2
-        for index, item in enumerate(self.items):
-            if len(item.json) >= room:
-                raise TooLarge(
-                    f"{self.field}[{index}] has {len(item.json):,} bytes as JSON; "
-                    f"the limit on a request is {limits.MAX_BODY_BYTES:,}",
-                    code="body_too_large",
-                )
+    def __init__(
+        self, path: str, field: str, items: Iterable[Any], options: Mapping[str, Any]
+    ) -> None:
+        self.path, self._field, self._given, self._options = path, field, items, options
+        self._sent = 0
+        self.answer: dict[str, Any] = {"results": [], "models": {}}
 
-        def part(start: int, end: int) -> Part:
-            items = b",".join(item.json for item in self.items[start:end])
-            return Part(opening + items + b"]}", start, end - start)
+    def requests(self) -> Iterator[bytes]:
+        """Their bodies, in order. An empty job has one, whose answer names the models."""
+        options = {
+            name: _listed(name, value) if name in _OPTIONS_THAT_ARE_LISTS else value
+            for name, value in self._options.items()
+            if value is not None
+        }
+        opening = _to_json("the options", {**options, self._field: []}).removesuffix(b"]}")
+        for part in _parts(self._field, self._given, limits.MAX_BODY_BYTES - len(opening) - 2):
+            self._sent += len(part)
+            yield opening + b",".join(part) + b"]}"
 
-        start = weight = text_bytes = body_bytes = 0
-        for index, item in enumerate(self.items):
-            if (
-                weight + item.weight > limits.MAX_ITEMS
-                or text_bytes + item.text_bytes > limits.MAX_REQUEST_TEXT_BYTES
-                or body_bytes + len(item.json) > room
-            ):
-                yield part(start, index)
-                start, weight, text_bytes, body_bytes = index, 0, 0, 0
-            weight += item.weight
-            text_bytes += item.text_bytes
-            body_bytes += len(item.json) + 1
-        yield part(start, len(self.items))
-
-    def renumbered(self, error: ComityError, part: Part) -> ComityError:
-        """The service's error about a part, with its indexes counted over the whole job."""
-        message = re.sub(
-            rf"(?<![\w.]){self.field}\[(\d+)\]",
-            lambda found: f"{self.field}[{int(found[1]) + part.start}]",
-            error.message,
-        )
-        return type(error)(message, code=error.code)
-
-
-class Answers:
-    """The answers to a job's parts, joined."""
-
-    def __init__(self) -> None:
-        self._results: list[Any] = []
-        self._models: dict[str, str] = {}
-
-    def add(self, answer: Mapping[str, Any], part: Part) -> None:
-        results = answer.get("results")
-        if not isinstance(results, list) or len(results) != part.size:
+    def add(self, answer: Mapping[str, Any]) -> None:
+        """A model that was replaced during the job gets all its versions, separated by commas."""
+        results, so_far = answer.get("results"), self.answer["results"]
+        if not isinstance(results, list) or len(so_far) + len(results) != self._sent:
             raise Unavailable("the answer does not hold one result for each item that was sent")
-        self._results += results
-        self._models = joined_versions([self._models, answer["models"]])
+        so_far.extend(results)
+        self.answer["models"] = joined_versions([self.answer["models"], answer["models"]])
 
-    def joined(self) -> Any:
-        """A model that was replaced during the job has all its versions, separated by commas."""
-        return {"results": self._results, "models": self._models}
-
-
-def texts_job(
-    route: str,
-    texts: Iterable[str],
-    thresholds: Mapping[str, float] | None,
-    sensitivity: str | None = None,
-    language: str | None = None,
-    detectors: Iterable[str] | None = None,
-    tone_step: bool | None = None,
-) -> Job:
-    """A call of `/v1/analyze` or of a single detector's route."""
-    items = []
-    for index, text in enumerate(_listed("texts", texts)):
-        if not isinstance(text, str):
-            raise BadInput(f"texts[{index}] is a {type(text).__name__}, not a string")
-        size = limits.text_bytes(f"texts[{index}]", text)
-        items.append(_Item(to_json(text), text_bytes=size))
-    options = {
-        "detectors": None if detectors is None else _listed("detectors", detectors),
-        "thresholds": dict(thresholds) if thresholds else None,
-        "sensitivity": sensitivity,
-        "language": language,
-        "tone_step": tone_step,
-    }
-    return Job(f"v1/{route}", "texts", items, options)
-
-
-def bots_job(accounts: Iterable[AccountLike], options: Mapping[str, Any]) -> Job:
-    """A call of `/v1/bots`. A string stands for an account with that login."""
-    items = []
-    for index, given in enumerate(_listed("accounts", accounts)):
-        content = {"login": given} if isinstance(given, str) else given
-        account = _validated(Account, content, "accounts", index)
-        is_lookup = account.events is None and account.features is None
-        weight = limits.MAX_ITEMS // _LOOKUPS_A_REQUEST if is_lookup else 1
-        items.append(_Item(_to_json(f"accounts[{index}]", account), weight))
-    return Job("v1/bots", "accounts", items, options)
-
-
-def threads_job(
-    threads: Iterable[ThreadLike],
-    bots: Iterable[str],
-    thresholds: Mapping[str, float] | None,
-    sensitivity: str | None = None,
-    language: str | None = None,
-) -> Job:
-    """A call of `/v1/threads`. A thread is judged as a whole, so it is never cut."""
-    items = []
-    for index, given in enumerate(_listed("threads", threads)):
-        thread, name = _validated(Thread, given, "threads", index), f"threads[{index}]"
-        sizes = thread.text_sizes(name)
-        limits.check_count(f"{name}.messages", sizes)
-        size = sum(sizes)
-        if size > limits.MAX_REQUEST_TEXT_BYTES:
-            raise TooLarge(
-                f"{name} has {size:,} bytes of text; the limit is {limits.MAX_REQUEST_TEXT_BYTES:,}"
+    @contextmanager
+    def numbering_errors(self) -> Iterator[None]:
+        """Count the indexes in the service's error about a request over the whole job."""
+        try:
+            yield
+        except (BadInput, TooLarge) as error:
+            message = re.sub(
+                rf"(?<![\w.]){self._field}\[(\d+)\]",
+                lambda found: f"{self._field}[{int(found[1]) + len(self.answer['results'])}]",
+                error.message,
             )
-        items.append(_Item(_to_json(name, thread), max(len(sizes), 1), size))
-    options = {
-        "bots": _listed("bots", bots) or None,
-        "thresholds": dict(thresholds) if thresholds else None,
-        "sensitivity": sensitivity,
-        "language": language,
-    }
-    return Job("v1/threads", "threads", items, options)
+            raise type(error)(message, code=error.code) from None
+
+
+def _parts(field: str, given: Iterable[Any], room: int) -> list[list[bytes]]:
+    """The items as JSON, in runs that each fit a request with `room` bytes for them."""
+    encode = {"texts": _text, "accounts": _account, "threads": _thread}[field]
+    parts: list[list[bytes]] = [[]]
+    weight = text_bytes = body_bytes = 0
+    for index, content in enumerate(_listed(field, given)):
+        item = encode(index, content)
+        if len(item.json) >= room:
+            raise TooLarge(
+                f"{field}[{index}] has {len(item.json):,} bytes as JSON; "
+                f"the limit on a request is {limits.MAX_BODY_BYTES:,}",
+                code="body_too_large",
+            )
+        if (
+            weight + item.weight > limits.MAX_ITEMS
+            or text_bytes + item.text_bytes > limits.MAX_REQUEST_TEXT_BYTES
+            or body_bytes + len(item.json) > room
+        ):
+            parts.append([])
+            weight = text_bytes = body_bytes = 0
+        parts[-1].append(item.json)
+        weight += item.weight
+        text_bytes += item.text_bytes
+        body_bytes += len(item.json) + 1
+    return parts
+
+
+def _text(index: int, text: Any) -> _Item:
+    if not isinstance(text, str):
+        raise BadInput(f"texts[{index}] is a {type(text).__name__}, not a string")
+    size = limits.text_bytes(f"texts[{index}]", text)
+    return _Item(to_json(text), text_bytes=size)
+
+
+def _account(index: int, given: Any) -> _Item:
+    """A string stands for an account with that login."""
+    content = {"login": given} if isinstance(given, str) else given
+    account = _validated(Account, content, "accounts", index)
+    is_lookup = account.events is None and account.features is None
+    weight = limits.MAX_ITEMS // _LOOKUPS_A_REQUEST if is_lookup else 1
+    return _Item(_to_json(f"accounts[{index}]", account), weight)
+
+
+def _thread(index: int, given: Any) -> _Item:
+    """A thread is judged as a whole, so it is never cut."""
+    thread, name = _validated(Thread, given, "threads", index), f"threads[{index}]"
+    sizes = thread.text_sizes(name)
+    limits.check_count(f"{name}.messages", sizes)
+    if (size := sum(sizes)) > limits.MAX_REQUEST_TEXT_BYTES:
+        raise TooLarge(
+            f"{name} has {size:,} bytes of text; the limit is {limits.MAX_REQUEST_TEXT_BYTES:,}"
+        )
+    return _Item(_to_json(name, thread), max(len(sizes), 1), size)
 
 
 def _listed(field: str, items: Iterable[Any]) -> list[Any]:

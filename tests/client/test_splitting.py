@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from comity.api import limits
-from comity.client import jobs
+from comity.client.jobs import Job
 from comity.errors import BadInput, TooLarge, Unavailable
 from tests.client.stand_in import Reply, refusal
 
@@ -26,7 +26,7 @@ def test_a_large_job_is_sent_in_parts_and_answered_in_order(connect, stand_in):
 @given(st.lists(st.tuples(st.sampled_from("a😀\0"), st.sampled_from([0, 1, 65_536])), max_size=12))
 def test_every_part_is_within_the_limits_and_none_is_lost(runs):
     texts = [character * count for character, count in runs]
-    parts = [json.loads(part.body)["texts"] for part in jobs.texts_job("tone", texts, {}).parts()]
+    parts = [json.loads(body)["texts"] for body in Job("v1/tone", "texts", texts, {}).requests()]
     for part in parts:
         limits.check_texts(part)
     assert [text for part in parts for text in part] == texts
