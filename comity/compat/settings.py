@@ -19,13 +19,9 @@ class CompatSettings(BaseSettings):
 
     @field_validator("perspective_origins", mode="before")
     @classmethod
-    def _split(cls, value: Any) -> Any:
-        return value.lower().replace(",", " ").split() if isinstance(value, str) else value
-
-    @field_validator("perspective_origins")
-    @classmethod
-    def _as_browsers_write_them(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(map(_origin, origins))
+    def _as_browsers_write_them(cls, value: Any) -> Any:
+        listed = value.lower().replace(",", " ").split() if isinstance(value, str) else value
+        return tuple(map(_origin, listed))
 
 
 def _origin(address: str) -> str:

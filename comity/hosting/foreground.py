@@ -15,7 +15,6 @@ from comity.errors import BadInput, ComityError
 from comity.hosting.children import READY
 from comity.hosting.http_server import IDLE_S, DrainingServer
 from comity.hosting.listening import bind
-from comity.hosting.preflight import check_listening, check_names
 from comity.inference.gpu_health import exit_when_gpu_fails
 from comity.serving.logs import configure_logging
 from comity.serving.settings import Settings
@@ -26,18 +25,12 @@ _TRIAL_SETTINGS = {"host": "127.0.0.1", "grpc_port": 0, "processes": False, "log
 
 def serve(service: Any, settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl+C, then drain. A `ComityError` says why it cannot start."""
-    configure_logging(settings)
-    check_names(settings)
-    check_listening(settings)
     with bind(settings.host, settings.port, "--port") as listener:
         _run(service, settings, listener, lambda _: None)
 
 
 def start_and_stop(service: Any, settings: Settings) -> None:
     """Raise the `ComityError` that would keep the service from starting, if there is one."""
-    configure_logging(settings)
-    check_names(settings)
-    check_listening(settings)
     settings = settings.model_copy(update=_TRIAL_SETTINGS)
     configure_logging(settings)
 

@@ -57,7 +57,7 @@ class Connection(HttpToolsProtocol):
         super().data_received(data)
         if self._bytes_without_progress > _MAX_HEAD_BYTES:
             reason = f"the URL and headers are over the limit of {_MAX_HEAD_BYTES:,} bytes"
-            self._refuse(431, TooLarge(reason, code="headers_too_large"))
+            self._refuse(TooLarge(reason, code="headers_too_large", status=431))
         elif not self._is_complete:
             self._start_clock()
 
@@ -75,7 +75,7 @@ class Connection(HttpToolsProtocol):
         super().on_message_complete()
 
     def send_400_response(self, msg: str) -> None:
-        self._refuse(400, BadInput("this is not HTTP/1.1; gRPC has a port of its own"))
+        self._refuse(BadInput("this is not HTTP/1.1; gRPC has a port of its own"))
 
     def _start_clock(self) -> None:
         if self._closing is None:
@@ -86,10 +86,10 @@ class Connection(HttpToolsProtocol):
             self._closing.cancel()
             self._closing = None
 
-    def _refuse(self, status: int, error: ComityError) -> None:
+    def _refuse(self, error: ComityError) -> None:
         if self._socket.is_closing():
             return
-        body = error_body(error)
+        status, body = error.status, error_body(error)
         head = (
             f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\ncontent-type: application/json\r\n"
             f"content-length: {len(body)}\r\nconnection: close\r\n\r\n"

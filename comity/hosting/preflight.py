@@ -11,6 +11,7 @@ from comity.configuration import variables
 from comity.errors import BadInput
 from comity.hosting.children import IMPORT_ROOT
 from comity.hosting.listening import bind, is_public_host, tls_context
+from comity.serving.logs import configure_logging
 from comity.serving.settings import Settings
 
 # Kubernetes makes these from the names of Services, and the rest are for Comity's clients.
@@ -19,6 +20,13 @@ _LOCATION = re.compile(r"_(URL|URI|PATH|DIR|FILE)$")
 
 _log = logging.getLogger(__name__)
 _tried: set[str | None] = set()
+
+
+def check(settings: Settings) -> None:
+    """Raise `BadInput` for what can be found wrong before any model is loaded."""
+    configure_logging(settings)
+    check_names(settings)
+    check_listening(settings)
 
 
 def check_names(settings: Settings) -> None:

@@ -13,21 +13,21 @@ import bentoml
 from comity.hosting import bentoml_internals, preflight
 from comity.hosting.children import child_runners
 from comity.hosting.fast_path import OFF_LOOPBACK, Endpoints
-from comity.hosting.listening import address_of, bind, is_public_host, tls_context
+from comity.hosting.listening import address_of, bind, is_public, tls_context
 from comity.http.app import create_app
 from comity.http.runner_app import RunnerApp
 from comity.open_files import raise_open_file_limit
 from comity.rpc.server import GrpcServer
 from comity.serving.batching import BatchingRunner
 from comity.serving.context import RunnerContext
-from comity.serving.gateway import Gateway
+from comity.serving.gateway import Gateway, Runner
 from comity.serving.keys import KeyRing
 from comity.serving.logs import configure_logging
 from comity.serving.metrics import Metrics
 from comity.serving.monitoring import Monitoring
 from comity.serving.operations import Operation
 from comity.serving.remote import RemoteRunner
-from comity.serving.runner import LocalRunner, Runner
+from comity.serving.runner import LocalRunner
 from comity.serving.settings import RUNNERS, Settings, load_settings
 from comity.serving.tracing import Tracing
 
@@ -118,13 +118,13 @@ class GatewayService(_Service):
         stack.callback(monitoring.tracing.close)
         runners = await self._open_runners(settings, monitoring, stack)
         self.gateway = Gateway(settings, runners, monitoring)
-        if is_public_host(settings.host):
+        listener = stack.enter_context(bind(settings.host, settings.grpc_port, "--grpc-port"))
+        if is_public(listener):
             self.gateway.close_to_strangers(OFF_LOOPBACK)
         operations, schema = bentoml_internals.operations(self), bentoml_internals.schema(self)
         app = create_app(self.gateway, operations, schema, bentoml_internals.SWAGGER_UI)
         await stack.enter_async_context(app.lifespan())
         grpc = GrpcServer(self.gateway, operations)
-        listener = stack.enter_context(bind(settings.host, settings.grpc_port, "--grpc-port"))
         grpc_address = address_of(listener)
         await grpc.start(listener, tls_context(settings))
         stack.push_async_callback(grpc.stop)

@@ -26,7 +26,7 @@ from comity.http.refusals import RecentRefusals, kind_of
 from comity.serving.callers import current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
-from comity.serving.logs import choose_request_id, request_id
+from comity.serving.logs import begin_request
 from comity.serving.operations import Operation
 
 _ROUTING_CODES = {404: "not_found", 405: "method_not_allowed"}
@@ -52,7 +52,7 @@ class GatewayApp:
         self._operations = {operation.path: operation for operation in operations}
         self._refusals = RecentRefusals()
         for path in self._operations:
-            self._monitoring.requests.expect(path, "http")
+            self._monitoring.expect(path, "http")
 
     def lifespan(self) -> AbstractAsyncContextManager[Any]:
         """Start and stop whatever the mounted routes need."""
@@ -105,13 +105,11 @@ class GatewayApp:
         path, caller = scope["path"], self._gateway.caller_with(key)
         if b"expect" in headers or kind_of(path, caller, size) not in self._refusals:
             return False
-        request_id.set(
-            own_id := choose_request_id(headers.get(b"x-request-id", b"").decode("latin-1"))
-        )
+        own_id = begin_request(headers.get(b"x-request-id", b"").decode("latin-1"), caller)
         own = [*_FLOODED_HEADERS, (b"x-request-id", own_id.encode())]
         await send({"type": "http.response.start", "status": 429, "headers": own})
         await send({"type": "http.response.body", "body": _FLOODED})
-        self._monitoring.record(path, "http", 429, 0.0, caller)
+        self._monitoring.record(path, "http", 429, 0.0)
         return True
 
 

@@ -28,10 +28,6 @@ _PRIORITY_BYTES = 512 * 1024
 _MAX_LENGTH_DIGITS = 100
 
 
-class _CallerLeft(ComityError):
-    status = CALLER_LEFT
-
-
 def declared_size(content_length: str | bytes) -> int | None:
     """None for an absurdly long one. The HTTP parser allows any number of leading zeros."""
     return int(content_length) if len(content_length) <= _MAX_LENGTH_DIGITS else None
@@ -85,7 +81,7 @@ class RequestBody:
             reason = f"the body did not arrive within {BODY_TIMEOUT_S} s"
             raise BadInput(reason, code="body_timed_out")
         if message["type"] == "http.disconnect":
-            raise _CallerLeft("the caller left before sending the whole body")
+            raise ComityError("the caller left before sending the whole body", status=CALLER_LEFT)
         self._received += len(message.get("body", b""))
         self.ended = not message.get("more_body", False)
         self._check_size(self._received)

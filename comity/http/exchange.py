@@ -8,8 +8,7 @@ from starlette.types import Message, Receive, Scope, Send
 from comity.api.bodies import error_body
 from comity.errors import Unavailable
 from comity.http.body import RequestBody, Traffic
-from comity.serving.callers import UNAUTHENTICATED, current_caller
-from comity.serving.logs import choose_request_id, for_caller, request_id
+from comity.serving.logs import begin_request, for_caller
 from comity.serving.metrics import CALLER_LEFT
 
 # Watching for a disconnect costs a task, so it starts only when a request has taken this long.
@@ -30,15 +29,12 @@ class Exchange:
         }
         self.status = 0
         self._receive, self._send, self._traffic = receive, send, traffic
-        self._id = choose_request_id(self.headers.get("x-request-id"))
+        self._id = begin_request(self.headers.get("x-request-id"))
         self._loop = asyncio.get_running_loop()
         self._body = RequestBody(self.headers, receive, traffic)
         self._left = False
         self._handling: asyncio.Task[object] | None = None
         self._watch: asyncio.Handle | asyncio.Task[None] | None = None
-        request_id.set(self._id)
-        # A task can inherit its context from the connection's previous request.
-        current_caller.set(UNAUTHENTICATED)
 
     async def run(self, handler: Awaitable[None], *, outlive_caller: bool = False) -> None:
         """Await the handler and answer its errors. It is cancelled if the caller leaves."""

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 from starlette.types import Receive, Scope, Send
 
-from comity.api.bodies import error_body, parse_json, write_json
+from comity.api.bodies import parse_json, write_json
 from comity.api.validation import validate
 from comity.errors import ComityError, Unauthenticated
 from comity.http import health
@@ -19,7 +19,7 @@ from comity.inference.model import ModelInfo
 from comity.serving import protocol
 from comity.serving.callers import current_caller
 from comity.serving.keys import KeyRing, bearer_token
-from comity.serving.logs import choose_request_id, for_caller, log_request, request_id
+from comity.serving.logs import begin_request, for_caller, log_request
 from comity.serving.metrics import CALLER_LEFT, CONTENT_TYPE, Metrics
 from comity.serving.operations import Operation
 from comity.serving.tracing import Tracing
@@ -70,9 +70,8 @@ class RunnerApp:
             current_caller.set(protocol.caller_in(headers))
         content_type = headers.get("content-type", "").partition(";")[0].strip().lower()
         if method == "POST" and content_type != "application/json":
-            error = ComityError("a runner reads only JSON", code="unsupported_media_type")
-            await exchange.reply(415, error_body(error))
-        elif method == "POST" and path == protocol.CALLS_PATH:
+            raise ComityError("a runner reads only JSON", code="unsupported_media_type", status=415)
+        if method == "POST" and path == protocol.CALLS_PATH:
             content = parse_json(await exchange.body(), protocol.MAX_REQUEST_VALUES)
             await self._stream_results(validate(_Calls, content).calls, exchange)
         elif method == "POST" and path == self._score.path:
@@ -88,7 +87,7 @@ class RunnerApp:
             await exchange.reply(200, self._metrics.render(), CONTENT_TYPE)
         else:
             message = f"this is the {self._name} runner; send requests to the gateway"
-            await exchange.reply(404, error_body(ComityError(message, code="not_found")))
+            raise ComityError(message, code="not_found", status=404)
 
     async def _stream_results(self, calls: list[protocol.RunnerCall], exchange: Exchange) -> None:
         lines, progress = [self._pages[protocol.INFO_PATH]], asyncio.Event()
@@ -121,8 +120,8 @@ class RunnerApp:
     async def _call(self, call: protocol.RunnerCall) -> dict[str, Any]:
         started, status = time.perf_counter(), CALLER_LEFT
         headers = call.get("headers", {})
-        request_id.set(choose_request_id(headers.get("x-request-id")))
-        current_caller.set(caller := protocol.caller_in(headers))
+        caller = protocol.caller_in(headers)
+        begin_request(headers.get("x-request-id"), caller)
         with self._tracing.serving(headers):
             try:
                 answer = await self._score.run(call)

@@ -17,14 +17,13 @@ from grpc_reflection.v1alpha import reflection
 from comity.api.limits import MAX_BODY_BYTES
 from comity.errors import BadInput, DeadlineExceeded
 from comity.rpc import comity_pb2
-from comity.rpc.counting import check_items
 from comity.rpc.messages import parse_request
 from comity.rpc.relay import Relay
 from comity.serving.admission import BODY_TIMEOUT_S, SMALL_BODY_BYTES, Claim, body_memory
-from comity.serving.callers import UNAUTHENTICATED, current_caller
+from comity.serving.callers import current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
-from comity.serving.logs import choose_request_id, for_caller, request_id
+from comity.serving.logs import begin_request, for_caller
 from comity.serving.metrics import CALLER_LEFT
 from comity.serving.operations import Operation
 
@@ -54,16 +53,14 @@ class GrpcServer:
         self._gateway = gateway
         self._draining = False
         self._executor = ThreadPoolExecutor(1, "large-messages")
+        age_ms = int(gateway.settings.grpc_max_connection_age_s * 1000)
         self._server = grpc.aio.server(
             options=[
                 # Otherwise a second service would silently share the port with the first.
                 ("grpc.so_reuseport", 0),
                 ("grpc.max_receive_message_length", MAX_BODY_BYTES),
                 # Clients keep one connection for ever, and would never find a new replica.
-                (
-                    "grpc.max_connection_age_ms",
-                    int(gateway.settings.grpc_max_connection_age_s * 1000),
-                ),
+                ("grpc.max_connection_age_ms", age_ms),
                 # gRPC would cancel a burst by itself; the queues refuse it, and say so.
                 ("grpc.server.max_pending_requests", 30_000),
                 ("grpc.server.max_pending_requests_hard_limit", 30_000),
@@ -129,7 +126,7 @@ class GrpcServer:
         claim.resize(body_memory(len(data), len(data) // _BYTES_PER_VALUE))
         try:
             # Unpacking megabytes of events takes seconds, for which other callers must not wait.
-            parsing = self._executor.submit(_parse_large, kind, data)
+            parsing = self._executor.submit(parse_request, kind, data)
             return await operation.run(await asyncio.wrap_future(parsing))
         finally:
             claim.release()
@@ -139,16 +136,13 @@ class GrpcServer:
         method = _SERVICE.methods_by_name[operation.name]
         request_kind = GetMessageClass(method.input_type)
         response_kind = GetMessageClass(method.output_type)
-        gateway.monitoring.requests.expect(route, "grpc")
+        gateway.monitoring.expect(route, "grpc")
 
         # It reads bytes, so that a malformed message is the caller's error and not gRPC's INTERNAL.
         async def handle(_: object, context: _Context) -> bytes:
             started, status = time.perf_counter(), CALLER_LEFT
             metadata: dict[str, Any] = dict(context.invocation_metadata() or ())
-            own_id = choose_request_id(metadata.get("x-request-id"))
-            request_id.set(own_id)
-            current_caller.set(UNAUTHENTICATED)
-            trailers = [("x-request-id", own_id)]
+            trailers = [("x-request-id", begin_request(metadata.get("x-request-id")))]
             with gateway.monitoring.tracing.serving(metadata):
                 try:
                     gateway.authenticate(bearer_token(metadata.get("authorization")))
@@ -175,8 +169,3 @@ class GrpcServer:
             return b""
 
         return handle
-
-
-def _parse_large(kind: type[Message], data: bytes) -> dict[str, Any]:
-    check_items(kind.DESCRIPTOR, data)
-    return parse_request(kind, data)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -52,7 +52,7 @@ class BatchingRunner(ABC):
         self._items = metrics.items.labels(name)
         self._shed = metrics.shed.labels(name)
         self._abandoned = metrics.abandoned.labels(name)
-        self._pool.add(self)
+        self._pool.add(self.take_batch)
 
     @abstractmethod
     def estimate_tokens(self, item: Any) -> int:
@@ -80,11 +80,7 @@ class BatchingRunner(ABC):
         costs = [self.estimate_tokens(item) for item in items]
         caller, small = current_caller.get(), sum(costs) <= _SMALL_CALL_TOKENS
         claim = Claim(self._budget, caller, priority=small or caller == WEBHOOKS)
-        try:
-            claim.resize(sum(costs))
-        except Overloaded:
-            self._shed.inc()
-            raise
+        self.admit(claim, sum(costs))
         count = len(items)
         call = QueuedCall(
             future, caller, small, vector, [None] * count, count, request_id.get(), time.monotonic()
@@ -100,6 +96,22 @@ class BatchingRunner(ABC):
             claim.release()
             self._answer([call])
         return future
+
+    def admit(self, claim: Claim, amount: int) -> None:
+        """Take room for a call, or count it as refused and raise `Overloaded`."""
+        try:
+            claim.resize(amount)
+        except Overloaded:
+            self._shed.inc()
+            raise
+
+    def attempt(self, unit: Unit, step: Callable[..., None], *arguments: Any) -> None:
+        """Do a step of a unit outside any batch, if it is still wanted. An error fails its call."""
+        try:
+            if unit.call.wanted:
+                step(unit, *arguments)
+        except BaseException as error:
+            self.fail(unit, error)
 
     def schedule(self, call: QueuedCall, units: Sequence[Unit]) -> None:
         """Add to a call's work, from any thread."""

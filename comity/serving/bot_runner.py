@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from comity.api.accounts import Account, BotsRequest, BotsResponse
 from comity.bots.classifier import DEFAULT_MODEL, BotClassifier
 from comity.bots.model import THRESHOLD
-from comity.errors import Overloaded
 from comity.github import GitHubClient
 from comity.inference.model import ModelInfo
 from comity.serving.admission import Budget, Claim
@@ -59,7 +57,7 @@ class BotRunner(BatchingRunner):
         for unit in units:
             if unit.tokens > _LONG_TOKENS:
                 # Under a name of its own, so that the same caller's long comments do not wait.
-                self._long_work.submit(f"bots of {unit.call.caller}", partial(self._run_long, unit))
+                self._long_work.submit(f"bots of {unit.call.caller}", self.attempt, unit, self._run)
         return results
 
     def score(
@@ -69,11 +67,7 @@ class BotRunner(BatchingRunner):
         if not any(_needs_lookup(account) for request in items for account in request.accounts):
             return super().score(items)
         claim = Claim(self._lookups, current_caller.get())
-        try:
-            claim.resize(1)
-        except Overloaded:
-            self._shed.inc()
-            raise
+        self.admit(claim, 1)
         task = asyncio.create_task(self._with_lookups(items))
         task.add_done_callback(lambda _: claim.release())
         return task
@@ -81,12 +75,8 @@ class BotRunner(BatchingRunner):
     def _classify(self, unit: Unit) -> BotsResponse:
         return self._classifier.classify_offline(unit.content.accounts, unit.content)
 
-    def _run_long(self, unit: Unit) -> None:
-        try:
-            if unit.call.wanted:
-                self.deliver([(unit, self._classify(unit))])
-        except BaseException as error:
-            self.fail(unit, error)
+    def _run(self, unit: Unit) -> None:
+        self.deliver([(unit, self._classify(unit))])
 
     async def _with_lookups(self, requests: Sequence[BotsRequest]) -> RunnerResult:
         answer = await super().score(requests)

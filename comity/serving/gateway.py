@@ -20,11 +20,13 @@ from comity.serving.admission import body_budget
 from comity.serving.callers import UNAUTHENTICATED, current_caller
 from comity.serving.keys import KeyRing, RateLimits
 from comity.serving.monitoring import Monitoring
-from comity.serving.runner import Runner, RunnerResult
+from comity.serving.remote import RemoteRunner
+from comity.serving.runner import LocalRunner, RunnerResult
 from comity.serving.settings import Settings
 from comity.text.comments import Comment
 from comity.threads import ThreadAssessor, ThreadsRequest, ThreadsResponse
 
+Runner = LocalRunner | RemoteRunner
 T = TypeVar("T")
 
 
@@ -54,7 +56,7 @@ class Gateway:
         self.bodies = body_budget()
         self.keys = KeyRing(settings.api_keys, settings.api_key_names)
         for name in self.keys.names:
-            monitoring.requests.expect_key(name)
+            monitoring.expect_key(name)
         self._rate_limits = RateLimits(settings.rate_limits)
         self._assessor = ThreadAssessor(settings.models, thresholds=settings.thresholds)
 
@@ -101,7 +103,7 @@ class Gateway:
         analysis = await self._in_time(self._follow(plan, texts))
         for name in analysis["models"]:
             labels = [result[name]["label"] for result in analysis["results"]]  # type: ignore[literal-required]
-            self.monitoring.requests.count_labels(name, labels)
+            self.monitoring.count_labels(name, labels)
         return analysis
 
     async def read(
@@ -130,17 +132,13 @@ class Gateway:
 
     async def bots(self, request: BotsRequest) -> BotsResponse:
         """The answer of `/v1/bots`."""
-        limits.check_count("accounts", request.accounts)
         answer = await self._in_time(self.runners["bots"].score([request]))
         response: BotsResponse = answer.results[0]
-        self.monitoring.requests.count_labels(
-            "bots", [r["type"] or "error" for r in response["results"]]
-        )
+        self.monitoring.count_labels("bots", [r["type"] or "error" for r in response["results"]])
         return response
 
     async def threads(self, request: ThreadsRequest) -> ThreadsResponse:
         """The answer of `/v1/threads`. Messages and titles count as the request's items."""
-        limits.check_count("threads", request.threads)
         sizes = [one.text_sizes(f"threads[{index}]") for index, one in enumerate(request.threads)]
         limits.check_messages(sizes)
         limits.check_total(sum(map(sum, sizes)))

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from comity.errors import ComityError
+from comity.serving.callers import UNAUTHENTICATED, current_caller
 from comity.serving.settings import Settings
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
@@ -21,9 +22,15 @@ _log = logging.getLogger("comity")
 _access = logging.getLogger("comity.access")
 
 
-def choose_request_id(given: str | None) -> str:
-    """The caller's id if it is fit for a log and a header, or else a new one."""
-    return given if given and _PLAIN_ID.fullmatch(given) else f"{random.getrandbits(64):016x}"
+def begin_request(given: str | None, caller: str = UNAUTHENTICATED) -> str:
+    """Give the current task a request's id and its caller, in place of any that it inherited.
+
+    The id, which is returned, is the given one if that is fit for a log and a header.
+    """
+    own_id = given if given and _PLAIN_ID.fullmatch(given) else f"{random.getrandbits(64):016x}"
+    request_id.set(own_id)
+    current_caller.set(caller)
+    return own_id
 
 
 def configure_logging(settings: Settings) -> None:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 
 from prometheus_client import (
     CollectorRegistry,
@@ -17,7 +16,6 @@ from prometheus_client import (
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
-from comity.api.detectors import DETECTORS
 from comity.serving.callers import RESERVED_NAMES
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -25,7 +23,6 @@ CALLER_LEFT = 499
 """The status recorded for a request whose caller did not wait for the answer."""
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
-_ALERTED_STATUSES = (200, 429, 500, 503, 504)
 
 
 class Metrics:
@@ -84,62 +81,6 @@ class _Collected:
 
     def collect(self) -> Iterable[Metric]:
         return self._families
-
-
-class RequestMetrics:
-    """What the gateway was asked and what it answered."""
-
-    def __init__(self, metrics: Metrics) -> None:
-        requests = metrics.counter(
-            "requests",
-            "Requests, by HTTP status on either protocol. 499 means that the caller left.",
-            "route",
-            "protocol",
-            "status",
-        )
-        durations = metrics.histogram(
-            "request_duration_seconds", "Time to answer a request.", "route", "protocol"
-        )
-        by_key = metrics.counter(
-            "key_requests", "The same requests, by the name of their key.", "key", "status"
-        )
-        labels = metrics.counter("labels", "Labels given.", "detector", "label")
-        # Looking a series up by its labels costs more than updating it.
-        self._requests = cache(requests.labels)
-        self._by_key = cache(by_key.labels)
-        self._durations = cache(durations.labels)
-        self._labels = cache(labels.labels)
-        self.hop_retries = metrics.counter(
-            "hop_retries", "Calls sent to a runner again after a lost connection.", "runner"
-        )
-        for name, detector in DETECTORS.items():
-            self._labels(name, detector.positive)
-            self._labels(name, detector.negative)
-
-    def expect(self, route: str, protocol: str) -> None:
-        """Start a route's series at zero, so that Prometheus sees their first increase."""
-        self._durations(route, protocol)
-        for status in _ALERTED_STATUSES:
-            self._requests(route, protocol, status)
-
-    def count_request(self, route: str, protocol: str, status: int, seconds: float) -> None:
-        """Record one answer."""
-        self._requests(route, protocol, status).inc()
-        self._durations(route, protocol).observe(seconds)
-
-    def expect_key(self, name: str) -> None:
-        """Start a key's series at zero."""
-        for status in _ALERTED_STATUSES:
-            self._by_key(name, status)
-
-    def count_key(self, name: str, status: int) -> None:
-        """Record whose an answer was."""
-        self._by_key(name, status).inc()
-
-    def count_labels(self, detector: str, labels: list[str]) -> None:
-        """Record one detector's decisions."""
-        for label in set(labels):
-            self._labels(detector, label).inc(labels.count(label))
 
 
 class QueueMetrics:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 # Requests that arrive meanwhile wait this long at most, plus the time of one short text.
 _LOOP_S_PER_TURN = 0.02
@@ -45,13 +46,13 @@ class LongWorkThreads:
         self._lock = threading.Lock()
         self._tasks: dict[str, deque[Callable[[], None]]] = {}
 
-    def submit(self, owner: str, task: Callable[[], None]) -> None:
+    def submit(self, owner: str, task: Callable[..., None], *arguments: object) -> None:
         """Run a task that raises nothing, after that owner's earlier ones."""
         with self._lock:
             if owner not in self._tasks:
                 self._tasks[owner] = deque()
                 self._executor.submit(self._run_next, owner)
-            self._tasks[owner].append(task)
+            self._tasks[owner].append(partial(task, *arguments))
 
     def close(self) -> None:
         """Finish the tasks in progress, and drop the rest."""

@@ -47,7 +47,7 @@ class RemoteRunner:
         self._down_since = time.monotonic()
         self.transport = transport.Transport(name, url, key)
         self._tracing = monitoring.tracing
-        self._retries = monitoring.requests.hop_retries.labels(name)
+        self._retries = monitoring.hop_retries.labels(name)
         self._info: ModelInfo | None = None
         self._waiting: list[_PendingCall] = []
         self._merge_timer: asyncio.Handle | None = None

@@ -1,8 +1,8 @@
-"""What the gateway needs of a runner, wherever that runner lives."""
+"""What a runner answers, and a runner as the gateway sees it when they share a process."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from comity.inference.gpu_health import gpu_has_failed
 from comity.inference.model import ModelInfo
@@ -16,32 +16,12 @@ class RunnerResult:
     info: ModelInfo
 
 
-Score = Callable[..., Awaitable[RunnerResult]]
-"""The API that a class in runners/ declares. Cancelling a call drops the rest of its work."""
-
-
-class Runner(Protocol):
-    """One model behind a bounded queue. Items and results can be written as JSON."""
-
-    @property
-    def up(self) -> bool:
-        """Whether it can take work."""
-
-    @property
-    def info(self) -> ModelInfo:
-        """Its model as last seen. Raises `Unavailable` if it has never been reached."""
-
-    @property
-    def score(self) -> Score:
-        """Its API."""
-
-
 @dataclass(frozen=True)
 class LocalRunner:
-    """A runner in this process."""
+    """`RemoteRunner` has the same attributes. Cancelling a call drops the rest of its work."""
 
     info: ModelInfo
-    score: Score
+    score: Callable[..., Awaitable[RunnerResult]]
 
     @property
     def up(self) -> bool:

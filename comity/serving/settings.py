@@ -1,18 +1,19 @@
 """The service's settings, read once from flags and `COMITY_*` variables."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     Field,
     FilePath,
     HttpUrl,
     SecretStr,
-    field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from comity.api.detectors import DEFAULT_SENSITIVITY, THRESHOLD_NAMES, Sensitivity
 from comity.configuration import database_location, load, parse_thresholds
@@ -25,6 +26,45 @@ from comity.threads import THREAD_SCORES
 RunnerName = Literal["tone", "incivility", "toxicity", "bots"]
 RUNNERS: tuple[RunnerName, ...] = get_args(RunnerName)
 
+
+def _from_text(parse: Callable[[str], Any]) -> BeforeValidator:
+    return BeforeValidator(lambda value: parse(value) if isinstance(value, str) else value)
+
+
+def _split(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _keys(text: str) -> list[str]:
+    if not (keys := _split(text)):
+        raise ValueError("it holds no key")
+    if not all(key.isascii() and key.isprintable() for key in keys):
+        raise ValueError("keys must be printable ASCII, separated by commas")
+    return keys
+
+
+def _names(text: str) -> list[str]:
+    names = _split(text)
+    if not all(map(VALID_NAME.fullmatch, names)):
+        raise ValueError("a name has up to 64 letters, digits and _.-; separate them by commas")
+    if set(names) & set(RESERVED_NAMES):
+        raise ValueError(f"these names are taken: {', '.join(RESERVED_NAMES)}")
+    return names
+
+
+def _rates(text: str) -> dict[str, str]:
+    pairs = [pair.split("=") for pair in _split(text)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise ValueError("write each key's name and its requests a second, as in ci=20,web=100")
+    return {name.strip(): rate.strip() for name, rate in pairs}
+
+
+def _thresholds(text: str) -> dict[str, float]:
+    return parse_thresholds("COMITY_THRESHOLDS", text, (*THRESHOLD_NAMES, *THREAD_SCORES))
+
+
+_ANY_CASE = _from_text(lambda text: text.strip().lower())
+_Keys = Annotated[tuple[SecretStr, ...], _from_text(_keys)]
 _Port = Annotated[int, Field(ge=0, le=65535)]
 _Count = Annotated[int, Field(gt=0)]
 _Seconds = Annotated[float, Field(ge=0, le=1_000_000)]
@@ -38,7 +78,11 @@ class Settings(BaseSettings):
 
     # Kubernetes and Comity's other parts define COMITY_* variables too.
     model_config = SettingsConfigDict(
-        env_prefix="COMITY_", env_ignore_empty=True, extra="ignore", frozen=True
+        env_prefix="COMITY_",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+        enable_decoding=False,
     )
 
     host: str = "127.0.0.1"
@@ -54,15 +98,15 @@ class Settings(BaseSettings):
     """A folder of model folders, or its store tag. They replace the bundled ones by name."""
     multilingual: bool = True
     """Whether to load the multilingual model. Without it only English is read."""
-    device: Device = "auto"
+    device: Annotated[Device, _ANY_CASE] = "auto"
     """`cpu`, `cuda`, or `auto` for CUDA where it works."""
     threads: Annotated[int, Field(gt=0, le=1024)] | None = None
     """How many batches run at once. By default, one for each core that the process may use."""
-    thresholds: Annotated[dict[str, Annotated[float, Field(ge=0, le=1)]], NoDecode] = {}
+    thresholds: Annotated[dict[str, float], _from_text(_thresholds)] = {}
     """As in `toxicity=0.8,incivility=0.6`, or a JSON object. The names are the detectors,
     `tone_step`, `constructive`, `inclusive` and `escalation`. They hold at every sensitivity,
     and a request's own thresholds override them."""
-    sensitivity: Sensitivity = DEFAULT_SENSITIVITY
+    sensitivity: Annotated[Sensitivity, _ANY_CASE] = DEFAULT_SENSITIVITY
     """How readily to flag: `precise`, `balanced` or `sensitive`. A request can name another."""
     max_batch_tokens: _Count | None = None
     """The padded tokens in one batch. By default 512, or 16,384 on CUDA."""
@@ -86,17 +130,17 @@ class Settings(BaseSettings):
     """The same for the toxicity runner."""
     bots_url: HttpUrl | None = None
     """The same for the bots runner."""
-    runner_key: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    runner_key: _Keys = ()
     """The secret between a gateway and its runners. Of several, separated by commas, a gateway
     sends the first and a runner accepts any."""
 
-    api_keys: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    api_keys: _Keys = ()
     """The keys that open the scoring routes, separated by commas."""
     # A variable of their own, since a key may hold any character that could set a name apart.
-    api_key_names: Annotated[tuple[str, ...], NoDecode] = ()
+    api_key_names: Annotated[tuple[str, ...], _from_text(_names)] = ()
     """A name for each key, in the same order, of up to 64 letters, digits and `_.-`.
     By default they are `key-1`, `key-2` and so on."""
-    rate_limits: Annotated[dict[str, _Rate], NoDecode] = {}
+    rate_limits: Annotated[dict[str, _Rate], _from_text(_rates)] = {}
     """Requests a second by a key's name, as in `ci=20,web=0.5`."""
     no_auth: bool = False
     """Let anyone who can reach the port use a runner, or a gateway that has no API keys."""
@@ -109,9 +153,9 @@ class Settings(BaseSettings):
     """A SQLite file or a `postgresql://` URL for webhooks and flags. A service that takes
     webhooks has a file in the user's data folder by default, but not in the image."""
 
-    log_format: Literal["text", "json"] = "text"
+    log_format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
     """`text` or `json`."""
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
     """`debug`, `info`, `warning` or `error`."""
     access_log: bool = False
     """Whether to log a line for each request."""
@@ -130,62 +174,12 @@ class Settings(BaseSettings):
         url = getattr(self, f"{name}_url")
         return None if url is None else str(url).rstrip("/")
 
-    @field_validator("device", "sensitivity", "log_format", "log_level", mode="before")
-    @classmethod
-    def _ignore_case(cls, value: Any) -> Any:
-        return value.strip().lower() if isinstance(value, str) else value
-
-    @field_validator("api_keys", "runner_key", mode="before")
-    @classmethod
-    def _split_keys(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        keys = [key.strip() for key in value.split(",") if key.strip()]
-        if not keys:
-            raise ValueError("it holds no key")
-        if not all(key.isascii() and key.isprintable() for key in keys):
-            raise ValueError("keys must be printable ASCII, separated by commas")
-        return keys
-
-    @field_validator("api_key_names", mode="before")
-    @classmethod
-    def _split_names(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        names = [name.strip() for name in value.split(",") if name.strip()]
-        if not all(map(VALID_NAME.fullmatch, names)):
-            raise ValueError("a name has up to 64 letters, digits and _.-; separate them by commas")
-        if set(names) & set(RESERVED_NAMES):
-            raise ValueError(f"these names are taken: {', '.join(RESERVED_NAMES)}")
-        return names
-
-    @field_validator("rate_limits", mode="before")
-    @classmethod
-    def _split_rates(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        pairs = [pair.split("=") for pair in value.split(",") if pair.strip()]
-        if any(len(pair) != 2 for pair in pairs):
-            raise ValueError("write each key's name and its requests a second, as in ci=20,web=100")
-        return {name.strip(): rate.strip() for name, rate in pairs}
-
-    @field_validator("thresholds", mode="before")
-    @classmethod
-    def _split_thresholds(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        return parse_thresholds("COMITY_THRESHOLDS", value, (*THRESHOLD_NAMES, *THREAD_SCORES))
-
     @model_validator(mode="after")
     def _agree(self) -> Self:
         if (self.tls_cert is None) != (self.tls_key is None):
             raise ValueError("COMITY_TLS_CERT and COMITY_TLS_KEY must be set together")
         if self.runner is None and self.port == self.grpc_port != 0:
             raise ValueError(f"COMITY_PORT and COMITY_GRPC_PORT are both {self.port}")
-        return self
-
-    @model_validator(mode="after")
-    def _names_fit_the_keys(self) -> Self:
         if self.runner is not None:  # It may share the gateway's settings, but not its keys.
             return self
         names = self.api_key_names or default_names(len(self.api_keys))

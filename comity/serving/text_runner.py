@@ -7,7 +7,6 @@ so a small call of ordinary sentences is answered without reaching the queue.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -115,23 +114,17 @@ class TextRunner(BatchingRunner):
                 text.outputs[number] = output
                 complete = len(text.outputs) == len(text.job.pieces)
             if complete and (unit.call.vector or _cost(text.job) > _LONG_TEXT_TOKENS):
-                self._long_work.submit(unit.call.caller, partial(self._combine, unit, text))
+                self._long_work.submit(unit.call.caller, self.attempt, unit, self._combine, text)
             elif complete:
-                self._combine(unit, text)
+                self.attempt(unit, self._combine, text)
         for own in split:
             self.schedule(own[0].call, own)
         for unit in long:
-            self._long_work.submit(unit.call.caller, partial(self._prepare_long, unit))
+            self._long_work.submit(unit.call.caller, self.attempt, unit, self._prepare_long)
         return results
 
     def _prepare_long(self, unit: Unit) -> None:
-        if not unit.call.wanted:
-            return
-        try:
-            job = self._model.preprocess(unit.content, unit.call.language)
-        except BaseException as error:
-            self.fail(unit, error)
-            return
+        job = self._model.preprocess(unit.content, unit.call.language)
         if job.pieces:
             self.schedule(unit.call, _pieces_of(unit, job))
         else:
@@ -139,12 +132,7 @@ class TextRunner(BatchingRunner):
 
     def _combine(self, unit: Unit, text: _SplitText) -> None:
         outputs = [text.outputs[number] for number in range(len(text.outputs))]
-        try:
-            reading = self._postprocess(unit, text.job, outputs)
-        except BaseException as error:
-            self.fail(unit, error)
-        else:
-            self.deliver([(unit, reading)])
+        self.deliver([(unit, self._postprocess(unit, text.job, outputs))])
 
     def _postprocess(self, unit: Unit, job: Job, outputs: Sequence[Any]) -> ModelOutput:
         reading = self._model.postprocess(job, outputs, vector=unit.call.vector)

@@ -3,16 +3,10 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import Protocol
 
 Batch = Callable[[], None]
-
-
-class Queue(Protocol):
-    """Work that is done a batch at a time."""
-
-    def take_batch(self, free_workers: int) -> Batch | None:
-        """Take some work off the queue, leaving a share for the other free workers."""
+Queue = Callable[[int], Batch | None]
+"""Gives some of its waiting work, leaving a share for that many free workers."""
 
 
 class WorkerPool:
@@ -64,7 +58,7 @@ class WorkerPool:
             while not self._closed:
                 for _ in range(len(self._queues)):
                     self._queues.rotate(-1)
-                    if batch := self._queues[-1].take_batch(self._free):
+                    if batch := self._queues[-1](self._free):
                         self._free -= 1
                         self.wake()
                         return batch

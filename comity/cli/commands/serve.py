@@ -18,6 +18,7 @@ _SERVICES = {
 
 
 def serve(
+    context: typer.Context,
     host: Annotated[
         str | None, Option(help="Address to listen on.", show_default="127.0.0.1")
     ] = None,
@@ -26,8 +27,8 @@ def serve(
     ] = None,
     grpc_port: Annotated[int | None, Option(help="gRPC port.", show_default="50051")] = None,
     no_auth: Annotated[
-        bool, Option("--no-auth", help="Without keys, score for anyone who can reach the port.")
-    ] = False,
+        bool | None, Option("--no-auth", help="Without keys, score for anyone who can connect.")
+    ] = None,
     models: Annotated[
         Path | None, Option(help="A folder or store tag of models that replace the bundled ones.")
     ] = None,
@@ -58,30 +59,16 @@ def serve(
     trial: Annotated[bool, Option(hidden=True)] = False,
 ) -> None:
     """Serve HTTP and gRPC until stopped. Every setting is also a COMITY_* variable."""
-    from comity.hosting import foreground  # isort: skip  # First, for its SIGTERM handler.
+    from comity.hosting import foreground, preflight  # isort: skip  # First, to handle SIGTERM.
     import bentoml
 
     from comity.artifacts import bundled_models
-    from comity.serving.settings import load_settings
+    from comity.serving.settings import Settings, load_settings
 
-    flags = {
-        "host": host,
-        "port": port,
-        "grpc_port": grpc_port,
-        "no_auth": no_auth or None,
-        "models": models,
-        "multilingual": multilingual,
-        "device": device,
-        "sensitivity": sensitivity,
-        "threads": threads,
-        "processes": processes,
-        "runner": runner,
-        "database": database,
-        # A link is not followed here, because a mounted ConfigMap changes by replacing it.
-        "policy": policy and policy.absolute(),
-    }
     # The environment is how settings reach BentoML's services and child processes.
-    _export(flags)
+    _export({name: context.params[name] for name in context.params.keys() & Settings.model_fields})
+    # A link is not followed here, because a mounted ConfigMap changes by replacing it.
+    _export({"policy": policy and policy.absolute()})
     settings = load_settings()
     # They have another working directory, so paths are passed on in absolute form.
     _export(settings.model_dump(include={"models", "tls_cert", "tls_key", "database"}))
@@ -89,7 +76,9 @@ def serve(
     service = bentoml.load(_SERVICES[settings.runner], working_dir=str(bundled_models().parent))
     if child_socket:
         foreground.serve_as_child(service, settings, child_socket)
-    elif trial:
+        return
+    preflight.check(settings)
+    if trial:
         foreground.start_and_stop(service, settings)
     else:
         foreground.serve(service, settings)

@@ -25,27 +25,6 @@ class Refusal(BadInput):
         self.details = {"errorType": error_type, **details}
 
 
-class MissingKey(ComityError):
-    """Google answers a missing key with 403, and a wrong one with 400."""
-
-    code = "unauthenticated"
-    status = 403
-
-
-class WrongKey(ComityError):
-    """See `MissingKey`."""
-
-    code = "unauthenticated"
-    status = 400
-
-
-class NotFound(ComityError):
-    """A method or a version that the API does not have."""
-
-    code = "not_found"
-    status = 404
-
-
 def error_body(error: ComityError) -> dict[str, Any]:
     """The JSON that goes with `error.status`."""
     body: dict[str, Any] = {

@@ -10,7 +10,7 @@ from fastapi.responses import JSONResponse
 from comity.api.limits import MAX_ITEMS
 from comity.compat.perspective.batch import Part, read_batch, write_batch
 from comity.compat.perspective.discovery import VERSION, discovery_document
-from comity.compat.perspective.errors import MissingKey, NotFound, WrongKey, error_body
+from comity.compat.perspective.errors import error_body
 from comity.compat.perspective.lenient_json import parse_leniently
 from comity.compat.perspective.messages import Message
 from comity.compat.perspective.scoring import analyze_comment, suggest_score
@@ -62,7 +62,7 @@ def perspective_routes(gateway: Gateway, public_url: str | None) -> APIRouter:
     @router.get(_DISCOVERY_PATH)
     async def discovery(request: Request) -> Response:
         if request.query_params.get("version", VERSION) != VERSION:
-            return _refuse(NotFound(f"The only version of this API is {VERSION}"))
+            return _refuse(ComityError(f"The only version of this API is {VERSION}", status=404))
         return JSONResponse(discovery_document(public_url or _own_url(request)))
 
     return router
@@ -79,7 +79,7 @@ async def _call(gateway: Gateway, path: str, body: bytes) -> dict[str, Any]:
     # A prefix is that of a proxy, which cannot rewrite the paths inside a batch.
     method = next((method for end, method in _METHODS.items() if path.endswith(end)), None)
     if method is None:
-        raise NotFound(f"The methods are {' and '.join(_METHODS)}")
+        raise ComityError(f"The methods are {' and '.join(_METHODS)}", status=404)
     response = await method(gateway, await parse_leniently(body))
     return response.model_dump(by_alias=True, exclude_none=True)
 
@@ -124,9 +124,11 @@ def _authenticate(gateway: Gateway, key: str | None) -> None:
     try:
         gateway.authenticate(key)
     except Unauthenticated:
+        # Google answers a wrong key with 400, and a missing one with 403.
         if key:
-            raise WrongKey("API key not valid. Please pass a valid API key.") from None
-        raise MissingKey("This service needs an API key; pass it as ?key=") from None
+            message = "API key not valid. Please pass a valid API key."
+            raise ComityError(message, status=400) from None
+        raise ComityError("This service needs an API key; pass it as ?key=", status=403) from None
 
 
 def _refuse(error: ComityError) -> Response:
