@@ -13,7 +13,9 @@ from pydantic_settings import BaseSettings
 from comity.api import limits
 from comity.cli.commands import serve
 from comity.configuration import variables
+from comity.hosting.http_server import MAX_HEAD_BYTES
 from comity.http.app import create_app
+from comity.serving.admission import BODY_TIMEOUT_S
 from comity.serving.gateway import Gateway
 from comity.serving.metrics import Metrics, QueueMetrics
 from comity.serving.monitoring import Monitoring
@@ -26,9 +28,7 @@ PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 _OPENING = """\
 # Reference
 
-Look up a setting, route, limit or metric here. [Configuration](configuration.md) and
-[the API](api.md) explain how to use them, and a running service shows every field at `/docs`.
-This page is generated from the code by `python -m tests.reference`."""
+Look up a setting, route, limit or metric here. `python -m tests.reference` generates this page."""
 _SETTINGS = {
     "Settings": "The service",
     "ModerationSettings": "Webhooks and moderation",
@@ -49,12 +49,12 @@ _OTHER_ROUTES = {
     ("/healthz", "/schema.json"): "For BentoML's tools and clients",
 }
 _LIMITS = {
-    "MAX_ITEMS": "Texts, accounts, threads or messages in a request",
-    "MAX_TEXT_BYTES": "Bytes in one text, as UTF-8",
-    "MAX_REQUEST_TEXT_BYTES": "Bytes in all the texts of a request",
-    "MAX_BODY_BYTES": "Bytes in a body or a gRPC message",
-    "MAX_EVENTS": "Events in a request",
-    "MAX_JSON_VALUES": "JSON values in a request",
+    "MAX_ITEMS": ("Texts, accounts, threads or messages", "too_many_items"),
+    "MAX_EVENTS": ("Events", "too_many_items"),
+    "MAX_JSON_VALUES": ("JSON values", "too_many_items"),
+    "MAX_TEXT_BYTES": ("Bytes in one text, as UTF-8", "text_too_long"),
+    "MAX_REQUEST_TEXT_BYTES": ("Bytes in all texts", "request_too_large"),
+    "MAX_BODY_BYTES": ("Bytes in the body", "body_too_large"),
 }
 
 
@@ -143,25 +143,31 @@ def routes(api):
 def request_limits():
     assert set(_LIMITS) == {name for name in vars(limits) if name.startswith("MAX_")}
     yield "## Limits"
-    yield "A request over one of these gets 413."
-    rows = ((meaning, f"{getattr(limits, name):,}") for name, meaning in _LIMITS.items())
-    yield table(("What", "At most"), rows)
+    rows = [
+        *((what, getattr(limits, name), error) for name, (what, error) in _LIMITS.items()),
+        ("Bytes in the URL and headers", MAX_HEAD_BYTES, "headers_too_large"),
+        ("Seconds for the body to arrive", BODY_TIMEOUT_S, "body_timed_out"),
+    ]
+    cells = ((what, f"{most:,}", code(error)) for what, most, error in rows)
+    yield table(("In a request", "At most", "Error"), cells)
 
 
 def metrics(registry):
     yield "## Metrics"
-    yield "Every name begins with `comity_`."
+    yield (
+        "Every name begins with `comity_`. Gateways that share a database all report its jobs and "
+        "flags, so take their `max`."
+    )
     rows = (
         (
             code(one._name.removeprefix("comity_") + ("_total" if one._type == "counter" else "")),
-            one._type,
             code(*one._labelnames),
             one._documentation,
         )
         for one in registry._collector_to_names
         if getattr(one, "_name", "").startswith("comity_")
     )
-    yield table(("Metric", "Type", "Labels", "Meaning"), rows)
+    yield table(("Metric", "Labels", "Meaning"), rows)
 
 
 def generate():

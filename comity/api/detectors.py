@@ -1,4 +1,4 @@
-"""The one table of detectors. docs/adding-a-detector.md says what else a new one needs."""
+"""The one table of detectors. docs/architecture.md says what else a new one needs."""
 
 from typing import Literal, NamedTuple, get_args
 

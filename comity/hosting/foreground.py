@@ -1,4 +1,7 @@
-"""`comity serve`: one BentoML service in this process, without BentoML's supervisor."""
+"""`comity serve`: one BentoML service in this process, without BentoML's supervisor.
+
+That restarts a dead runner only after up to 10 s, and in a container never.
+"""
 
 import asyncio
 import os

@@ -19,7 +19,7 @@ from comity.errors import BadInput, ComityError, TooLarge
 from comity.hosting.fast_path import FastPathApp
 from comity.serving.settings import load_settings
 
-_MAX_HEAD_BYTES = 64 * 1024
+MAX_HEAD_BYTES = 64 * 1024
 # Longer than the 60 s of most load balancers, which must be the ones to close an idle connection.
 IDLE_S = 75
 # uvloop accepts one connection from each socket in a turn of the loop, so it gets copies of the
@@ -55,8 +55,8 @@ class Connection(HttpToolsProtocol):
         self._bytes_without_progress += len(data)
         self._is_complete = False
         super().data_received(data)
-        if self._bytes_without_progress > _MAX_HEAD_BYTES:
-            reason = f"the URL and headers are over the limit of {_MAX_HEAD_BYTES:,} bytes"
+        if self._bytes_without_progress > MAX_HEAD_BYTES:
+            reason = f"the URL and headers are over the limit of {MAX_HEAD_BYTES:,} bytes"
             self._refuse(TooLarge(reason, code="headers_too_large", status=431))
         elif not self._is_complete:
             self._start_clock()

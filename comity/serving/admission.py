@@ -1,4 +1,8 @@
-"""The one rule by which work is refused. It bounds each queue's tokens, and the bodies' memory."""
+"""The one rule by which work is refused. It bounds each queue's tokens, and the bodies' memory.
+
+It is applied twice, since memory is spent before the tokens are known, and a queue may be on
+another host.
+"""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -103,6 +103,6 @@ class QueueMetrics:
         self.cleared = counter(
             "sentences_cleared", "Sentences that the first stage kept from the encoder.", "runner"
         )
-        self.shed = counter("shed", "Calls refused because the queue was full.", "runner")
+        self.shed = counter("shed", "Calls that a full queue itself refused.", "runner")
         self.abandoned = counter("abandoned", "Calls dropped because nobody waited.", "runner")
         self.model = gauge("model_info", "The loaded model.", "runner", "version", "device")

@@ -120,8 +120,8 @@ class Settings(BaseSettings):
     runner: RunnerName | None = None
     """Serve only `tone`, `incivility`, `toxicity` or `bots`, for a gateway elsewhere."""
     processes: bool | None = None
-    """Whether each runner gets a process. By default it does only under `bentoml serve`,
-    outside the image."""
+    """Whether each runner gets a process, which needs Unix. By default it does only under
+    `bentoml serve`, outside the image."""
     tone_url: HttpUrl | None = None
     """Where the gateway finds the tone runner, if it is not to start one."""
     incivility_url: HttpUrl | None = None
@@ -141,11 +141,12 @@ class Settings(BaseSettings):
     """A name for each key, in the same order, of up to 64 letters, digits and `_.-`.
     By default they are `key-1`, `key-2` and so on."""
     rate_limits: Annotated[dict[str, _Rate], _from_text(_rates)] = {}
-    """Requests a second by a key's name, as in `ci=20,web=0.5`."""
+    """Requests a second by a key's name, as in `ci=20,web=0.5`. A burst of one second's is
+    allowed, and each part of a Perspective batch counts."""
     no_auth: bool = False
     """Let anyone who can reach the port use a runner, or a gateway that has no API keys."""
     tls_cert: _File | None = None
-    """A PEM certificate chain. With it both ports speak only TLS."""
+    """A PEM certificate chain, with which both ports speak only TLS. It is read at start-up."""
     tls_key: _File | None = None
     """That certificate's key, without a password."""
 

@@ -1,4 +1,7 @@
-# Fails when an objective is missed. Its table is in `kubectl -n comity logs job/comity-loadtest`.
+# A load test from inside the cluster, which fails when an objective below is missed:
+#   kubectl -n comity create secret generic comity-loadtest --from-literal=COMITY_API_KEY=$KEY
+#   kubectl kustomize k8s/loadtest | sed 's|image: comity|image: YOUR-REGISTRY/comity|' | kubectl create -f -
+#   kubectl -n comity logs --follow job/comity-loadtest
 apiVersion: batch/v1
 kind: Job
 metadata:

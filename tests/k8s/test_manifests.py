@@ -1,5 +1,6 @@
 """What the manifests must mean, where an API server checks only that they are well formed."""
 
+import re
 import tomllib
 from collections import defaultdict
 
@@ -206,7 +207,7 @@ def test_the_manual_gives_the_pod_sizes_of_the_manifests():
     for name, container in pods.items():
         bounds = (container["resources"][bound] for bound in ("requests", "limits"))
         sizes = " | ".join(f"{own['cpu']} CPU, {own['memory']}" for own in bounds)
-        assert f"| {name} | {sizes} |" in MANUAL.read_text()
+        assert re.search(rf"^\| [\w, ]*{name}[\w, ]* \| {sizes} \|$", MANUAL.read_text(), re.M)
 
 
 def test_changing_a_setting_replaces_every_pod(tmp_path):
