@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from comity.api import limits
 from comity.api.accounts import BotsRequest, BotsResponse
@@ -101,8 +101,9 @@ class Gateway:
         )
         limits.check_texts(texts)
         analysis = await self._in_time(self._follow(plan, texts))
+        results: Sequence[Mapping[str, Any]] = analysis["results"]
         for name in analysis["models"]:
-            labels = [result[name]["label"] for result in analysis["results"]]  # type: ignore[literal-required]
+            labels = [one[name]["label"] if one["assessed"] else "not_assessed" for one in results]
             self.monitoring.count_labels(name, labels)
         return analysis
 

@@ -25,7 +25,7 @@ class Monitoring:
         by_key = metrics.counter(
             "key_requests", "The same requests, by the name of their key.", "key", "status"
         )
-        labels = metrics.counter("labels", "Labels given.", "detector", "label")
+        labels = metrics.counter("labels", "Labels given, or `not_assessed`.", "detector", "label")
         # Looking a series up by its labels costs more than updating it.
         self._requests = cache(requests.labels)
         self._by_key = cache(by_key.labels)

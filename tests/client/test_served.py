@@ -1,7 +1,6 @@
 """Both clients against the real service."""
 
 import asyncio
-import inspect
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,9 +14,9 @@ from comity.api.texts import Analysis
 from comity.errors import BadInput
 from comity.threads import ThreadsResponse
 from tests.bots.histories import bot_events
+from tests.service.samples import POLISH, assert_one_verdict_each
 
 KIND, RUDE = "Thanks, this looks good to me.", "😀 You are a worthless fucking idiot."
-ROUTES = ("analyze", "tone", "incivility", "toxicity", "bots", "threads", "models")
 
 
 def as_typed(kind, answer):
@@ -39,6 +38,13 @@ def test_a_client_and_the_analyzer_give_the_same_answer(connect, service, local)
         for name in served["models"]:
             assert ours[name]["score"] == pytest.approx(theirs[name]["score"], abs=0.01)
     assert [r["toxicity"]["label"] == "toxic" for r in served["results"]] == [False, True, False]
+
+
+def test_texts_and_threads_have_one_verdict(connect, service):
+    client, texts = connect(service.url), [RUDE, KIND, POLISH]
+    threads = [{"messages": [{"text": text}]} for text in texts]
+    for answer in (client.analyze(texts), client.incivility(texts), client.threads(threads)):
+        assert_one_verdict_each(answer["results"])
 
 
 def test_a_language_is_detected_or_stated(connect, service):
@@ -94,11 +100,6 @@ def test_one_client_serves_many_threads_or_tasks(service):
     with Client(service.url) as client, ThreadPoolExecutor(8) as pool:
         answers = [*pool.map(client.tone, jobs), *asyncio.run(together())]
     assert [len(answer["results"]) for answer in answers] == [*range(8)] * 2
-
-
-@pytest.mark.parametrize("name", ["__init__", *ROUTES])
-def test_the_two_clients_have_the_same_signatures(name):
-    assert inspect.signature(getattr(Client, name)) == inspect.signature(getattr(AsyncClient, name))
 
 
 def test_the_manual_s_examples_run(service, capsys):

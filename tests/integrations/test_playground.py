@@ -4,11 +4,14 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from comity.api.bodies import error_body
+from comity.errors import Unauthenticated
+from comity.serving.keys import KeyRing
 from tests.integrations.callers import ABUSIVE, CALM, KEY, analyze
 from tests.servers import wait_until
+from tests.service.samples import POLISH
 
 MARKUP = '<img src=x onerror="alert(1)"><script>alert(2)</script><b>bold</b> &amp;'
-POLISH = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie."
 THREAT = "I will find you and kill you, you worthless piece of shit."
 PHONE = {"width": 360, "height": 640}
 ROWS = [("ana", "First."), ("ben", "Second."), ("cy", "Third.")]
@@ -213,21 +216,10 @@ def test_undo_and_assess_are_both_within_reach_on_a_phone(playground):
         )
 
 
-def test_every_example_in_the_api_page_can_be_executed(playground):
+def test_the_page_links_to_that_of_the_api(playground):
     playground.get_by_role("link", name="Try the API").click()
+
     expect(playground.locator(".opblock-post").first).to_be_visible()
-    statuses = {}
-
-    for block in playground.locator(".opblock-post[id^='operations-v1-']").all():
-        path = block.locator(".opblock-summary-path").get_attribute("data-path")
-        block.locator(".opblock-summary").click()
-        block.get_by_role("button", name="Try it out").click()
-        with playground.expect_response(f"**{path}") as answer:
-            block.get_by_role("button", name="Execute").click()
-        statuses[path] = answer.value.status
-
-    routes = ("analyze", "tone", "incivility", "toxicity", "threads", "bots")
-    assert statuses == {f"/v1/{route}": 200 for route in routes}
 
 
 def test_warnings_and_errors_are_explained(playground):
@@ -257,6 +249,20 @@ def test_a_key_is_asked_for_only_where_one_is_needed(playground, guarded):
     expect(playground.locator("#score-toxicity strong")).to_have_text("toxic")
     expect(playground.get_by_role("alert")).to_be_hidden()
     assert playground.context.storage_state() == {"cookies": [], "origins": []}
+
+
+def test_a_closed_service_says_how_to_open_it_and_asks_for_no_key(page, service):
+    ring = KeyRing([])
+    ring.closed_because = "it takes webhooks"
+    with pytest.raises(Unauthenticated) as refusal:
+        ring.check(None)
+    page.route("**/v1/*", lambda route: route.fulfill(status=401, body=error_body(refusal.value)))
+    page.goto(service.url + "/playground")
+
+    submit_comment(page, CALM)
+
+    expect(page.get_by_role("alert")).to_contain_text("COMITY_API_KEYS or --no-auth")
+    expect(page.get_by_label("API key")).to_be_hidden()
 
 
 def test_a_conversation_shows_who_said_what_and_where_it_went_wrong(page, guarded):

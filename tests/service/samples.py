@@ -8,6 +8,7 @@ from tests.servers import PATIENCE_S, free_port
 
 RUDE = "You are a fucking idiot and your code is shit."
 PLAIN = "Rename this variable and move the import to the top of the file."
+POLISH = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie."
 TEXTS = [RUDE, PLAIN, "", "```\nfuck = 1\n```", f"Thanks 🎉 for the patch.\n\n> quoted\n\n{RUDE}"]
 
 THREAD = {
@@ -62,6 +63,14 @@ def only(runner):
 
 def client_of(service, **options):
     return httpx.Client(base_url=service.url, timeout=PATIENCE_S, **options)
+
+
+def assert_one_verdict_each(results):
+    """The results for an insult, a harmless text and a text in Polish."""
+    found = [(one["assessed"], one["flagged"]) for one in results]
+    assert found == [(True, True), (True, False), (False, False)]
+    rude, harmless, unread = (one["severity"] for one in results)
+    assert 5 >= rude >= 3 and 2 > harmless >= unread == 0
 
 
 def assert_answers_on_both_protocols(url, grpc_address):

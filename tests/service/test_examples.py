@@ -28,6 +28,13 @@ def test_try_it_out_gets_an_answer(service, page, operation):
         assert len(sent.value.json()["results"]) == len(items) > 0
 
 
+@pytest.mark.parametrize("path", ["/docs", "/docs/"])
+def test_the_page_shows_the_operations_with_nothing_from_another_host(service, page, path):
+    page.goto(service.url + path)
+    page.get_by_text(OPERATIONS[0].summary).wait_for()
+    assert page.locator(".opblock").count() >= len(OPERATIONS)
+
+
 def test_the_manuals_conversation_is_flagged(service):
     page = (DOCS / "threads.md").read_text("utf-8")
     body = re.search(r"-d '(.*?)'", page, re.S)[1]

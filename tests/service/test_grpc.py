@@ -23,7 +23,15 @@ from comity.rpc import comity_pb2_grpc
 from comity.rpc.counting import check_items
 from tests.service.bento import CHECKOUT
 from tests.service.declared import OPERATIONS
-from tests.service.samples import TEXTS, THREAD, account
+from tests.service.samples import (
+    PLAIN,
+    POLISH,
+    RUDE,
+    TEXTS,
+    THREAD,
+    account,
+    assert_one_verdict_each,
+)
 
 METHODS = pb.DESCRIPTOR.services_by_name["Comity"].methods_by_name
 JSON = st.recursive(
@@ -73,6 +81,16 @@ def test_grpc_answers_as_http_does(channel, client, name, body):
     over_http = client.get(path) if name == "Models" else client.post(path, json=body)
     answer = call(channel, name, body)
     assert answer == json_format.ParseDict(over_http.json(), type(answer)())
+
+
+def test_texts_and_threads_have_one_verdict(channel):
+    texts = [RUDE, PLAIN, POLISH]
+    threads = [{"messages": [{"text": text}]} for text in texts]
+    for name, body in (("Analyze", {"texts": texts}), ("Threads", {"threads": threads})):
+        answer = json_format.MessageToDict(
+            call(channel, name, body), always_print_fields_with_no_presence=True
+        )
+        assert_one_verdict_each(answer["results"])
 
 
 @pytest.mark.parametrize(

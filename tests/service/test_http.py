@@ -11,7 +11,7 @@ from comity.api.limits import MAX_ITEMS, MAX_REQUEST_TEXT_BYTES, MAX_TEXT_BYTES
 from comity.bots.classifier import BotClassifier
 from comity.detectors.analyzer import Analyzer
 from comity.rpc import comity_pb2, comity_pb2_grpc
-from tests.service.samples import PLAIN, RUDE, TEXTS, THREAD, account
+from tests.service.samples import PLAIN, POLISH, RUDE, TEXTS, THREAD, account
 
 
 @pytest.fixture(scope="module")
@@ -127,13 +127,15 @@ def test_metrics_count_requests_and_labels_but_not_callers_paths(service, client
         return (
             service.metric("comity_requests_total", route="/v1/toxicity", status="200"),
             service.metric("comity_labels_total", detector="toxicity", label="toxic"),
+            service.metric("comity_labels_total", detector="toxicity", label="not_toxic"),
+            service.metric("comity_labels_total", detector="toxicity", label="not_assessed"),
             service.metric("comity_requests_total", route="other", status="404"),
         )
 
     before = counts()
-    client.post("/v1/toxicity", json={"texts": [RUDE, RUDE, PLAIN]})
+    client.post("/v1/toxicity", json={"texts": [RUDE, RUDE, PLAIN, POLISH]})
     client.get("/private-path")
-    assert [now - then for now, then in zip(counts(), before, strict=True)] == [1, 2, 1]
+    assert [now - then for now, then in zip(counts(), before, strict=True)] == [1, 2, 1, 1, 1]
     assert "private-path" not in client.get("/metrics").text
 
 

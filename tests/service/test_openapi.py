@@ -40,10 +40,3 @@ def test_generated_requests_get_documented_answers_and_no_server_error(schema, p
 
     wanted = [not_a_server_error, status_code_conformance, response_schema_conformance]
     check()
-
-
-@pytest.mark.parametrize("path", ["/docs", "/docs/"])
-def test_the_page_shows_the_operations_with_nothing_from_another_host(service, page, path):
-    page.goto(service.url + path)
-    page.get_by_text(OPERATIONS[0].summary).wait_for()
-    assert page.locator(".opblock").count() >= len(OPERATIONS)

@@ -14,12 +14,13 @@ export async function call(path, body, signal) {
   }).catch(() => {
     throw new Error("The service cannot be reached.");
   });
-  if (response.status === 401) {
+  // A proxy's error page is not JSON.
+  const answer = await response.json().catch(() => null);
+  // A service that is closed has no key to ask for, and its message says what to set.
+  if (response.status === 401 && !answer?.error?.message?.startsWith("scoring is closed")) {
     keyField.hidden = false;
     throw new Error(key ? "The service refused this API key." : "This service needs an API key. Enter one above.");
   }
-  // A proxy's error page is not JSON.
-  const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
   throw new Error(answer?.error?.message ?? `The service answered with status ${response.status}.`);
 }
