@@ -31,7 +31,6 @@ _CATEGORIES = {
     "violence": "threat",
     "violence/graphic": None,
 }
-_ERROR_TYPES = {429: "rate_limit_error"}
 
 
 class _Strings(BaseModel):
@@ -120,7 +119,7 @@ def _error_body(error: ComityError) -> dict[str, Any]:
     return {
         "error": {
             "message": error.message,
-            "type": _ERROR_TYPES.get(error.status, usual_type),
+            "type": "rate_limit_error" if error.status == 429 else usual_type,
             "param": "input" if error.message.startswith("input") else None,
             "code": "invalid_api_key" if isinstance(error, Unauthenticated) else error.code,
         }

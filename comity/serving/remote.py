@@ -113,9 +113,6 @@ class RemoteRunner:
     def _unavailable(self) -> Unavailable:
         return Unavailable(f"the {self.name} runner is down; try again shortly")
 
-    def _overloaded(self) -> Overloaded:
-        return Overloaded(f"the {self.name} runner has too many large requests; try again shortly")
-
     def _send_waiting(self) -> None:
         if self._merge_timer is not None:
             self._merge_timer.cancel()
@@ -162,8 +159,9 @@ class RemoteRunner:
                         _settle(calls[result["call"]].future, result, info)
             except transport.FAILURES as error:
                 if transport.is_refusal(error):
+                    full = f"the {self.name} runner has too many large requests; try again shortly"
                     for call in _unanswered(calls):
-                        call.future.set_exception(self._overloaded())
+                        call.future.set_exception(Overloaded(full))
                 accepted |= isinstance(error, TimeoutError)
                 _log.debug("the %s runner failed: %s", self.name, transport.describe(error))
             reached += accepted

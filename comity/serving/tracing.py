@@ -4,8 +4,8 @@ Spans are made here and not by a library's instrumentation, which would record q
 """
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from opentelemetry import propagate, trace
@@ -33,9 +33,17 @@ class Tracing:
         self._provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
         self._tracer = self._provider.get_tracer("comity")
 
-    def serving(self, headers: Mapping[str, Any]) -> AbstractContextManager[None]:
+    def serving(self, headers: Mapping[str, Any]) -> AbstractContextManager[object]:
         """A server span, under the parent that `headers` name. Call `describe` before it ends."""
-        return _NO_SPAN if self._provider is None else self._span(headers)
+        if self._provider is None:
+            return _NO_SPAN
+        return self._tracer.start_as_current_span(
+            "request",
+            propagate.extract(headers),
+            trace.SpanKind.SERVER,
+            record_exception=False,
+            set_status_on_exception=False,
+        )
 
     def describe(self, route: str, protocol: str, status: int) -> None:
         """Name the current span and record how its request ended."""
@@ -65,14 +73,3 @@ class Tracing:
         """Send the spans that are still buffered."""
         if self._provider is not None:
             self._provider.shutdown()
-
-    @contextmanager
-    def _span(self, headers: Mapping[str, Any]) -> Iterator[None]:
-        with self._tracer.start_as_current_span(
-            "request",
-            propagate.extract(headers),
-            trace.SpanKind.SERVER,
-            record_exception=False,
-            set_status_on_exception=False,
-        ):
-            yield
