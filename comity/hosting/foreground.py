@@ -18,7 +18,6 @@ from comity.errors import BadInput, ComityError
 from comity.hosting.children import READY
 from comity.hosting.http_server import IDLE_S, DrainingServer
 from comity.hosting.listening import bind
-from comity.inference.gpu_health import exit_when_gpu_fails
 from comity.serving.logs import configure_logging
 from comity.serving.settings import Settings
 
@@ -63,7 +62,6 @@ def _report_and_follow_parent(server: DrainingServer) -> None:
 
     print(READY, flush=True)
     threading.Thread(target=stop_at_end_of_input, daemon=True).start()
-    threading.Thread(target=exit_when_gpu_fails, daemon=True).start()
 
 
 def _run(

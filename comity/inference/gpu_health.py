@@ -5,7 +5,6 @@ as a batch that finds no memory, pass. The two are told apart by running a short
 """
 
 import logging
-import os
 import threading
 import time
 from collections.abc import Sequence
@@ -30,14 +29,6 @@ def gpu_has_failed() -> bool:
     """Whether this process's GPU fails even a short text, or has stopped answering."""
     oldest = min(_running_since.copy().values(), default=None)
     return _failed.is_set() or (oldest is not None and time.monotonic() - oldest > _STUCK_AFTER_S)
-
-
-def exit_when_gpu_fails() -> None:
-    """The work of a thread in a process that nobody probes, but that is restarted when it ends."""
-    while not gpu_has_failed():
-        _failed.wait(_STUCK_AFTER_S / 4)
-    # An orderly exit would wait for threads that may be stuck on the GPU.
-    os._exit(1)
 
 
 class WatchedModel(ProseModel):

@@ -101,8 +101,8 @@ def test_a_runner_answers_only_its_gateway_and_no_auth_removes_no_api_key():
 
 
 def test_no_auth_lets_a_gateway_without_the_key_reach_a_runner():
-    env, args = {"COMITY_RUNNER_KEY": "k3y"}, ["--runner", "bots", "--no-auth"]
-    with running_service(env, args) as runner, client_of(runner) as client:
+    env = {"COMITY_RUNNER_KEY": "k3y", "COMITY_NO_AUTH": "true"}
+    with running_service(env, ["--runner", "bots"]) as runner, client_of(runner) as client:
         assert client.post("/v1/score", json={"items": [BOTS]}).status_code == 200
 
 
