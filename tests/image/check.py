@@ -43,6 +43,9 @@ def container(image, command, variables, directory, user, scratch):
     """It must be ready within the block, and end with 0 on SIGTERM after it."""
     scratch.chmod(0o777)
     sandbox = [program("bwrap"), "--ro-bind", FOLDER / "root", "/", "--bind", scratch, "/tmp"]
+    # Every container runtime provides this file, and BentoML's command looks `localhost` up.
+    (scratch / "hosts").write_text("127.0.0.1 localhost\n")
+    sandbox += ["--ro-bind", scratch / "hosts", "/etc/hosts"]
     sandbox += ["--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--as-pid-1"]
     sandbox += ["--chdir", directory, "setpriv", f"--reuid={user}", f"--regid={user}"]
     sandbox += ["--clear-groups", "--no-new-privs", "--inh-caps=-all", "--bounding-set=-all"]
