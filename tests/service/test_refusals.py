@@ -3,6 +3,7 @@ import pickle
 import select
 import socket
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
@@ -10,6 +11,7 @@ from google.protobuf.json_format import ParseDict
 from hypothesis import given
 from hypothesis import strategies as st
 
+from comity.api import limits
 from comity.api.bodies import most_values, parse_json
 from comity.api.limits import MAX_BODY_BYTES, MAX_EVENTS, MAX_JSON_VALUES, MAX_TEXT_BYTES
 from comity.errors import BadInput, TooLarge
@@ -125,14 +127,17 @@ def test_a_body_of_the_smallest_real_events_is_within_the_other_limits():
     assert count * most_values(event) <= MAX_JSON_VALUES
 
 
-def test_grpc_counts_events_and_values_too():
-    for event, count, said in (({}, MAX_EVENTS, "events"), ({"a": [0] * 999}, 750, "JSON values")):
-        # On the wire, messages one after another are merged, and their lists are joined.
-        one = ParseDict(
-            {"accounts": [{"login": "a", "events": [event] * (count // 5 + 1)}]}, BotsRequest()
-        )
-        with pytest.raises(TooLarge, match=said):
-            messages.parse_request(BotsRequest, one.SerializeToString() * 5)
+@pytest.mark.parametrize(
+    ("events", "said"),
+    [([None] * 1001, "1,001 events"), ([{"payload": [None] * 2001}], "2,000 JSON values")],
+    ids=["events", "values"],
+)
+def test_grpc_counts_events_and_values_too(monkeypatch, events, said):
+    monkeypatch.setattr(limits, "MAX_EVENTS", 1000)
+    monkeypatch.setattr(messages, "check_items", partial(messages.check_items, limit=2000))
+    request = ParseDict({"accounts": [{"login": "a", "events": events}]}, BotsRequest())
+    with pytest.raises(TooLarge, match=said):
+        messages.parse_request(BotsRequest, request.SerializeToString())
 
 
 def test_a_body_at_the_limit_is_read(client):
