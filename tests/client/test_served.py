@@ -52,7 +52,8 @@ def test_a_language_is_detected_or_stated(connect, service):
     assert [r["language"] for r in client.analyze([KIND, polish])["results"]] == ["en", "pl"]
     assert client.toxicity([polish], language="en")["results"][0]["warnings"] == []
     (thread,) = client.threads([{"messages": [{"text": RUDE}]}], language="pl")["results"]
-    assert thread["warnings"][-1] == "unsupported_language" and "first_flagged" not in thread
+    assert "unsupported_language" in thread["warnings"] and not thread["assessed"]
+    assert "first_flagged" not in thread
     with pytest.raises(BadInput, match="ISO 639-1"):
         client.tone([KIND], language="jp")
 

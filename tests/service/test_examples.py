@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 import httpx
-import pytest
 
 from tests.servers import PATIENCE_S
 from tests.service.declared import OPERATIONS
@@ -13,26 +12,21 @@ from tests.service.declared import OPERATIONS
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.path)
-def test_try_it_out_gets_an_answer(service, page, operation):
-    page.goto(f"{service.url}/docs")
-    block = page.locator(f"#operations-v1-{operation.name.lower()}")
-    block.locator(".opblock-summary-control").click()
-    block.get_by_role("button", name="Try it out").click()
-    with page.expect_response(f"**{operation.path}", timeout=PATIENCE_S * 1000) as sent:
-        block.get_by_role("button", name="Execute").click()
+def test_try_it_out_gets_an_answer_on_every_route(service, page):
+    """The page also fails the test if it asks another host for anything."""
+    page.goto(f"{service.url}/docs/")
+    assert page.url == f"{service.url}/docs"
+    for operation in OPERATIONS:
+        block = page.locator(f"#operations-v1-{operation.name.lower()}")
+        block.get_by_text(operation.summary).click()
+        block.get_by_role("button", name="Try it out").click()
+        with page.expect_response(f"**{operation.path}", timeout=PATIENCE_S * 1000) as sent:
+            block.get_by_role("button", name="Execute").click()
 
-    assert sent.value.status == 200
-    if operation.method == "POST":
-        (items,) = json.loads(sent.value.request.post_data).values()
-        assert len(sent.value.json()["results"]) == len(items) > 0
-
-
-@pytest.mark.parametrize("path", ["/docs", "/docs/"])
-def test_the_page_shows_the_operations_with_nothing_from_another_host(service, page, path):
-    page.goto(service.url + path)
-    page.get_by_text(OPERATIONS[0].summary).wait_for()
-    assert page.locator(".opblock").count() >= len(OPERATIONS)
+        assert sent.value.status == 200, operation.path
+        if operation.method == "POST":
+            (items,) = json.loads(sent.value.request.post_data).values()
+            assert len(sent.value.json()["results"]) == len(items) > 0
 
 
 def test_the_manuals_conversation_is_flagged(service):

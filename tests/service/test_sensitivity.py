@@ -5,11 +5,14 @@ import pytest
 from comity import Client
 from comity.api.detectors import SENSITIVITIES
 from comity.errors import BadInput
-from comity_training.data.written import load_written
 from tests.servers import running_service
 
 # Rudeness of every degree, so that some of it falls between the thresholds.
-TEXTS = [row.text for row in load_written() if row.thread.startswith("heated")][:80]
+OPENINGS = ["I think", "Sorry, but", "Honestly,", "As usual,", "Seriously,", "Come on,", "Wow,"]
+SUBJECTS = ["this change", "your patch", "your answer"]
+VERDICTS = ["is unclear", "is wrong", "is annoying", "makes no sense", "is sloppy", "is a mess"]
+VERDICTS += ["is pointless", "is a waste of time", "is ridiculous", "is a joke", "is garbage"]
+TEXTS = [f"{a} {b} {c}." for a in OPENINGS for b in SUBJECTS for c in VERDICTS]
 
 
 def test_each_sensitivity_labels_by_the_thresholds_that_the_service_lists(service):
