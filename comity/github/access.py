@@ -81,31 +81,29 @@ class GitHub:
 def connect() -> GitHub | None:
     """GitHub as the settings describe it, or None if they have neither an App nor a token."""
     settings = read_settings()
-    return GitHub(settings) if settings.app_id or settings.token else None
+    return GitHub(settings) if settings.has_credentials else None
 
 
 def _signer(settings: GitHubSettings) -> Credentials:
     """The App proves who it is with a short-lived JWT. A bad key is reported here, at start-up."""
     import jwt
 
-    def sign(key: bytes) -> str:
+    def sign() -> str:
         # GitHub allows ten minutes by its own clock. This leaves a minute's slack at each end.
         now = int(time.time())
         return jwt.encode({"iss": settings.app_id, "iat": now - 60, "exp": now + 540}, key, "RS256")
 
-    path = settings.app_key_file
+    path, setting = settings.app_key_file, "COMITY_GITHUB_APP_KEY_FILE"
     assert path is not None, "the settings allow no App without a key"
     try:
-        sign(key := path.read_bytes())
+        key = jwt.get_algorithm_by_name("RS256").prepare_key(path.read_bytes())
+        sign()
     except OSError as error:
-        raise BadInput(
-            f"COMITY_GITHUB_APP_KEY_FILE: cannot read {path}: {error.strerror}"
-        ) from None
+        raise BadInput(f"{setting}: cannot read {path}: {error.strerror}") from None
     except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
-        message = f"COMITY_GITHUB_APP_KEY_FILE: {path} is not the .pem file that GitHub gave"
-        raise BadInput(message) from None
+        raise BadInput(f"{setting}: {path} is not the .pem file that GitHub gave") from None
 
     async def current(_: bool) -> str:
-        return await asyncio.to_thread(sign, key)
+        return sign()
 
     return current

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Self
 
 import httpx
@@ -30,6 +31,8 @@ _RETRY_SECONDS = 0.25
 _MAX_REDIRECTS = 3
 _log = logging.getLogger(__name__)
 _CACHE_BYTES = 16 * 2**20
+# Loading the certificates is slow, and an App has a client for each installation.
+_tls = cache(httpx.create_ssl_context)
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class GitHubClient:
         if settings.token:
             headers["Authorization"] = f"Bearer {settings.token.get_secret_value()}"
         # httpx would time each read, and so let a trickling answer go on for ever.
-        self._http = httpx.AsyncClient(headers=headers, timeout=None)
+        self._http = httpx.AsyncClient(headers=headers, timeout=None, verify=_tls())
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._cache = LRUCache[str, _Page](_CACHE_BYTES, lambda page: page.size)
         self._on_wait = on_wait
@@ -125,9 +128,6 @@ class GitHubClient:
         send = self._write if document.startswith("mutation") else self._request
         response = await send("POST", url, {"query": document, "variables": variables})
         return graphql_data(parse(response.content))
-
-    async def delete(self, path: str) -> None:
-        await self._request("DELETE", self._url(path))
 
     def _url(self, path: str, parameters: Parameters | None = None) -> str:
         return str(httpx.URL(self.settings.api_url + path, params=parameters))

@@ -2,19 +2,12 @@
 
 from typing_extensions import TypedDict
 
-from comity.errors import ComityError
+from comity.errors import BadInput
 from comity.github import threads
 from comity.github.access import GitHub
-from comity.github.threads import Node, Source, root_id
+from comity.github.threads import Source, root_id
 
 _EARLIER_POSTS = 3
-
-
-class NoContext(ComityError):
-    """The post is not one that Comity can look up."""
-
-    code = "no_context"
-    status = 404
 
 
 class EarlierPost(TypedDict):
@@ -27,9 +20,10 @@ class EarlierPost(TypedDict):
 
 
 class Context(TypedDict):
-    """`role` is the author's `author_association`, such as `MEMBER` or `FIRST_TIMER`."""
+    """`role` is the `author_association` of the flagged post's `author`, such as `MEMBER`."""
 
     title: str
+    author: str | None
     role: str | None
     posts: list[EarlierPost]
 
@@ -39,11 +33,18 @@ async def read(github: GitHub | None, source: Source) -> Context:
 
     For a report that names only the thread, these are its latest posts.
     """
-    posts, flagged = await _look_up(github, source)
-    writer = flagged and threads.author(flagged)
+    if source.get("platform") != "github" or not source.get("number"):
+        raise BadInput("context is shown only for GitHub's threads", code="no_context")
+    if github is None:
+        raise BadInput("context needs a GitHub App or COMITY_GITHUB_TOKEN", code="no_context")
+    client = await github.client(source["repository"])
+    posts = await threads.read_posts(client, source)
+    flagged = threads.find_post(posts, source) if source.get("event") else None
+    writer = threads.author(flagged) if flagged else None
     earlier = posts[: posts.index(flagged)] if flagged else posts
     if flagged and flagged.get("replyTo"):
         earlier = [post for post in earlier if root_id(post) == root_id(flagged)]
+    earlier = [post for post in earlier if post["body"].strip()]
     shown: list[EarlierPost] = [
         {
             "author": threads.author(post),
@@ -51,24 +52,7 @@ async def read(github: GitHub | None, source: Source) -> Context:
             "created_at": post["createdAt"],
             "same_author": bool(writer) and threads.author(post) == writer,
         }
-        for post in earlier
-        if post["body"].strip()
+        for post in earlier[-_EARLIER_POSTS:]
     ]
     role = flagged["authorAssociation"] if flagged else None
-    return {"title": posts[0]["title"], "role": role, "posts": shown[-_EARLIER_POSTS:]}
-
-
-async def author(github: GitHub | None, source: Source) -> str | None:
-    """Who wrote a post that is known only by its link. It fails as `read` does."""
-    _, post = await _look_up(github, source)
-    return threads.author(post) if post else None
-
-
-async def _look_up(github: GitHub | None, source: Source) -> tuple[list[Node], Node | None]:
-    if source.get("platform") != "github" or not source.get("number"):
-        raise NoContext("Context is shown only for GitHub's issues, pull requests and discussions")
-    if github is None:
-        raise NoContext("Context needs a GitHub App or COMITY_GITHUB_TOKEN")
-    client = await github.client(source["repository"])
-    posts = await threads.read_thread(client, await threads.thread_id(client, source))
-    return posts, threads.find_post(posts, source) if source.get("event") else None
+    return {"title": posts[0]["title"], "author": writer, "role": role, "posts": shown}

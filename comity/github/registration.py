@@ -9,29 +9,21 @@ import secrets
 from collections.abc import Callable
 from html import escape
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 from aiohttp import web
 
 from comity.configuration import read_saved_settings, saved_settings
 from comity.errors import BadInput
+from comity.github import threads
 from comity.github.access import GitHub
 from comity.github.client import GitHubClient
 from comity.github.errors import GitHubError
 from comity.github.settings import PUBLIC_API_URL, GitHubSettings, read_settings
 
 # Comments on commits are left out, because their event needs permission to read all the code.
-_EVENTS = [
-    "issues",
-    "issue_comment",
-    "pull_request",
-    "pull_request_review",
-    "pull_request_review_comment",
-    "discussion",
-    "discussion_comment",
-    "repository",
-]
+_EVENTS = [*threads.EVENTS.values(), "repository"]
 _PERMISSIONS = {
     "issues": "write",
     "pull_requests": "write",
@@ -112,11 +104,10 @@ def _form(settings: GitHubSettings, public_url: str, org: str | None, state: str
         "default_events": _EVENTS,
         "default_permissions": _PERMISSIONS,
     }
-    site = settings.api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
     account = f"/organizations/{quote(org, safe='')}" if org else ""
     return _PAGE.format(
         owner=escape(org or "your own account"),
-        action=escape(f"{site}{account}/settings/apps/new?state={state}"),
+        action=escape(f"{settings.site_url}{account}/settings/apps/new?state={state}"),
         manifest=escape(json.dumps(manifest)),
     )
 
@@ -124,9 +115,7 @@ def _form(settings: GitHubSettings, public_url: str, org: str | None, state: str
 async def _collect(settings: GitHubSettings, code: str, public_url: str) -> Registered:
     """Exchange GitHub's code for the App's credentials, and save them."""
     async with GitHubClient(settings.model_copy(update={"token": None})) as client:
-        app: dict[str, Any] = await client.post(
-            f"/app-manifests/{quote(code, safe='')}/conversions"
-        )
+        app = await client.post(f"/app-manifests/{quote(code, safe='')}/conversions")
     path, key = saved_settings(), secrets.token_urlsafe(24)
     key_file = path.with_name(f"github-app-{int(app['id'])}.pem")
     moderators = read_saved_settings().get("COMITY_MODERATOR_KEYS")

@@ -39,6 +39,16 @@ class GitHubSettings(BaseSettings):
     write_pause_s: float = Field(default=1.0, ge=0, le=60)
     """The pause between two writes. GitHub asks for a second."""
 
+    @property
+    def has_credentials(self) -> bool:
+        """Whether Comity can act on GitHub."""
+        return bool(self.app_id or self.token)
+
+    @property
+    def site_url(self) -> str:
+        """Where people visit this GitHub."""
+        return self.api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
+
     @field_validator("api_url")
     @classmethod
     def _is_a_web_address(cls, url: str) -> str:

@@ -20,6 +20,7 @@ EVENTS = {
     "DiscussionComment": "discussion_comment",
 }
 """The webhook event for each type of post."""
+OPENING_EVENTS = ("issues", "pull_request", "discussion")
 
 _Tree = Mapping[str, "_Tree"]
 # The lists of posts under each type of thread, and the lists under those.
@@ -66,9 +67,14 @@ async def read_thread(client: GitHubClient, node_id: str) -> list[Node]:
     return [thread, *sorted(posts, key=lambda post: post["createdAt"])]
 
 
+async def read_posts(client: GitHubClient, source: Source) -> list[Node]:
+    """As `read_thread`, for the thread that holds a post."""
+    return await read_thread(client, await thread_id(client, source))
+
+
 def find_post(posts: list[Node], source: Source) -> Node:
     """The post of a thread that `source` describes."""
-    if source["event"] in ("issues", "pull_request", "discussion"):
+    if source["event"] in OPENING_EVENTS:
         return posts[0]
     for post in posts:
         if (EVENTS[post["__typename"]], database_id(post)) == (source["event"], source["id"]):

@@ -6,6 +6,7 @@ from fastapi import FastAPI
 
 from comity.configuration import load
 from comity.errors import BadInput
+from comity.github import read_settings
 from comity.moderation.errors import NotFound
 from comity.moderation.metrics import ReviewMetrics
 from comity.moderation.moderators import Moderators
@@ -18,14 +19,14 @@ __all__ = ["mount"]
 
 
 def mount(app: FastAPI, gateway: Gateway) -> None:
-    """Add the webhooks, the page and its API. With no webhooks or database, nothing is stored."""
+    """Add webhooks, the page and its API. With no webhooks, App or database, it stores nothing."""
     settings = load(ModerationSettings)
     if settings.takes_webhooks:
         gateway.close_to_strangers("it takes webhooks")
     # They are exported even without a database, so one set of alerts fits every deployment.
     metrics = ReviewMetrics(gateway.monitoring.metrics)
     mount_page(app, "review", Path(__file__).with_name("static"))
-    if not (settings.takes_webhooks or gateway.settings.database):
+    if not (settings.takes_webhooks or gateway.settings.database or read_settings().app_id):
         for name in ("webhook_callback_decisions", "perspective_feedback"):
             if getattr(settings, name):
                 raise BadInput(f"COMITY_{name.upper()} needs COMITY_DATABASE")

@@ -28,7 +28,7 @@ class Callback:
     async def send(self, message: dict[str, Any]) -> None:
         """Make one attempt. Only a 2xx counts."""
         url, secret = self._settings.webhook_callback_url, self._settings.webhook_callback_secret
-        if url is None or secret is None:
+        if url is None:
             raise Unavailable("COMITY_WEBHOOK_CALLBACK_URL is not set")
         body = json.dumps(message).encode()
         headers = {

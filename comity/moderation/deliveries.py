@@ -2,12 +2,12 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
-from comity.moderation.acting import Acting
+from comity.github.actions import offered
 from comity.moderation.notifications import Notifier
 from comity.moderation.places import locate
 from comity.moderation.policy import Policies, Policy
@@ -65,66 +65,61 @@ def accept(
     return None
 
 
+@dataclass
 class Scoring:
     """The handler of the jobs that `accept` stores."""
 
-    def __init__(
-        self,
-        gateway: Gateway,
-        policies: Policies,
-        acting: Acting,
-        notifier: Notifier,
-        call_back: bool,
-    ) -> None:
-        self._gateway, self._policies, self._acting = gateway, policies, acting
-        self._notifier, self._call_back = notifier, call_back
+    gateway: Gateway
+    policies: Policies
+    notifier: Notifier
+    call_back: bool
 
     async def score(self, payload: dict[str, Any]) -> Effect:
         """Score a post. The effect records all that follows from its verdict."""
         mark_as_webhook()
-        policy = self._policies.of(payload["source"]["repository"])
-        scored = await score_texts(self._gateway, policy, payload["texts"])
+        policy = self.policies.of(payload["source"]["repository"])
+        scored = await score_texts(self.gateway, policy, payload["texts"])
         verdict = make_verdict(payload["id"], payload["source"], scored)
         fields = {"verdict_id": verdict["id"], "url": payload["source"]["url"]}
         _log.info("verdict", extra=dict(fields, flagged=scored.flagged, assessed=scored.assessed))
 
         def record(connection: Connection) -> None:
             source = repositories.identified(connection, payload["source"])
-            finding = Finding(locate(source), source, payload["texts"], scored, scored.detectors)
-            deleted = history.is_deleted(connection, finding.place, source)
+            place = locate(source)
+            deleted = history.is_deleted(connection, place, source)
             if not deleted:
-                self._flag(connection, finding, payload, policy)
-            if self._call_back and not payload.get("scanned"):
-                outbox.add(connection, "callback", finding.place.post_key, verdict)
+                self._flag(connection, payload | {"source": source}, scored, policy)
+            if self.call_back and not payload.get("scanned"):
+                outbox.add(connection, "callback", place.post_key, verdict)
                 if deleted and scored.flagged:
-                    _withdraw(connection, finding.place.post_key, source, verdict["id"])
+                    _withdraw(connection, place.post_key, source, verdict["id"])
 
         return record
 
     def _flag(
-        self, connection: Connection, finding: Finding, payload: Mapping[str, Any], policy: Policy
+        self, connection: Connection, payload: Mapping[str, Any], scored: Scored, policy: Policy
     ) -> None:
-        source, scored, scanned = finding.source, finding.scored, payload.get("scanned", False)
-        written_at = history.written_at(source) if scanned else None
+        source, scanned = payload["source"], payload.get("scanned", False)
         is_latest = history.note_version(
-            connection, source, payload.get("edit"), assessed=scored.assessed, on=written_at
+            connection, source, payload.get("edit"), assessed=scored.assessed, scanned=scanned
         )
         silent = scanned or payload.get("exempt", False) or not scored.flagged
-        label = self._acting.label(source)
-        finding = replace(finding, silent=silent, scanned=scanned, at=written_at, label=label)
-        earlier = flagging.find(connection, finding.place)
+        place, detectors = locate(source), scored.detectors if scored.flagged else []
+        finding = Finding(
+            place, source, payload["texts"], scored, detectors, silent=silent, scanned=scanned
+        )
+        earlier = flagging.find(connection, place)
         # A scan reads what a post says now, even if that version has been scored before.
         flag = flagging.apply(connection, finding, earlier, is_latest=is_latest or scanned)
         if flag is None or silent:
             return
         if flag.severity >= policy.notify_from:
-            self._notifier.announce(connection, flag.id, flag.severity, source["repository"])
-        if is_latest and policy.hide_from is not None and "hide" in self._acting.offered(source):
-            # A moderator who let so grave a text stand is not overruled for an edit of it.
-            was_seen = earlier and earlier.decision and earlier.severity >= policy.hide_from
-            graded = (one.get("severity", 0) for one in scored.results.values())
-            if max(graded) >= policy.hide_from and not was_seen:
-                actions.request(connection, flag, [actions.Wish("hide", "", "abuse")], None)
+            self.notifier.announce(connection, flag.id, flag.severity, source["repository"])
+        graded = max(one.get("severity", 0) for one in scored.results.values())
+        # A moderator who let so grave a text stand is not overruled for an edit of it.
+        was_seen = earlier and earlier.decision and earlier.severity >= policy.hide_from
+        if is_latest and graded >= policy.hide_from and not was_seen and "hide" in offered(source):
+            actions.request(connection, flag, [actions.Wish("hide")], None)
 
 
 def _edit(post: Post) -> list[str] | None:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from datetime import timedelta
 
-from comity.moderation.messages import JOB_KINDS
 from comity.moderation.metrics import ReviewMetrics
 from comity.moderation.policy import Policies
 from comity.moderation.store import erasure, history, outbox, statistics
@@ -22,26 +21,14 @@ async def keep_house(
     while True:
         policies.refresh()  # So that a bad edit is logged at once, even when no post comes.
         try:
-            await _erase_old(database, retention)
-            await _count(database, metrics)
+            while await database.write_in_background(erasure.expire, retention):
+                pass
+            await database.write_in_background(history.forget_old)
+            await database.empty_log()
+            metrics.set_jobs(await database.read(outbox.counts))
+            metrics.open_flags.set(await database.read(statistics.open_flags))
         except DatabaseUnavailable:
             pass  # It has been logged and counted.
         except Exception:
             _log.exception("housekeeping failed")
         await asyncio.sleep(_EVERY_S)
-
-
-async def _erase_old(database: AsyncDatabase, retention: timedelta) -> None:
-    while await database.write_in_background(erasure.expire, retention):
-        pass
-    await database.write_in_background(history.forget_old)
-    await database.empty_log()
-
-
-async def _count(database: AsyncDatabase, metrics: ReviewMetrics) -> None:
-    counts = await database.read(outbox.counts)
-    for kind in JOB_KINDS:
-        pending, failing = counts.get(kind, (0, 0))
-        metrics.pending.labels(kind).set(pending)
-        metrics.failing.labels(kind).set(failing)
-    metrics.open_flags.set(await database.read(statistics.open_flags))

@@ -2,27 +2,19 @@
 
 import re
 from datetime import date, datetime
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
 from typing_extensions import TypedDict
 
 from comity.api.detectors import FLAGGING_LABELS
-from comity.moderation.policy import FlaggingDetector, one_of
+from comity.moderation.settings import FlaggingDetector, one_of
 from comity.moderation.states import Status
 
 Origin = Literal["model", "report", "suggestion"]
 DecisionName = Literal["confirm", "dismiss", "undo"]
 ActionName = Literal["reply", "hide", "lock"]
 JobKind = Literal["score", "callback", "label", "action", "notify"]
-JOB_KINDS: tuple[JobKind, ...] = get_args(JobKind)
 REASONS = {**FLAGGING_LABELS, "spam": "spam"}
 """What a moderator can say of a post, with its label. No model scores spam."""
 MAX_ID = 2**63 - 1
@@ -40,7 +32,8 @@ def _matching(pattern: str, advice: str) -> AfterValidator:
 _Reason = Annotated[str, one_of(REASONS)]
 _Reasons = Annotated[list[_Reason], Field(min_length=1)]
 _Ids = Annotated[list[Annotated[int, Field(ge=1, le=MAX_ID)]], Field(min_length=1)]
-_Login = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=255)]
+_Name = Annotated[str, AfterValidator(lambda login: login.strip().lstrip("@"))]
+_Login = Annotated[_Name, _matching(r"^.{1,255}$", "give the account's name")]
 _Link = Annotated[
     str,
     StringConstraints(strip_whitespace=True, max_length=2000),
@@ -48,9 +41,7 @@ _Link = Annotated[
 ]
 
 
-class _Query(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _Query(BaseModel, extra="forbid"):
     repository: str | None = None
 
 
@@ -77,8 +68,8 @@ class ThresholdsQuery(_Query):
     detector: FlaggingDetector
 
 
-class _Body(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+class _Body(BaseModel, extra="forbid", strict=True):
+    pass
 
 
 class Wishes(_Body):
@@ -212,7 +203,10 @@ class Overview(TypedDict):
 
 
 class Period(TypedDict):
-    """`flags` are the models' own. `reported` are the posts that they missed."""
+    """`flags` are the models' own, and `reported` are the posts that they missed.
+
+    `flags_per_100_posts` leaves out the posts that were `not_assessed`.
+    """
 
     start: date
     posts: int

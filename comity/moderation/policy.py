@@ -3,46 +3,30 @@
 import logging
 import math
 import tomllib
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    PlainValidator,
-    ValidationError,
-)
+from pydantic import AfterValidator, BaseModel, Field, PlainValidator, ValidationError
 
-from comity.api.detectors import FLAGGING_LABELS, Sensitivity
+from comity.api.detectors import Sensitivity
 from comity.api.validation import describe
 from comity.errors import BadInput
 from comity.github import read_settings
 from comity.moderation.posts import Post, SkipReason
-from comity.moderation.settings import ModerationSettings
+from comity.moderation.settings import FlaggingDetector, ModerationSettings, one_of
 
-_DEFAULT_DETECTORS = ("incivility", "toxicity")
+_USUAL_DETECTORS = ("incivility", "toxicity")
 _DEFAULT_REPLIES = {
     "reminder": "Please keep this discussion respectful, and about the work rather than the people."
 }
+_MEMBERS = ("OWNER", "MEMBER", "COLLABORATOR")
+_OUTSIDERS = ("CONTRIBUTOR", "FIRST_TIME_CONTRIBUTOR", "FIRST_TIMER", "MANNEQUIN", "NONE")
+_Role = Annotated[str, AfterValidator(lambda role: role.upper()), one_of(_MEMBERS + _OUTSIDERS)]
 
 _log = logging.getLogger("comity.review")
-
-
-def one_of(names: Collection[str]) -> AfterValidator:
-    """A check whose message lists the choices."""
-
-    def check(name: str) -> str:
-        if name not in names:
-            raise ValueError(f"choose from {', '.join(names)}")
-        return name
-
-    return AfterValidator(check)
 
 
 def _severity_or_never(value: object) -> float:
@@ -54,41 +38,41 @@ def _severity_or_never(value: object) -> float:
     return value
 
 
-FlaggingDetector = Annotated[str, one_of(FLAGGING_LABELS)]
-_Role = Annotated[
-    Literal[
-        "OWNER",
-        "MEMBER",
-        "COLLABORATOR",
-        "CONTRIBUTOR",
-        "FIRST_TIME_CONTRIBUTOR",
-        "FIRST_TIMER",
-        "MANNEQUIN",
-        "NONE",
-    ],
-    BeforeValidator(lambda role: str(role).upper()),
-]
+class Policy(BaseModel, extra="forbid", strict=True):
+    """A section of the file, or all that holds for one repository.
 
-
-@dataclass(frozen=True)
-class Policy:
-    """What holds for one repository. Without a `sensitivity`, the service's own applies.
-
-    All the `detectors` read a post. It is flagged when one of those that are `counted` gives its
-    label, or, if the policy `follows_flagged`, when its text is `flagged`.
+    With `detectors`, a post is flagged when one of them gives its label. Without, it is flagged
+    when its text is `flagged`, or when a detector that has a threshold gives its label.
     """
 
-    detectors: tuple[str, ...]
-    counted: frozenset[str]
-    follows_flagged: bool
-    sensitivity: Sensitivity | None
-    thresholds: dict[str, float]
-    ignored_authors: frozenset[str]
-    exempt_roles: frozenset[str]
-    action: Literal["queue", "label"]
-    replies: dict[str, str]
-    hide_from: float | None
-    notify_from: float
+    detectors: Annotated[list[FlaggingDetector], Field(min_length=1)] = []
+    sensitivity: Sensitivity | None = None
+    thresholds: dict[FlaggingDetector, Annotated[float, Field(ge=0, le=1)]] = {}
+    ignored_authors: list[Annotated[str, AfterValidator(lambda a: a.lower().lstrip("@"))]] = []
+    exempt_roles: list[_Role] = []
+    action: Literal["queue", "label"] | None = None
+    replies: dict[Annotated[str, Field(min_length=1, max_length=100)], str] = {}
+    hide_from: Annotated[float, PlainValidator(_severity_or_never)] = math.inf
+    notify_from: float = Field(default=0, ge=0, le=5)
+
+    @property
+    def readers(self) -> list[str]:
+        """The detectors that read a post."""
+        return list(dict.fromkeys(self.detectors or (*_USUAL_DETECTORS, *self.thresholds)))
+
+    @property
+    def saved_replies(self) -> dict[str, str]:
+        """The replies that a moderator can choose from."""
+        return self.replies or _DEFAULT_REPLIES
+
+    def overridden_by(self, section: "Policy") -> "Policy":
+        """A section replaces the values that it sets, but adds to these three."""
+        added = {
+            "thresholds": self.thresholds | section.thresholds,
+            "replies": self.replies | section.replies,
+            "ignored_authors": self.ignored_authors + section.ignored_authors,
+        }
+        return self.model_copy(update=section.model_dump(exclude_unset=True) | added)
 
     def reason_to_skip(self, post: Post) -> SkipReason | None:
         """Why a post is not scored, if it is not."""
@@ -101,37 +85,24 @@ class Policy:
         return None if post.written else "no_text"
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
-    detectors: Annotated[list[FlaggingDetector], Field(min_length=1)] | None = None
-    sensitivity: Sensitivity | None = None
-    thresholds: dict[FlaggingDetector, Annotated[float, Field(ge=0, le=1)]] = {}
-    ignored_authors: list[str] = []
-    exempt_roles: list[_Role] | None = None
-    action: Literal["queue", "label"] | None = None
-    replies: dict[Annotated[str, Field(min_length=1, max_length=100)], str] = {}
-    hide_from: Annotated[float | None, PlainValidator(_severity_or_never)] = None
-    notify_from: Annotated[float, Field(ge=0, le=5)] | None = None
-
-
-class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    repositories: dict[str, _Section] = {}
+class _File(BaseModel, extra="forbid"):
+    repositories: dict[str, Policy] = {}
 
 
 class Policies:
-    """The file's sections, over the defaults that the settings give.
+    """The file's sections, over the defaults that the settings and the service's `thresholds` give.
 
     A fault in the file stops start-up. After that the file is read again whenever it changes, and
-    a fault leaves the last good policy in force. `tuned` names the detectors to which the service
-    itself gives a threshold.
+    a fault leaves the last good policy in force.
     """
 
-    def __init__(self, settings: ModerationSettings, tuned: Collection[str] = ()) -> None:
+    def __init__(self, settings: ModerationSettings, thresholds: Mapping[str, float] = {}) -> None:
         self._settings = settings
-        self._tuned = [name for name in _DEFAULT_DETECTORS if name in tuned]
+        self._defaults = Policy(
+            thresholds={name: thresholds[name] for name in _USUAL_DETECTORS if name in thresholds},
+            ignored_authors=list(settings.webhook_ignored_authors),
+        )
+        self._defaults.detectors = list(settings.webhook_detectors)
         self._version, self._sections = self._look(), self._read()
         self._error: str | None = None
 
@@ -150,43 +121,19 @@ class Policies:
     def of(self, repository: str) -> Policy:
         """Names are compared without regard to case, as the platforms do."""
         self.refresh()
-        matching = [
-            section
-            for pattern, section in self._sections
-            if fnmatchcase(repository.lower(), pattern.lower())
-        ]
-
-        def last(field: str, default: Any = None) -> Any:
-            values = (getattr(one, field) for one in reversed(matching))
-            return next((value for value in values if value is not None), default)
-
-        named = last("detectors", self._settings.webhook_detectors)
-        thresholds = {name: value for one in matching for name, value in one.thresholds.items()}
-        authors = [name.lower().lstrip("@") for one in matching for name in one.ignored_authors]
-        replies = {name: text for one in matching for name, text in one.replies.items()}
-        hide_from = last("hide_from")
-        return Policy(
-            detectors=tuple(dict.fromkeys(named or (*_DEFAULT_DETECTORS, *thresholds))),
-            counted=frozenset(named or (*thresholds, *self._tuned)),
-            follows_flagged=not named,
-            sensitivity=last("sensitivity"),
-            thresholds=thresholds,
-            ignored_authors=frozenset([*self._settings.webhook_ignored_authors, *authors]),
-            exempt_roles=frozenset(last("exempt_roles", ())),
-            action=last("action", "label"),
-            replies=replies or _DEFAULT_REPLIES,
-            hide_from=None if hide_from == math.inf else hide_from,
-            notify_from=last("notify_from", 0.0),
-        )
+        policy = self._defaults
+        for pattern, section in self._sections:
+            if fnmatchcase(repository.lower(), pattern.lower()):
+                policy = policy.overridden_by(section)
+        return policy
 
     def _look(self) -> tuple[int, ...]:
-        try:
-            stat = self._settings.policy.stat() if self._settings.policy else None
-        except OSError:
-            return ()
-        return (stat.st_ino, stat.st_size, stat.st_ctime_ns) if stat else ()
+        with suppress(OSError):
+            if stat := self._settings.policy and self._settings.policy.stat():
+                return stat.st_ino, stat.st_size, stat.st_ctime_ns
+        return ()
 
-    def _read(self) -> list[tuple[str, _Section]]:
+    def _read(self) -> list[tuple[str, Policy]]:
         path = self._settings.policy
         sections = _parse(path).repositories if path else {}
         for pattern, section in sections.items():
@@ -194,10 +141,8 @@ class Policies:
                 raise BadInput(f"{path}: {pattern!r} is not OWNER/NAME or a pattern with *")
             if section.action == "label" and not self._settings.github_label:
                 raise BadInput(f'{path}: action = "label" needs COMITY_GITHUB_LABEL')
-            if section.hide_from not in (None, math.inf):
-                github = read_settings()
-                if not (github.token or github.app_id):
-                    raise BadInput(f"{path}: hide_from needs a GitHub App or COMITY_GITHUB_TOKEN")
+            if section.hide_from != math.inf and not read_settings().has_credentials:
+                raise BadInput(f"{path}: hide_from needs a GitHub App or COMITY_GITHUB_TOKEN")
             for name, text in section.replies.items():
                 if not text.strip():
                     raise BadInput(f"{path}: the reply {name!r} is empty")

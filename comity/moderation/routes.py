@@ -1,21 +1,20 @@
 """The review API. Every route needs a moderator's key."""
 
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Depends, FastAPI, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 
 from comity.api.bodies import parse_json
+from comity.api.detectors import FLAGGING_LABELS
 from comity.api.validation import validate
-from comity.github.context import Context
+from comity.github import context
 from comity.moderation import messages
 from comity.moderation.moderators import Moderators
 from comity.moderation.queue import ReviewQueue
-from comity.moderation.store import actions, erasure, outbox, statistics
+from comity.moderation.store import actions, erasure, listing, outbox, statistics
 from comity.serving.callers import mark_as_webhook
 
 _Body = TypeVar("_Body", bound=BaseModel)
@@ -28,11 +27,6 @@ _log = logging.getLogger("comity.review")
 def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     """The router also starts and stops `queue`."""
     database = queue.database
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with queue.running():
-            yield
 
     async def authenticate(
         response: Response, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
@@ -47,14 +41,15 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
         prefix="/v1",
         tags=["review"],
         dependencies=[signed_in],
-        lifespan=lifespan,
+        lifespan=queue.running,
         responses={"4XX": {"description": "A refusal, with `error.code` and `error.message`."}},
     )
 
     @router.get("/flags")
     async def list_flags(query: Annotated[messages.FlagQuery, Query()]) -> messages.FlagPage:
         """List flags, worst first."""
-        return await queue.page(query)
+        page = await database.read(listing.page, query)
+        return {"flags": list(map(queue.acting.with_offers, page["flags"])), "next": page["next"]}
 
     @router.post("/flags", status_code=201, openapi_extra=_takes(messages.ReportRequest))
     async def report_post(request: Request, moderator: str = signed_in) -> messages.Flag:
@@ -64,17 +59,17 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     @router.get("/flags/{flag_id}")
     async def get_flag(flag_id: _FlagId) -> messages.Flag:
         """Read one flag."""
-        return await queue.one(flag_id)
+        return queue.acting.with_offers(await database.read(listing.one, flag_id))
 
     @router.get("/flags/{flag_id}/context")
-    async def get_context(flag_id: _FlagId) -> Context:
+    async def get_context(flag_id: _FlagId) -> context.Context:
         """Fetch the thread's title and the posts before a flagged one. They are not stored."""
-        return await queue.surroundings(flag_id)
+        return await context.read(queue.github, (await database.read(listing.row, flag_id)).source)
 
     @router.delete("/flags/{flag_id}", status_code=204)
     async def erase_flag(flag_id: _FlagId, moderator: str = signed_in) -> None:
         """Erase one flag, with its text and decisions."""
-        await database.write(erasure.erase_flag, flag_id)
+        await queue.write(erasure.erase_flag, flag_id)
         _log.info("a flag was erased", extra={"moderator": moderator, "flag": flag_id})
 
     @router.post("/flags/{flag_id}/decision", openapi_extra=_takes(messages.DecisionRequest))
@@ -88,7 +83,17 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     @router.get("/review")
     async def overview(moderator: str = signed_in) -> messages.Overview:
         """Count what waits, and list the repositories and detectors."""
-        return await queue.overview(moderator)
+        counts = await database.read(outbox.counts)
+        return {
+            "moderator": moderator,
+            "open_flags": await database.read(statistics.open_flags),
+            "failing_jobs": sum(failing for _, failing in counts.values()),
+            "repositories": await database.read(statistics.repositories),
+            "detectors": list(FLAGGING_LABELS),
+            "reasons": list(messages.REASONS),
+            "retention_days": queue.settings.retention_days,
+            "policy_error": queue.policies.refresh(),
+        }
 
     @router.get("/review/trend")
     async def trend(query: Annotated[messages.TrendQuery, Query()]) -> messages.Trend:
@@ -111,15 +116,14 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     async def retry_failures(request: Request) -> messages.JobCount:
         """Try jobs again now, rather than after their pause."""
         ids = (await _read(messages.RetryRequest, request)).ids
-        count = await database.write(outbox.retry, ids)
         queue.worker.resume()
-        return {"jobs": count}
+        return {"jobs": await queue.write(outbox.retry, ids)}
 
     @router.post("/review/failures/discard", openapi_extra=_takes(messages.DiscardRequest))
     async def discard_failures(request: Request, moderator: str = signed_in) -> messages.JobCount:
         """Give up on jobs that keep failing."""
         ids = (await _read(messages.DiscardRequest, request)).ids
-        count = await database.write(actions.discard, ids)
+        count = await queue.write(actions.discard, ids)
         _log.info("jobs were discarded", extra={"moderator": moderator, "jobs": count})
         return {"jobs": count}
 
@@ -127,11 +131,8 @@ def review_routes(queue: ReviewQueue, moderators: Moderators) -> APIRouter:
     async def erase_author(request: Request, moderator: str = signed_in) -> messages.Erased:
         """Erase all that is kept of an author's posts."""
         author = (await _read(messages.ErasureRequest, request)).author
-        erased = await database.write(erasure.erase_author, author)
-        _log.info(
-            "an author's posts were erased",
-            extra={"moderator": moderator, "flags": erased["flags"]},
-        )
+        erased = await queue.write(erasure.erase_author, author)
+        _log.info("an author was erased", extra={"moderator": moderator, "flags": erased["flags"]})
         return erased
 
     return router

@@ -1,8 +1,8 @@
 """Storing a repository's past posts as if they had been delivered, for the service to score."""
 
-import json
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from comity.errors import BadInput
@@ -18,49 +18,39 @@ from comity.moderation.store.database import Database
 
 _REPOSITORY = "__typename id databaseId nameWithOwner isPrivate"
 _LATEST_FIRST = "orderBy: {field: UPDATED_AT, direction: DESC}"
+_OWN = "ownerAffiliations: OWNER"
 _THREAD_KEYS = {"Issue": "issue", "PullRequest": "pull_request", "Discussion": "discussion"}
 
 
 @dataclass
-class Progress:
-    """`known` counts the threads that an earlier scan read, and that have not changed since."""
-
-    repository: str = ""
-    threads: int = 0
-    known: int = 0
-    posts: int = 0
-    left_out: list[str] = field(default_factory=list)
-
-
-@dataclass
 class Scan:
-    """Each thread is stored in one transaction with a note that it was read, so a scan resumes."""
+    """Each thread is stored in one transaction with a note that it was read, so a scan resumes.
+
+    `counts` has the `threads` read, the `posts` stored, and the threads `known` from before.
+    """
 
     github: GitHub
     database: Database
     policies: Policies
     period: timedelta
-    on_progress: Callable[[Progress], None]
-    progress: Progress = field(default_factory=Progress)
+    counts: Counter[str] = field(default_factory=Counter)
 
-    async def run(self, target: str) -> None:
-        """Read `OWNER/NAME`, or every repository of `OWNER` that Comity has access to."""
+    async def run(self, target: str, say: Callable[[str], None]) -> AsyncIterator[Counter[str]]:
+        """Read `OWNER/NAME`, or all that `OWNER` has. Gives the counts after each thread."""
         since = datetime.now(UTC) - self.period
         async for repository in self._repositories(target):
-            self.progress.repository = name = repository["nameWithOwner"]
             try:
-                client = await self.github.client(name)
-            except NotInstalled:
-                self.progress.left_out.append(name)
+                client = await self.github.client(repository["nameWithOwner"])
+            except NotInstalled as error:
+                say(error.message)
                 continue
-            for listing in ("issues", "pullRequests", "discussions"):
-                async for thread in items(
-                    client, repository, listing, "id updatedAt", _LATEST_FIRST
-                ):
+            say(f"Reading {repository['nameWithOwner']}")
+            for kind in ("issues", "pullRequests", "discussions"):
+                async for thread in items(client, repository, kind, "id updatedAt", _LATEST_FIRST):
                     if datetime.fromisoformat(thread["updatedAt"]) < since:
                         break
                     await self._store(client, repository, thread, since)
-                    self.on_progress(self.progress)
+                    yield self.counts
 
     async def _repositories(self, target: str) -> AsyncIterator[Node]:
         client, (owner, _, name) = await self.github.client(target), target.partition("/")
@@ -77,9 +67,7 @@ class Scan:
         query = "query($owner: String!) { repositoryOwner(login: $owner) { __typename id } }"
         if (account := (await client.graphql(query, owner=owner))["repositoryOwner"]) is None:
             raise absent
-        async for one in items(
-            client, account, "repositories", _REPOSITORY, "ownerAffiliations: OWNER"
-        ):
+        async for one in items(client, account, "repositories", _REPOSITORY, _OWN):
             yield one
 
     async def _store(
@@ -87,11 +75,10 @@ class Scan:
     ) -> None:
         policy = self.policies.of(repository["nameWithOwner"])
         # With a longer period or another policy, the same thread can give other flags.
-        rules = json.dumps(asdict(policy), default=sorted)
-        mark = "scan_" + history.digest(f"{thread} {self.period} {rules}")
+        mark = "scan_" + history.digest(f"{thread} {self.period} {policy}")
         with self.database.reading() as connection:
             if history.is_delivered(connection, mark):
-                self.progress.known += 1
+                self.counts["known"] += 1
                 return
         try:
             posts = await read_thread(client, thread["id"])
@@ -101,12 +88,12 @@ class Scan:
             for node in posts:
                 if datetime.fromisoformat(node["createdAt"]) >= since:
                     post = _as_delivered(repository, posts[0], node)
-                    key = "verdict_" + history.digest(f"{node['id']} {post.texts} {rules}")
+                    key = "verdict_" + history.digest(f"{node['id']} {post.texts} {policy}")
                     if not history.is_delivered(connection, key):
                         skipped = deliveries.accept(connection, key, post, policy, scanned=True)
-                        self.progress.posts += not skipped
+                        self.counts["posts"] += not skipped
             history.note_delivery(connection, mark)
-        self.progress.threads += 1
+        self.counts["threads"] += 1
 
 
 def _as_delivered(repository: Node, thread: Node, node: Node) -> Post:

@@ -1,16 +1,32 @@
 """The settings of moderation, each a `COMITY_*` environment variable."""
 
 import os
+from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from comity import configuration
 from comity.api.detectors import FLAGGING_LABELS
 from comity.errors import BadInput
 from comity.moderation.platforms.signatures import signing_key
+
+
+def one_of(names: Collection[str]) -> AfterValidator:
+    """A check whose message lists the choices."""
+
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"choose from {', '.join(names)}")
+        return name
+
+    return AfterValidator(check)
+
+
+FlaggingDetector = Annotated[str, one_of(FLAGGING_LABELS)]
 
 
 class ModerationSettings(BaseSettings):
@@ -22,21 +38,21 @@ class ModerationSettings(BaseSettings):
     """The address at which people and platforms reach the service."""
     policy: Path | None = None
     """The policy file, which has the rules for each repository. Also `--policy`."""
-    github_webhook_secret: SecretStr | None = None
+    github_webhook_secret: SecretStr = SecretStr("")
     """The secret of GitHub's webhook, which opens `/webhooks/github`."""
     github_label: str | None = Field(default=None, max_length=50)
     """The label that a thread on GitHub carries while it has an open or confirmed flag."""
-    gitlab_webhook_secret: SecretStr | None = None
+    gitlab_webhook_secret: SecretStr = SecretStr("")
     """The secret token of GitLab's webhook, which opens `/webhooks/gitlab`."""
-    gitlab_signing_token: SecretStr | None = None
+    gitlab_signing_token: SecretStr = SecretStr("")
     """The signing token of GitLab's webhook (`whsec_...`), which opens that route too."""
     webhook_callback_url: HttpUrl | None = None
     """Where the verdict on each delivered post is sent."""
-    webhook_callback_secret: SecretStr | None = None
+    webhook_callback_secret: SecretStr = SecretStr("")
     """The secret that signs callbacks. One without `whsec_` is used as raw bytes."""
     webhook_callback_decisions: bool = False
     """Whether moderators' decisions are sent to the callback too."""
-    webhook_detectors: Annotated[tuple[str, ...], NoDecode] = ()
+    webhook_detectors: Annotated[tuple[FlaggingDetector, ...], NoDecode] = ()
     """Detectors whose labels flag a post, in place of its text's `flagged`."""
     webhook_ignored_authors: Annotated[tuple[str, ...], NoDecode] = ()
     """Accounts whose posts are not scored, separated by commas."""
@@ -60,41 +76,24 @@ class ModerationSettings(BaseSettings):
         secrets = self.github_webhook_secret, self.gitlab_webhook_secret, self.gitlab_signing_token
         return any(secrets)
 
-    @field_validator(
-        "github_webhook_secret",
-        "github_label",
-        "gitlab_webhook_secret",
-        "gitlab_signing_token",
-        "webhook_callback_secret",
-        mode="before",
-    )
+    @field_validator("*", mode="before")
     @classmethod
     def _trim(cls, value: Any) -> Any:
         # A secret that was read from a file usually ends in a line break.
-        return (value.strip() or None) if isinstance(value, str) else value
+        return value.strip() if isinstance(value, str) else value
 
     @field_validator("webhook_detectors", "webhook_ignored_authors", mode="before")
     @classmethod
     def _split(cls, value: Any) -> Any:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
 
-    @field_validator("webhook_detectors")
-    @classmethod
-    def _check_detectors(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if not set(names) <= FLAGGING_LABELS.keys():
-            raise ValueError(f"choose from {', '.join(FLAGGING_LABELS)}")
-        return tuple(dict.fromkeys(names))
-
     @field_validator("gitlab_signing_token", "webhook_callback_secret")
     @classmethod
-    def _check_signing_key(cls, secret: SecretStr | None) -> SecretStr | None:
-        try:
-            usable = secret is None or bool(signing_key(secret.get_secret_value()))
-        except ValueError:
-            usable = False
-        if not usable:
-            raise ValueError("whsec_ must be followed by a key in base64")
-        return secret
+    def _check_signing_key(cls, secret: SecretStr) -> SecretStr:
+        with suppress(ValueError):
+            if not secret or signing_key(secret.get_secret_value()):
+                return secret
+        raise ValueError("whsec_ must be followed by a key in base64")
 
     @model_validator(mode="after")
     def _check_callback(self) -> Self:

@@ -3,12 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from typing_extensions import TypedDict
-
 from comity.api.detectors import FLAGGING_LABELS
 from comity.api.languages import UNSUPPORTED
 from comity.api.models import joined_versions
-from comity.api.texts import TextResult
 from comity.errors import Unavailable
 from comity.moderation.long_posts import analyze_post
 from comity.moderation.policy import Policy
@@ -16,23 +13,6 @@ from comity.serving.gateway import Gateway
 
 UNGRADED_SEVERITY = 3.0
 """The lowest grade that a moderator should see. It stands in where no model gave one."""
-
-
-class Verdict(TypedDict):
-    """What the callback receives. It has offsets into the post, but none of its text.
-
-    `id` is the same for every redelivery. `results` has a `title`, a `body`, or both, unless the
-    post was deleted or emptied.
-    """
-
-    id: str
-    flagged: bool
-    severity: float
-    assessed: bool
-    labels: list[str]
-    source: Mapping[str, Any]
-    results: dict[str, TextResult]
-    models: dict[str, str]
 
 
 class Scored(NamedTuple):
@@ -66,22 +46,24 @@ async def score_texts(gateway: Gateway, policy: Policy, texts: Mapping[str, str]
     options = {"sensitivity": policy.sensitivity, "thresholds": policy.thresholds}
     results: dict[str, Any] = {}
     models: dict[str, str] = {}
+    readers = policy.readers
     for field, text in texts.items():
         try:
             # The severity comes with incivility, so that is asked for under any policy.
-            asked = tuple(dict.fromkeys(("incivility", *policy.detectors)))
+            asked = tuple(dict.fromkeys(("incivility", *readers)))
             analysis = await analyze_post(gateway, text, asked, **options)
         except Unavailable:
-            if "incivility" in policy.detectors:
+            if "incivility" in readers:
                 raise
-            analysis = await analyze_post(gateway, text, policy.detectors, **options)
+            analysis = await analyze_post(gateway, text, readers, **options)
         (results[field],) = analysis["results"]
         models = joined_versions([models, analysis["models"]])
-    if "incivility" not in policy.detectors:
+    if "incivility" not in readers:
         for one in (*results.values(), models):
             one.pop("incivility", None)
-    flagged = not policy.counted.isdisjoint(Scored(results, models).detectors)
-    if policy.follows_flagged:
+    counted = policy.detectors or policy.thresholds
+    flagged = any(detector in counted for detector in Scored(results, models).detectors)
+    if not policy.detectors:
         flagged |= any(one["flagged"] for one in results.values())
     severities = (one.get("severity", UNGRADED_SEVERITY * flagged) for one in results.values())
     return Scored(results, models, flagged, max(severities, default=0.0))
@@ -96,8 +78,8 @@ def quotations(texts: Mapping[str, str], results: Mapping[str, Any]) -> list[str
     ]
 
 
-def make_verdict(verdict_id: str, source: Mapping[str, Any], scored: Scored) -> Verdict:
-    """The message for the callback."""
+def make_verdict(verdict_id: str, source: Mapping[str, Any], scored: Scored) -> dict[str, Any]:
+    """What the callback receives. It has offsets into the post, but none of its text."""
     return {
         "id": verdict_id,
         "flagged": scored.flagged,

@@ -31,8 +31,8 @@ def webhook_routes(settings: ModerationSettings, inbox: Inbox) -> APIRouter:
     @router.post("/github")
     async def github(request: Request) -> JSONResponse:
         """Take a signed delivery from GitHub."""
-        if settings.github_webhook_secret is None:
-            raise _closed("set COMITY_GITHUB_WEBHOOK_SECRET to accept GitHub's webhooks")
+        if not settings.github_webhook_secret:
+            raise _closed("COMITY_GITHUB_WEBHOOK_SECRET")
         body, secret = await request.body(), settings.github_webhook_secret.get_secret_value()
         signatures.check_github(secret, request.headers, body)
         event = request.headers.get("x-github-event")
@@ -42,15 +42,12 @@ def webhook_routes(settings: ModerationSettings, inbox: Inbox) -> APIRouter:
     async def gitlab(request: Request) -> JSONResponse:
         """Take a signed delivery from GitLab."""
         token, signing = settings.gitlab_webhook_secret, settings.gitlab_signing_token
-        if token is None and signing is None:
-            raise _closed(
-                "set COMITY_GITLAB_SIGNING_TOKEN or COMITY_GITLAB_WEBHOOK_SECRET "
-                "to accept GitLab's webhooks"
-            )
+        if not (token or signing):
+            raise _closed("COMITY_GITLAB_SIGNING_TOKEN or COMITY_GITLAB_WEBHOOK_SECRET")
         body = await request.body()
-        if signing and (token is None or "webhook-signature" in request.headers):
+        if signing and (not token or "webhook-signature" in request.headers):
             signatures.check_standard(signing.get_secret_value(), request.headers, body)
-        elif token:
+        else:
             signatures.check_gitlab_token(token.get_secret_value(), request.headers)
         return await answer(body, lambda: read_gitlab(parse_json(body)))
 
@@ -72,8 +69,8 @@ def webhook_routes(settings: ModerationSettings, inbox: Inbox) -> APIRouter:
     return router
 
 
-def _closed(advice: str) -> NotFound:
-    return NotFound(advice, code="webhook_not_configured")
+def _closed(setting: str) -> NotFound:
+    return NotFound(f"set {setting} to accept these webhooks", code="webhook_not_configured")
 
 
 def _unwrap_form(body: bytes) -> bytes:

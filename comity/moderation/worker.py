@@ -47,7 +47,6 @@ class Worker:
     def resume(self) -> None:
         """End the pauses that receivers have asked for."""
         self._paused_until = dict.fromkeys(self._handlers, 0.0)
-        self.wake()
 
     def wake(self) -> None:
         """Look for jobs now, rather than at the next poll."""

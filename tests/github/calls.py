@@ -26,15 +26,18 @@ class Action:
     """One action on one post. `ours` stands for what the database keeps of it."""
 
     def __init__(self, post, name, detail=None, *, ids=True):
-        usual = {"reply": "Please keep it civil, {author}.", "label": "needs moderation"}
-        self.source, self.name = source(post, ids=ids), name
-        self.detail, self.ours = detail or usual.get(name, "abuse"), False
+        usual = "Please keep it civil, {author}." if name == "reply" else "abuse"
+        label = "needs moderation" if name == "label" else ""
+        self.change = actions.Change(source(post, ids=ids), name, label, detail or usual)
+        self.ours = False
 
     async def on(self, github, wanted=True):
         async def claim(ours):
             self.ours = ours
 
-        await actions.apply(github, self.source, self.name, wanted, self.ours, claim, self.detail)
+        if wanted or self.ours:
+            client = await github.client(self.change.source["repository"])
+            await (actions.do if wanted else actions.undo)(client, self.change, claim)
 
     def do(self):
         connected(self.on)

@@ -39,6 +39,7 @@ RATE_LIMITED = Reply(
     403, {"message": "You have exceeded a secondary rate limit"}, {"Retry-After": "1"}
 )
 
+_hooks = httpx.Client(timeout=120, headers={"Connection": "close"})
 _NOT_FOUND = Reply(404, {"message": "Not Found"})
 _BAD_CREDENTIALS = Reply(401, {"message": "Bad credentials"})
 
@@ -167,9 +168,7 @@ class GitHubStandIn(Loopback):
             "Content-Type": "application/json",
         }
         try:
-            answer = httpx.post(
-                self.hook_url, content=delivery["body"], headers=headers, timeout=120
-            )
+            answer = _hooks.post(self.hook_url, content=delivery["body"], headers=headers)
             status = answer.status_code
         except httpx.HTTPError:
             status = 0

@@ -11,7 +11,7 @@ import pytest
 
 from comity.errors import BadInput
 from comity.github import GitHubClient, GitHubError, NotFound, RateLimited, client, read_settings
-from comity.github.bodies import MAX_BYTES, MAX_DEPTH
+from comity.github.bodies import MAX_BYTES
 from tests.loopback import Loopback, Reply
 
 
@@ -258,18 +258,17 @@ def test_a_bad_setting_is_named(monkeypatch, name, value):
 
 
 def test_a_compressed_answer_is_read(github):
-    deepest = b"[" * MAX_DEPTH + b"]" * MAX_DEPTH
-    github.interrupt("/thing", Reply(200, gzip.compress(deepest), {"Content-Encoding": "gzip"}))
-    assert str(get()).encode() == deepest
+    github.interrupt("/thing", Reply(200, gzip.compress(b"[[1]]"), {"Content-Encoding": "gzip"}))
+    assert get() == [[1]]
 
 
 @pytest.mark.parametrize(
     ("status", "piece", "times", "cause"),
     [
-        (200, b"[", 100_000, "nested more than"),
-        (200, b"[" * (MAX_DEPTH + 1) + b"]" * (MAX_DEPTH + 1), 1, "nested more than"),
+        (200, b"[", 100_000, "nested too deeply"),
+        (200, b"[" * 300 + b"]" * 300, 1, "nested too deeply"),
         (403, b"[", 100_000, "answered 403"),
-        (200, b"{},", 600_000, "commas and brackets"),
+        (200, b"{},", 600_000, "over 1,000,000 values"),
         (200, b" ", MAX_BYTES + 1, "limit of 16 MiB"),
     ],
     ids=["endless", "deep", "endless error", "many values", "large"],

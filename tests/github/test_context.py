@@ -35,7 +35,7 @@ def test_context_has_the_title_the_role_and_the_three_posts_before(github, ids):
         for n, kind in enumerate(kinds)
     ]
     shown = read(posts[5], ids=ids)
-    assert connected(lambda api: context.author(api, source(posts[5], ids=ids))) == "person-1"
+    assert shown["author"] == "person-1"
     assert (shown["title"], shown["role"]) == ("Faster start", "FIRST_TIMER")
     assert [(one["text"], one["author"], one["same_author"]) for one in shown["posts"]] == [
         ("Post 2", "person-0", False),

@@ -10,16 +10,16 @@ from sqlalchemy import select
 from comity.moderation import deliveries
 from comity.moderation.acting import Acting
 from comity.moderation.messages import DecisionRequest, FlagQuery
+from comity.moderation.notifications import Notifier
 from comity.moderation.places import locate, read_link
 from comity.moderation.platforms.github import read_github
 from comity.moderation.policy import Policies
 from comity.moderation.settings import ModerationSettings
-from comity.moderation.store import deciding, listing, outbox, repositories
+from comity.moderation.store import actions, deciding, listing, outbox, repositories
 from comity.moderation.store.flagging import Finding
 from comity.moderation.store.schema import jobs, metadata
 from comity.moderation.verdicts import Scored
 
-LABEL = "heated"
 _ids = itertools.count()
 
 
@@ -50,13 +50,13 @@ class Grader:
 class Desk:
     """It does the scoring jobs, and leaves the others in the outbox for a test to look at."""
 
-    def __init__(self, database, policy=None, label=LABEL):
-        self.database, self.policies = database, Policies(ModerationSettings(policy=policy))
-        self.switch_label(label)
-
-    def switch_label(self, label):
-        self._acting = Acting(None, Mock(), self.policies, label)
-        self._scoring = deliveries.Scoring(Grader(), self.policies, self._acting, call_back=True)
+    def __init__(self, database, policy=None):
+        settings = ModerationSettings(
+            policy=policy, notify="json://127.0.0.1:9", public_url="https://comity.example"
+        )
+        self.database, self.policies, self._labelled = database, Policies(settings), {}
+        self._acting = Acting(None, Mock(), self.policies, None)
+        self._scoring = deliveries.Scoring(Grader(), self.policies, Notifier(settings), True)
 
     def write(self, function, *arguments, **options):
         with self.database.writing() as connection:
@@ -86,10 +86,8 @@ class Desk:
 
     def decide(self, flag, decision, by="ana", **fields):
         request = DecisionRequest(decision=decision, **fields)
-        effects = deciding.Effects(
-            self._acting.label(flag["source"]), self._acting.wishes(flag["source"], request)
-        )
-        return self.write(deciding.decide, flag["id"], request, by, effects)
+        decider = deciding.Decider(by, self._acting.wishes(flag["source"], request))
+        return self.write(deciding.decide, flag["id"], request, decider)
 
     def report(self, payload, by="ana"):
         """By its link alone."""
@@ -100,9 +98,7 @@ class Desk:
         finding = Finding(
             locate(source), source, {"body": post["body"]}, scored, ["incivility"], "report"
         )
-        return self.write(
-            deciding.report, finding, by, deciding.Effects(self._acting.label(source))
-        )
+        return self.write(deciding.report, finding, deciding.Decider(by))
 
     def jobs(self, kind):
         with self.database.reading() as connection:
@@ -110,9 +106,13 @@ class Desk:
             return connection.scalars(query).all()
 
     def is_labelled(self, number=7):
-        """As it will be once the jobs are done."""
-        wanted = [job["present"] for job in self.jobs("label") if job["source"]["number"] == number]
-        return bool(wanted) and wanted[-1]
+        """Do the label jobs, without which no label changes, and say if the thread has it."""
+        while claimed := self.write(outbox.claim, "label", 100):
+            for job in claimed:
+                source = job.payload["source"]
+                self._labelled[source["number"]] = self.write(actions.needs_label, source)
+                self.write(outbox.finish, job)
+        return self._labelled.get(number, False)
 
     def stored(self):
         with self.database.reading() as connection:

@@ -140,6 +140,16 @@ def test_the_context_is_fetched_and_not_stored(site, repository):
 
 
 @ONE_DATABASE
+def test_a_report_with_the_link_of_a_thread_shows_its_latest_posts(site, repository):
+    thread = site.github.open(repository, body=CALM)
+    flag = site.post("/v1/flags", {"text": repository, "url": thread.url, "detectors": ["spam"]})
+
+    context = site.get(f"/v1/flags/{flag['id']}/context")
+
+    assert [post["text"] for post in context["posts"]] == [CALM]
+
+
+@ONE_DATABASE
 @pytest.mark.parametrize("anchor", ["", "#issuecomment-{}"])
 def test_a_link_to_another_host_touches_nothing_on_github(site, repository, anchor):
     payload = comment(repository, CALM)

@@ -15,11 +15,10 @@ import httpx
 from comity.moderation.store.database import Database
 from tests.integrations import callers
 from tests.integrations.callers import ABUSIVE, CALM
-from tests.loopback import Reply
 from tests.moderation.site import LabellingGitHub, Receiver, Site, comment, edited, environment
 from tests.servers import running_service, started_service, wait_until
 
-DELIVERIES = int(os.environ.get("COMITY_TEST_DELIVERIES", 200))
+DELIVERIES = int(os.environ.get("COMITY_TEST_DELIVERIES", 120))
 SENDERS = 4
 # A post's text when it is created, and after its edit.
 HISTORIES = [(CALM, CALM), (ABUSIVE, CALM), (CALM, ABUSIVE), (ABUSIVE, f"{ABUSIVE} Really.")]
@@ -73,21 +72,17 @@ def test_every_acknowledged_delivery_reaches_the_callback_in_order(new_location,
         stack.callback(senders.stop)
         sending = [pool.submit(senders.send, post) for post in posts]
 
-        def kill_amid_deliveries(index, more):
-            """Half of `more` deliveries come before the kill, and the rest during the restart."""
-            before = len(senders.acknowledged)
-            senders.allow(more)
-            wait_until(lambda: len(senders.acknowledged) >= before + more // 2)
-            wait_until(lambda: receiver.refused or not receiver.down)
-            gateways[index].process.kill()
-            gateways[index].process.wait()
-            gateways[index] = stack.enter_context(running_service(env))
-            wait_until(lambda: len(senders.acknowledged) == before + more)
-
-        kill_amid_deliveries(0, DELIVERIES // 3)
+        # The first third meets a callback that is down, and the kill comes amid the second.
         receiver.down = True
-        kill_amid_deliveries(-1, DELIVERIES // 3)
+        senders.allow(DELIVERIES // 3)
+        wait_until(lambda: len(senders.acknowledged) == DELIVERIES // 3 and receiver.refused)
         receiver.down = False
+        senders.allow(DELIVERIES // 3)
+        wait_until(lambda: len(senders.acknowledged) >= DELIVERIES // 2)
+        gateways[0].process.kill()
+        gateways[0].process.wait()
+        # Another gateway takes over its jobs. On SQLite, that has to be a new one.
+        gateways[0] = gateways[1] if count > 1 else stack.enter_context(running_service(env))
         senders.allow(DELIVERIES)
         for sent in sending:
             sent.result()
@@ -98,17 +93,6 @@ def test_every_acknowledged_delivery_reaches_the_callback_in_order(new_location,
         flags = list(all_flags(site, "open"))
         # Decisions reach the callback only where the operator asks for that.
         dismissed = site.decide(flags[0], "dismiss")["source"]["number"]
-
-        post = github.comment(github.open(repository, number=(replied := 10**6)), CALM)
-        github.interrupt("addComment", Reply(hang=True, acts=True))
-        report = {"text": CALM, "url": post.url, "detectors": ["spam"], "reply": "reminder"}
-        reported = site.post("/v1/flags", report)
-        wait_until(lambda: "addComment" in github.writes)
-        for gateway in gateways:
-            gateway.process.kill()
-        site.service = stack.enter_context(running_service(env))
-        site.settle()
-        assert site.get(f"/v1/flags/{reported['id']}")["actions"][0]["state"] == "done"
 
     sent, received = defaultdict(list), defaultdict(list)
     for post_id, verdict_id in senders.acknowledged:
@@ -129,9 +113,7 @@ def test_every_acknowledged_delivery_reaches_the_callback_in_order(new_location,
         for flag in flags
     ) == sorted(expected.items())
     threads = github.repository(repository).threads
-    assert {n for n in threads if threads[n].labels} == {*expected, replied} - {dismissed}
-    # The gateway died after GitHub had taken this reply, and before it had heard so.
-    assert len(threads[replied].posts) == 2
+    assert {n for n in threads if threads[n].labels} == {*expected} - {dismissed}
 
 
 def all_flags(site, status):

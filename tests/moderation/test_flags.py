@@ -6,8 +6,8 @@ import pytest
 
 from comity.moderation.errors import Conflict
 from comity.moderation.messages import FlagQuery, TrendQuery
-from comity.moderation.store import erasure, listing, statistics
-from tests.moderation.desk import LABEL, Desk
+from comity.moderation.store import erasure, listing, outbox, statistics
+from tests.moderation.desk import Desk
 from tests.moderation.site import comment, deleted, edited
 
 REPOSITORY = "acme/rocket"
@@ -141,6 +141,17 @@ def test_a_post_that_was_not_read_is_not_counted_as_clean(desk):
     assert [sum(one[name] for one in periods) for name in ("posts", "not_assessed")] == [2, 1]
 
 
+def test_posts_that_were_not_read_do_not_lower_the_rate_of_flags(desk):
+    def rates():
+        periods = desk.write(statistics.trend, TrendQuery(count=2))["periods"]
+        return {one["flags_per_100_posts"] for one in periods} - {None}
+
+    desk.deliver(comment(REPOSITORY, "Polish."))
+    assert rates() == set()
+    desk.deliver(comment(REPOSITORY, THREAT))
+    assert rates() == {100}
+
+
 def test_quoted_abuse_is_queued_and_nothing_automatic_follows(with_policy):
     desk = with_policy("hide_from = 0")
 
@@ -149,6 +160,7 @@ def test_quoted_abuse_is_queued_and_nothing_automatic_follows(with_policy):
     flag = desk.flag()
     assert (flag["status"], flag["quoted_abuse"], flag["detectors"]) == ("open", True, [])
     assert not (desk.jobs("label") or flag["actions"] or desk.jobs("callback")[0]["flagged"])
+    assert not desk.jobs("notify")
     assert desk.decide(flag, "confirm")["status"] == "confirmed" and desk.is_labelled()
     assert desk.decide(flag, "undo")["status"] == "open" and not desk.is_labelled()
 
@@ -160,6 +172,23 @@ def test_quoting_a_flagged_post_raises_no_second_flag(desk, order):
     desk.deliver(*posts[::order], comment(REPOSITORY, f"> {THREAT}\n> {INSULT}"))
 
     assert [flag["text"][:4] for flag in desk.flags()] == ["Well", "> Fo"]
+
+
+def test_a_post_that_quotes_very_many_sentences_is_queued_without_a_search(desk):
+    desk.deliver(comment(REPOSITORY, THREAT))
+
+    desk.deliver(*(comment(REPOSITORY, f"> {THREAT}\n" * count) for count in (20, 21)))
+
+    assert [flag["text"].count(">") for flag in desk.flags()] == [0, 21]
+
+
+def test_only_flags_from_the_policys_severity_are_announced(with_policy):
+    desk = with_policy("notify_from = 4")
+
+    desk.deliver(*(comment(REPOSITORY, text) for text in (INSULT, "Grade 4.", THREAT, FINE)))
+
+    (message,) = desk.jobs("notify")
+    assert (message["count"], [flag["id"] for flag in message["flags"]]) == (2, [3, 2])
 
 
 def test_the_policy_hides_from_a_severity_but_overrules_no_moderator(with_policy):
@@ -244,9 +273,10 @@ def test_flags_follow_a_transferred_issue(desk):
 
 
 def test_a_flag_from_before_the_label_holds_it_once_confirmed(desk):
-    desk.switch_label(None)
     desk.deliver(comment(REPOSITORY, THREAT))
-    desk.switch_label(LABEL)
+    # With no label set, the job for it ends without doing anything.
+    desk.write(outbox.finish, *desk.write(outbox.claim, "label", 1))
+    assert not desk.is_labelled()
 
     desk.decide(desk.flag(1), "confirm")
     assert desk.is_labelled()

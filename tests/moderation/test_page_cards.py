@@ -30,7 +30,7 @@ def test_a_card_offers_only_what_github_allows_for_its_post(page, site, reposito
 
     card = open_card(page, site, opening)
 
-    expect(buttons(card)).to_have_text(["Dismiss", "Confirm", "Lock the thread", "Reply: reminder"])
+    expect(buttons(card)).to_have_text(["Dismiss", "Confirm", "Reply: reminder", "Lock the thread"])
     page.goto(f"{site.service.url}/review#flag/{reply['id']}")
     expect(buttons(card).nth(2)).to_have_text("Hide")
     card.get_by_text("More").click()

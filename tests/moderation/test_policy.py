@@ -1,5 +1,6 @@
 """The policy file."""
 
+import math
 import re
 
 import pytest
@@ -37,27 +38,23 @@ def path(tmp_path):
 
 
 def counting(policy):
-    return policy.follows_flagged, policy.counted, policy.detectors
+    return policy.detectors, set(policy.thresholds), policy.readers
 
 
 def test_without_a_file_a_post_is_flagged_when_its_text_is_and_nothing_is_hidden():
     policy = load(None).of("acme/rocket")
 
-    assert counting(policy) == (True, set(), ("incivility", "toxicity"))
-    assert (policy.sensitivity, policy.thresholds, policy.action) == (None, {}, "label")
-    assert (policy.ignored_authors, policy.exempt_roles, policy.hide_from) == (
-        {"nightly"},
-        set(),
-        None,
-    )
+    assert counting(policy) == ([], set(), ["incivility", "toxicity"])
+    assert (policy.sensitivity, policy.action, policy.hide_from) == (None, None, math.inf)
+    assert (policy.ignored_authors, policy.exempt_roles) == (["nightly"], [])
 
 
 def test_a_detector_with_a_threshold_counts_too(path):
     path.write_text('[repositories."*"]\nthresholds = { threat = 0.4 }')
 
-    policy = Policies(ModerationSettings(policy=path), tuned=["toxicity", "tone"]).of("a/b")
+    policy = Policies(ModerationSettings(policy=path), {"toxicity": 0.7, "tone": 0.1}).of("a/b")
 
-    assert counting(policy) == (True, {"threat", "toxicity"}, ("incivility", "toxicity", "threat"))
+    assert counting(policy) == ([], {"threat", "toxicity"}, ["incivility", "toxicity", "threat"])
 
 
 def test_a_repository_can_switch_off_what_a_pattern_switched_on(path, monkeypatch):
@@ -69,23 +66,23 @@ def test_a_repository_can_switch_off_what_a_pattern_switched_on(path, monkeypatc
 
     wide, own = map(load(path).of, ("a/c", "a/b"))
 
-    assert (wide.hide_from, wide.exempt_roles, list(wide.replies)) == (0, {"MEMBER"}, ["calm"])
-    assert (own.hide_from, own.exempt_roles, list(own.replies)) == (None, set(), ["calm", "stop"])
+    assert (wide.hide_from, wide.exempt_roles, list(wide.replies)) == (0, ["MEMBER"], ["calm"])
+    assert (own.hide_from, own.exempt_roles, list(own.replies)) == (math.inf, [], ["calm", "stop"])
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
 def test_later_patterns_win_and_a_repositorys_own_name_wins_over_all(path, encoding, newline):
     path.write_text(FILE, encoding, newline=newline)
-    ignored, detectors = frozenset(["nightly", "ünder-test"]), ("toxicity", "threat")
+    ignored, detectors = ["nightly", "ünder-test"], ["toxicity", "threat"]
 
     policies = load(path)
 
     own, other = policies.of("ACME/rocket"), policies.of("other/rocket")
-    assert counting(own) == (False, set(detectors), detectors)
+    assert counting(own) == (detectors, set(detectors), detectors)
     assert (own.sensitivity, own.action) == ("precise", "label")
     assert (own.thresholds, own.ignored_authors) == ({"toxicity": 0.9, "threat": 0}, ignored)
     assert policies.of("acme/group/tool").action == "queue"
-    assert counting(other) == (True, set(), ("incivility", "toxicity"))
+    assert counting(other) == ([], set(), ["incivility", "toxicity"])
     assert (other.sensitivity, other.action, other.ignored_authors) == (
         "sensitive",
         "queue",
@@ -105,7 +102,7 @@ def test_later_patterns_win_and_a_repositorys_own_name_wins_over_all(path, encod
         ('[repositories."*"]\nhide_from = 4', "hide_from needs a GitHub App"),
         ('[repositories."*"]\nhide_from = 6', "hide_from: give a severity from 0 to 5, or false"),
         ('[repositories."*"]\nhide_from = true', "hide_from: give a severity from 0 to 5"),
-        ('[repositories."*"]\nexempt_roles = ["admin"]', "'OWNER', 'MEMBER'"),
+        ('[repositories."*"]\nexempt_roles = ["admin"]', "OWNER, MEMBER"),
         ('[repositories."*"]\nreplies = { calm = " " }', "'calm' is empty"),
         ("[repositories.rocket]", "not OWNER/NAME"),
         ("[repositories.acme/rocket]", "not valid TOML.*line 1"),

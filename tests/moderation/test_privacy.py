@@ -13,14 +13,23 @@ from tests.moderation.site import comment, deleted, edited
 from tests.servers import wait_until
 
 
-def assert_gone(site, *words):
-    """From the tables, and with SQLite from the files' very bytes."""
+def assert_gone(site, *words, hurry=True):
+    """From the tables, and with SQLite from the files' very bytes.
+
+    To `hurry` is to empty SQLite's log here, which the service does only every few seconds.
+    """
     assert [word for word in words if word in site.stored()] == []
     if "://" not in site.location:
         files = list(Path(site.location).parent.glob("comity.db*"))
         assert files and all(file.stat().st_mode & 0o077 == 0 for file in files)
-        # Another process may read the files; closing them here would drop this one's locks.
-        wait_until(lambda: not found_by_grep(words, files))
+
+        def is_overwritten():
+            if hurry:
+                site.database.empty_log()
+            # Another process may read the files; closing them here would drop this one's locks.
+            return not found_by_grep(words, files)
+
+        wait_until(is_overwritten)
 
 
 def found_by_grep(words, files):
@@ -96,7 +105,7 @@ def test_text_goes_when_the_retention_ends_and_the_flag_leaves_the_queue(site, r
 
     wait_until(lambda: site.get(f"/v1/flags/{old['id']}")["text"] is None)
 
-    assert_gone(site, "Primrose", "past-author")
+    assert_gone(site, "Primrose", "past-author", hurry=False)
     assert site.get(f"/v1/flags/{recent['id']}") == recent
     site.settle()
     assert site.flags(repository) == [recent] and not site.is_labelled(repository)

@@ -10,6 +10,7 @@ from comity.configuration import load
 from comity.errors import BadInput
 from comity.moderation import mount
 from comity.moderation.settings import ModerationSettings
+from tests.github.stand_in import GitHubStandIn
 from tests.moderation.commands import flags_command
 
 
@@ -38,6 +39,17 @@ def test_webhooks_are_stored_in_the_data_folder_where_the_command_finds_them(mon
     assert flags_command("export").stdout.startswith("text,thread,incivility")
 
 
+def test_an_app_alone_is_enough_for_a_queue(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    with GitHubStandIn() as github:
+        for name, value in github.app_settings(tmp_path).items():
+            monkeypatch.setenv(name, "" if name.endswith("SECRET") else value)
+
+        mount(FastAPI(), gateway(None))
+
+    assert (tmp_path / "comity" / "comity.db").exists()
+
+
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
@@ -60,10 +72,10 @@ def test_a_bad_setting_is_named_and_not_quoted(monkeypatch, tmp_path, name, valu
     assert "hidden" not in caught.value.message
 
 
-@pytest.mark.parametrize(("value", "expected"), [("s3cret\n", "s3cret"), (" \n", None), ("", None)])
-def test_secrets_are_trimmed_and_a_blank_one_is_none(monkeypatch, value, expected):
+@pytest.mark.parametrize(("value", "expected"), [("s3cret\n", "s3cret"), (" \n", ""), ("", "")])
+def test_secrets_are_trimmed_and_a_blank_one_is_not_set(monkeypatch, value, expected):
     monkeypatch.setenv("COMITY_GITHUB_WEBHOOK_SECRET", value)
 
     secret = load(ModerationSettings).github_webhook_secret
 
-    assert (None if secret is None else secret.get_secret_value()) == expected
+    assert (secret.get_secret_value(), bool(secret)) == (expected, bool(expected))

@@ -28,10 +28,10 @@ LIVE = ("open", "confirmed", "dismissed")
 class Thread(RuleBasedStateMachine):
     """Two comments in one thread. Each rule says what its step may and may not do."""
 
-    def __init__(self, desk):
+    def __init__(self, database):
         super().__init__()
-        self.desk, self.minute, self.gone, self.seen = desk, 0, set(), {}
-        empty(desk.database)
+        self.desk, self.minute, self.gone, self.seen = Desk(database), 0, set(), {}
+        empty(database)
 
     def flag(self, post):
         statuses = (*LIVE, "expired", "deleted")
@@ -152,7 +152,6 @@ class Thread(RuleBasedStateMachine):
 
 def test_a_persons_decision_outranks_the_models_in_any_sequence(tmp_path):
     with Database(str(tmp_path / "comity.db")) as database:
-        desk = Desk(database)
         # Shrinking a failure would take minutes.
         quick = settings(
             max_examples=20,
@@ -161,4 +160,4 @@ def test_a_persons_decision_outranks_the_models_in_any_sequence(tmp_path):
             derandomize=True,
             phases=[Phase.generate],
         )
-        run_state_machine_as_test(lambda: Thread(desk), settings=quick)
+        run_state_machine_as_test(lambda: Thread(database), settings=quick)

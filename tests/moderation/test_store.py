@@ -30,11 +30,6 @@ def numbers(claimed):
     return [job.payload["number"] for job in claimed]
 
 
-def test_the_migrations_make_the_tables_that_the_code_expects(database):
-    with database.reading() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
-
-
 def test_a_later_releases_database_is_refused(new_location):
     location = new_location()
     with Database(location) as database, database.writing() as connection:
@@ -55,13 +50,10 @@ def test_a_released_database_opens_whole_and_carries_on(new_location, folder):
     with Database(location) as database:
         assert stored.holds(stored.contents(database), expected)
         with database.writing() as connection:
-            flag_id, dismissal = (
-                expected["flags"]["open"][0]["id"],
-                DecisionRequest(decision="dismiss"),
-            )
-            flag = deciding.decide(
-                connection, flag_id, dismissal, "lead", deciding.Effects(call_back=True)
-            )
+            assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+            flag_id = expected["flags"]["open"][0]["id"]
+            by = deciding.Decider("lead", call_back=True)
+            flag = deciding.decide(connection, flag_id, DecisionRequest(decision="dismiss"), by)
             assert flag["status"] == "dismissed"
             assert all(
                 outbox.claim(connection, kind, 10) for kind in ("score", "callback", "label")
@@ -78,9 +70,9 @@ def test_the_first_schemas_flags_jobs_and_labels_meet_later_events(new_location)
         payload["repository"]["full_name"], payload["comment"]["id"] = name, number
         return payload
 
-    def label_is_ours(number):
+    def own_labels(number):
         (*_, job) = (one for one in desk.jobs("label") if one["source"]["number"] == number)
-        return desk.write(actions.is_ours, actions.Target(job["source"], "label", job["label"]))
+        return desk.write(actions.own_labels, job["source"])
 
     with Database(location) as database:
         desk = Desk(database)
@@ -92,8 +84,9 @@ def test_the_first_schemas_flags_jobs_and_labels_meet_later_events(new_location)
         assert (flag["status"], flag["decision"], flag["edited"]) == ("open", "confirm", True)
         issue = {key: event(1, "Acme/Comet")[key] for key in ("repository", "issue")}
         desk.deliver(deleted(issue), event="issues")
+        assert own_labels(1) == own_labels(3) == ["heated"]
         assert desk.flag(1)["status"] == "deleted" and not desk.is_labelled(1)
-        assert label_is_ours(1) and label_is_ours(3)
+        assert desk.is_labelled(2) and not desk.is_labelled(3)
         desk.deliver(edited(event(4), "Grade 4", minute=5), edited(event(5), "Grade 4"))
         assert [desk.flag(number)["status"] for number in (4, 5)] == ["open", "deleted"]
 

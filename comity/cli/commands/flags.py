@@ -14,7 +14,7 @@ from comity.errors import BadInput, Unavailable
 if TYPE_CHECKING:
     from comity.moderation.store.database import Database
 
-_Location = Annotated[
+DatabaseOption = Annotated[
     str | None,
     typer.Option(
         "--database",
@@ -26,7 +26,7 @@ _Location = Annotated[
 
 
 def export(
-    database: _Location = None,
+    database: DatabaseOption = None,
     output: Annotated[
         Path | None, typer.Option(help="The CSV file to write.", show_default="standard output")
     ] = None,
@@ -57,7 +57,7 @@ def export(
 
 def erase(
     author: Annotated[str, typer.Option(help="The account's name, on any platform.")],
-    database: _Location = None,
+    database: DatabaseOption = None,
 ) -> None:
     """Erase all that is kept of an author's posts."""
     from comity.moderation.store import erasure

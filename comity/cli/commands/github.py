@@ -3,22 +3,23 @@
 import asyncio
 import os
 import re
-import sys
 from contextlib import aclosing
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import typer
 from typer import Option
 
-from comity.cli.commands.flags import opened_database
+from comity.cli.commands.flags import DatabaseOption, opened_database
 from comity.errors import BadInput, ComityError
 
 _TARGET = re.compile(
     r"(?:https://github\.com/)?(\w[\w-]*(?:/\.*[\w-][\w.-]*?)?)(?:\.git)?/?", re.ASCII
 )
+_SCANNED = """Threads read: {threads:,}. Unchanged since an earlier scan: {known:,}.
+Posts stored: {posts:,}. While `comity serve` runs, their flags appear in /review."""
 
 
 def setup(
@@ -44,9 +45,7 @@ def setup(
         )
     local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
     if settings.api_url == PUBLIC_API_URL and (local or not url.startswith("https://")):
-        raise BadInput(
-            "--url must be an https:// address that GitHub can reach, such as a tunnel's"
-        )
+        raise BadInput("--url must be an https:// address that GitHub can reach, like a tunnel's")
 
     def show(link: str) -> None:
         print(f"Open this link in a browser that is signed in to GitHub:\n\n  {link}\n")
@@ -68,10 +67,7 @@ def setup(
 def scan(
     target: Annotated[str, typer.Argument(metavar="OWNER[/REPO]")],
     since: Annotated[str, Option(help="How far back: such as 12h, 30d or 8w.")] = "30d",
-    database: Annotated[
-        str | None,
-        Option(envvar="COMITY_DATABASE", help="The service's file or postgresql:// URL."),
-    ] = None,
+    database: DatabaseOption = None,
     policy: Annotated[
         Path | None, Option(envvar="COMITY_POLICY", help="The service's policy file.")
     ] = None,
@@ -82,7 +78,7 @@ def scan(
     from comity.configuration import load
     from comity.github import GitHub, read_settings
     from comity.moderation.policy import Policies
-    from comity.moderation.scan import Progress, Scan
+    from comity.moderation.scan import Scan
     from comity.moderation.settings import ModerationSettings
 
     name = _TARGET.fullmatch(target)
@@ -90,39 +86,28 @@ def scan(
         raise BadInput(f"{target!r} is not OWNER or OWNER/REPO")
     # A quota is renewed within the hour, so every rate limit is waited out.
     period, settings = _period(since), read_settings(max_wait_s=3700)
-    if not (settings.app_id or settings.token):
+    if not settings.has_credentials:
         raise BadInput("run `comity github setup` first, or set COMITY_GITHUB_TOKEN")
-    policies, console = Policies(load(ModerationSettings, policy=policy)), Console(stderr=True)
-    announced = set()
-
-    def show(progress: Progress) -> None:
-        if progress.repository not in announced:
-            announced.add(progress.repository)
-            console.print(f"Reading {progress.repository}", highlight=False)
-        status.update(f"{progress.threads + progress.known:,} threads, {progress.posts:,} posts")
+    policies = Policies(load(ModerationSettings, policy=policy))
+    console = Console(stderr=True, highlight=False)
 
     def wait(seconds: float) -> None:
-        console.print(f"Waiting {seconds:.0f} s for GitHub's rate limit", highlight=False)
+        console.print(f"Waiting {seconds:.0f} s for GitHub's rate limit")
 
     async def run(job: Scan) -> None:
         async with aclosing(job.github):
-            await job.run(name[1])
+            async for done in job.run(name[1], console.print):
+                status.update(f"{done['threads'] + done['known']:,} threads")
 
     with opened_database(database, create=True) as store, console.status("Asking GitHub") as status:
-        job = Scan(GitHub(settings, wait), store, policies, period, show)
+        job = Scan(GitHub(settings, wait), store, policies, period)
         try:
             asyncio.run(run(job))
         except (ComityError, KeyboardInterrupt):
-            if job.progress.threads:
+            if job.counts["threads"]:
                 console.print("What was read is kept. Run the same command again to go on.")
             raise
-    done = job.progress
-    if done.left_out:
-        print(f"The App is not installed on {', '.join(done.left_out)}.", file=sys.stderr)
-    print(f"Threads read: {done.threads:,}. Unchanged since an earlier scan: {done.known:,}.")
-    print(
-        f"Posts stored: {done.posts:,}. While `comity serve` runs, their flags appear in /review."
-    )
+    print(_SCANNED.format_map(job.counts))
 
 
 def _period(since: str) -> timedelta:
@@ -139,12 +124,8 @@ def _public_address(url: str) -> str:
         address = HttpUrl(url if "://" in url else f"https://{url}")
     except ValueError:
         raise BadInput("--url must be a web address, such as https://comity.example.org") from None
-    base = str(address).partition("#")[0].partition("?")[0].rstrip("/")
-    return (
-        base.removesuffix("/webhooks/github").removesuffix("/review")
-        if address.path != "/"
-        else base
-    )
+    path = (address.path or "").rstrip("/").removesuffix("/webhooks/github").removesuffix("/review")
+    return urljoin(str(address), path or "/").rstrip("/")
 
 
 def register(app: typer.Typer) -> None:

@@ -7,16 +7,8 @@ from pydantic import AliasPath, BaseModel, Field
 from comity.api.validation import validate
 from comity.bots.known import is_known_bot
 from comity.errors import BadInput
-from comity.moderation.posts import (
-    Action,
-    Delivery,
-    Post,
-    RepositoryChange,
-    SkipReason,
-    Source,
-    Transfer,
-    known,
-)
+from comity.moderation import posts
+from comity.moderation.posts import Action, Delivery, Post, SkipReason, Source, known
 
 REPOSITORY_NAME = r"\w[\w.-]*/[\w.-]*[\w-][\w.-]*"
 """It becomes part of an API path when a label is set, so it cannot be `owner/..`."""
@@ -86,10 +78,6 @@ class _Changes(BaseModel):
     new_discussion: _Item | None = None
 
 
-class _Action(BaseModel):
-    action: str | None = None
-
-
 class _Event(BaseModel):
     repository: _Repository
     changes: _Changes | None = None
@@ -107,7 +95,7 @@ def read_github(event: str | None, payload: object) -> Delivery | SkipReason:
         raise BadInput("the header X-GitHub-Event is missing")
     if event not in (*_EVENTS, "repository"):
         return "ignored_event"
-    action = validate(_Action, payload).action or ""
+    action = str(payload.get("action")) if isinstance(payload, dict) else ""
     if action not in (_REPOSITORY_ACTIONS if event == "repository" else _ACTIONS):
         return "ignored_action"
     fields = validate(_Event, payload)
@@ -123,14 +111,15 @@ def read_github(event: str | None, payload: object) -> Delivery | SkipReason:
     if thread is None or changes.new_repository is None:
         raise BadInput("changes does not say where the thread went")
     place = {"number": thread.number, "thread_node_id": thread.node_id}
-    return Transfer(post.source, changes.new_repository.fields() | place)
+    return posts.Transfer(post.source, changes.new_repository.fields() | place)
 
 
 def _read_repository(repository: _Repository, changes: _Changes, deleted: bool) -> Delivery:
     owner, name = repository.full_name.split("/")
     former_owner = next((user.login for user in changes.owner.values()), None)
     former_name = f"{former_owner or owner}/{changes.name or name}"
-    return RepositoryChange({"platform": "github", **repository.fields()}, former_name, deleted)
+    source = {"platform": "github", **repository.fields()}
+    return posts.RepositoryChange(source, former_name, deleted)
 
 
 def _read_post(event: str, action: Action, fields: _Event, replaced: str | None) -> Post:

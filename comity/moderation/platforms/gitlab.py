@@ -29,26 +29,25 @@ class _User(BaseModel):
     username: str | None = None
 
 
-class _Written(BaseModel):
+class _Thread(BaseModel):
+    iid: int | None = None
+    confidential: bool | None = None
+
+
+class _Written(_Thread):
+    """A note, which is GitLab's comment, or the opening of an issue or merge request."""
+
     id: int
     action: str | None = None
     author_id: int | None = None
     url: str | None = None
     updated_at: str | None = None
-    confidential: bool | None = None
-    internal: bool | None = None
-
-
-class _Note(_Written):
-    noteable_type: str
-    note: str | None = None
-    system: bool | None = None
-
-
-class _Opening(_Written):
-    iid: int | None = None
     title: str | None = None
     description: str | None = None
+    note: str | None = None
+    noteable_type: str = ""
+    internal: bool | None = None
+    system: bool | None = None
 
 
 class _Project(BaseModel):
@@ -57,71 +56,36 @@ class _Project(BaseModel):
     visibility_level: int | None = None
 
 
-class _Thread(BaseModel):
-    iid: int | None = None
-    confidential: bool | None = None
-
-
 class _Event(BaseModel):
     object_kind: str
     object_attributes: _Written
+    event_type: str | None = None
     project: _Project | None = None
     issue: _Thread | None = None
-    user: _User | None = None
-    event_type: str | None = None
-
-
-class _NoteEvent(_Event):
-    object_attributes: _Note
     merge_request: _Thread | None = None
-
-
-class _ThreadEvent(_Event):
-    object_attributes: _Opening
+    user: _User | None = None
     changes: dict[str, Any] | None = None
 
 
-class _Kind(BaseModel):
-    object_kind: str | None = None
-
-
 def read_gitlab(payload: object) -> Post | SkipReason:
-    """Reads notes, which are GitLab's comments, and the texts of issues and merge requests."""
-    kind = validate(_Kind, payload).object_kind
-    if kind == "note":
-        return _read_note(validate(_NoteEvent, payload))
-    if kind in _THREAD_EVENTS:
-        return _read_thread(validate(_ThreadEvent, payload))
-    return "ignored_event"
-
-
-def _read_note(event: _NoteEvent) -> Post | SkipReason:
-    note, thread = event.object_attributes, event.merge_request or event.issue or _Thread()
-    kind = to_snake(note.noteable_type)
-    return _post(event, kind, thread.iid, {"body": note.note}, by_system=bool(note.system))
-
-
-def _read_thread(event: _ThreadEvent) -> Post | SkipReason:
-    opening, changes = event.object_attributes, event.changes
-    # A new label, assignee or commit is an update too.
-    same_text = changes is not None and changes.keys().isdisjoint({"title", "description"})
-    if opening.action == "update" and same_text:
-        return "ignored_action"
-    texts = {"title": opening.title, "body": opening.description}
-    return _post(event, _THREAD_EVENTS[event.object_kind], opening.iid, texts)
-
-
-def _post(
-    event: _Event,
-    thread: str,
-    number: int | None,
-    texts: dict[str, str | None],
-    *,
-    by_system: bool = False,
-) -> Post | SkipReason:
+    """Reads notes, and the texts of issues and merge requests."""
+    if not isinstance(payload, dict) or payload.get("object_kind") not in ("note", *_THREAD_EVENTS):
+        return "ignored_event"
+    event = validate(_Event, payload)
     written, sender = event.object_attributes, event.user or _User()
     if written.action not in _ACTIONS:
         return "ignored_action"
+    if event.object_kind == "note":
+        kind, texts = to_snake(written.noteable_type), {"body": written.note}
+        thread = event.merge_request or event.issue or _Thread()
+    else:
+        # A new label, assignee or commit is an update too.
+        changes = event.changes
+        same_text = changes is not None and changes.keys().isdisjoint({"title", "description"})
+        if written.action == "update" and same_text:
+            return "ignored_action"
+        kind, thread = _THREAD_EVENTS[event.object_kind], written
+        texts = {"title": written.title, "body": written.description}
     # The payload names only the user who acted, who may be editing someone else's text.
     by_another = None not in (sender.id, written.author_id) and sender.id != written.author_id
     author = None if by_another else sender.username
@@ -132,21 +96,21 @@ def _post(
         "event": event.event_type or event.object_kind,
         "action": _ACTIONS[written.action],
         "repository": project.path_with_namespace,
-        "thread": thread,
-        "number": number,
+        "thread": kind,
+        "number": thread.iid,
         "id": written.id,
         "url": written.url,
         "author": author,
         "sender": sender.username,
         "updated_at": written.updated_at,
-        **known(repository_id=project.id, visibility=_visibility(event, project)),
+        **known(repository_id=project.id, visibility=_visibility(event, thread, project)),
     }
-    return Post(source, texts, by_system or is_known_bot(author))
+    return Post(source, texts, written.system or is_known_bot(author))
 
 
-def _visibility(event: _Event, project: _Project) -> str | None:
-    written, issue = event.object_attributes, event.issue or _Thread()
-    marks = (written.confidential, written.internal, issue.confidential)
+def _visibility(event: _Event, thread: _Thread, project: _Project) -> str | None:
+    written = event.object_attributes
+    marks = (written.confidential, written.internal, thread.confidential)
     if any(marks) or (event.event_type or "").startswith("confidential_"):
         return "confidential"
     if project.visibility_level is None:

@@ -13,7 +13,8 @@ const CLOSED = {
   expired: "Nobody decided this flag while its text was kept.",
   cleared: "The post was edited, and was no longer flagged.",
 };
-const ACTIONS = { hide: "Hide", lock: "Lock the thread", reply: "Reply" };
+// In the order to click them in, since a locked thread may refuse a reply.
+const ACTIONS = { hide: "Hide", reply: "Reply", lock: "Lock the thread" };
 const STATES = { undoing: "being undone", undo_failed: "could not be undone" };
 const POLL_MS = 1000;
 const POLL_WHILE_RETRYING_MS = 5000;
@@ -31,7 +32,7 @@ export class Card extends HTMLElement {
   constructor(flag) {
     super();
     this.flag = flag;
-    this.#context = flag.source.platform === "github" && context(flag);
+    this.#context = flag.source.platform === "github" && flag.source.number && context(flag);
   }
 
   connectedCallback() {

@@ -1,7 +1,7 @@
 // The upper part of a card: where the post is, what it says, and what came before it.
 // It does not name the post's author: the text is what is judged.
 
-import { element, severityInWords, words } from "../playground/elements.js";
+import { element, severityInWords, warning, words } from "../playground/elements.js";
 import { highlighted, legend } from "../playground/highlight.js";
 import { get } from "./api.js";
 import { flagLink, link, moment } from "./parts.js";
@@ -70,7 +70,7 @@ export function context(flag) {
   details.ontoggle = async () => {
     if (!details.open) return;
     body.replaceChildren(note("Loading…"));
-    const failed = (error) => [element("p", { className: "warning" }, error.message)];
+    const failed = (error) => [warning(error.message)];
     const parts = await get(`flags/${flag.id}/context`).then((thread) => earlierPosts(thread, flag), failed);
     body.replaceChildren(...parts.filter(Boolean));
   };

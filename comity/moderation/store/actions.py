@@ -4,125 +4,97 @@ A thread's label and lock belong to all of its flags, and stay for as long as an
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import Connection, Row, select
 
+from comity.github.actions import Change
 from comity.moderation.messages import ActionName
 from comity.moderation.places import locate, thread_key
 from comity.moderation.store import outbox, repositories
 from comity.moderation.store.schema import actions, changes, flags, matching, upsert
 
-_STANDING = ("pending", "done")
-_OUTCOMES = {
-    ("pending", True): "done",
-    ("pending", False): "failed",
-    ("undoing", True): "undone",
-    ("undoing", False): "undo_failed",
-}
+FAILED = {"pending": "failed", "undoing": "undo_failed"}
+"""The states in which an action waits for its job, and what each becomes if that is given up."""
+
+_KEY = ("flag_id", "action", "name")
+_STANDS = actions.c.state.in_(["pending", "done"])
 _OF_THE_THREAD = ("platform", "repository", "repository_id", "thread", "number", "thread_node_id")
-# Nothing automatic follows from a silent flag, so only a moderator can make it hold the label.
-_HOLDS_LABEL = (flags.c.status.in_(["open", "confirmed"])) & (
-    (flags.c.decision == "confirm") | ~flags.c.silent
-)
 
 
 class Wish(NamedTuple):
     """`name` is a saved reply's. `detail` is that reply's text, or the reason to hide or lock."""
 
     action: ActionName
-    name: str
-    detail: str
+    name: str = ""
+    detail: str = "abuse"
 
 
-class Target(NamedTuple):
-    """One change to a post or its thread. `name` is that of the label or the saved reply."""
-
-    source: Mapping[str, Any]
-    action: ActionName | Literal["label"]
-    name: str
+def holds_label(flag: Row[Any]) -> bool:
+    """Nothing automatic follows from a silent flag, so only a moderator can make it hold one."""
+    return flag.status in ("open", "confirmed") and (flag.decision == "confirm" or not flag.silent)
 
 
-class Step(NamedTuple):
-    """What an action needs now. `kept_by` is another flag that wants the same lock."""
-
-    flag_id: int
-    target: Target
-    wanted: bool
-    detail: str
-    kept_by: int | None
+def queue_label(connection: Connection, flag: Row[Any]) -> None:
+    """Have the label of a flag's thread brought into line with all the flags of that thread."""
+    if flag.source.get("platform") == "github" and flag.source["number"]:
+        payload = {"flag_id": flag.id, "source": _thread_of(flag)}
+        outbox.replace(connection, "label", flag.thread_key, payload)
 
 
-def holds_label(connection: Connection, flag_id: int) -> bool:
-    """Whether a flag is a reason for its thread to be labelled."""
-    return bool(connection.scalar(select(flags.c.id).where(flags.c.id == flag_id, _HOLDS_LABEL)))
+def needs_label(connection: Connection, source: Mapping[str, Any]) -> bool:
+    """Whether any flag of a thread holds its label."""
+    key = thread_key(repositories.identified(connection, source))
+    query = select(flags.c.status, flags.c.decision, flags.c.silent).filter_by(thread_key=key)
+    return any(map(holds_label, connection.execute(query).all()))
 
 
-def follow_label(connection: Connection, flag: Row[Any], held: bool, label: str | None) -> None:
-    """Label or unlabel the thread of a flag that has changed, and `held` the label before."""
-    of_thread = {"subject": flag.thread_key, "action": "label"}
-    names = connection.scalars(select(changes.c.name).where(*matching(changes, of_thread))).all()
-    if holds_label(connection, flag.id):
-        if label and label not in names:
-            connection.execute(changes.insert(), {**of_thread, "name": label, "ours": False})
-        if label and not (held and label in names):
-            _queue_label(connection, flag, label, present=True)
-    elif held:
-        holders = select(flags.c.id).where(flags.c.thread_key == flag.thread_key, _HOLDS_LABEL)
-        if connection.scalar(holders.limit(1)) is None:
-            for name in names:
-                _queue_label(connection, flag, name, present=False)
+def own_labels(connection: Connection, source: Mapping[str, Any]) -> Sequence[str]:
+    """The labels that Comity has put on a thread."""
+    key = thread_key(repositories.identified(connection, source))
+    query = select(changes.c.name).filter_by(subject=key, action="label", ours=True)
+    return connection.scalars(query).all()
 
 
 def request(
     connection: Connection, flag: Row[Any], wishes: Sequence[Wish], moderator: str | None
 ) -> bool:
     """Queue those of the actions that do not already stand. Says whether there were any."""
-    query = select(actions.c.action, actions.c.name).where(actions.c.flag_id == flag.id)
-    standing = connection.execute(query.where(actions.c.state.in_(_STANDING))).all()
+    query = select(actions.c.action, actions.c.name).filter_by(flag_id=flag.id).where(_STANDS)
+    standing = connection.execute(query).all()
     new = [wish for wish in wishes if (wish.action, wish.name) not in standing]
     for action, name, detail in new:
-        key = {"flag_id": flag.id, "action": action, "name": name}
-        _queue(connection, flag, key, state="pending", detail=detail, moderator=moderator)
+        _queue(connection, flag, action, name, state="pending", detail=detail, moderator=moderator)
     return bool(new)
 
 
 def reverse(connection: Connection, flag: Row[Any]) -> bool:
     """Queue the undoing of a flag's actions, the lock first. Says whether there were any."""
-    query = select(actions.c.flag_id, actions.c.action, actions.c.name).where(
-        actions.c.flag_id == flag.id, actions.c.state.not_in(["undoing", "undone"])
-    )
-    keys = connection.execute(query.order_by(actions.c.action != "lock")).all()
-    for key in keys:
-        _queue(connection, flag, key._asdict(), state="undoing")
-    return bool(keys)
+    query = select(actions.c.action, actions.c.name).filter_by(flag_id=flag.id)
+    query = query.where(actions.c.state.not_in(["undoing", "undone"]))
+    taken = connection.execute(query.order_by(actions.c.action != "lock")).all()
+    for action, name in taken:
+        _queue(connection, flag, action, name, state="undoing")
+    return bool(taken)
 
 
-def next_step(connection: Connection, payload: Mapping[str, Any]) -> Step | None:
-    """None if the action has been seen to, or its flag erased, since the job was queued."""
-    query = select(actions, flags.c.source, flags.c.thread_key).join(flags).where(*_of(payload))
-    row = connection.execute(query.where(actions.c.state.in_(["pending", "undoing"]))).first()
-    if row is None:
-        return None
-    kept_by = None
-    if (row.action, row.state) == ("lock", "undoing"):
-        others = select(flags.c.id).join(actions).where(flags.c.thread_key == row.thread_key)
-        kept_by = connection.scalar(
-            others.where(actions.c.action == "lock", actions.c.state.in_(_STANDING)).limit(1)
-        )
-    target = Target(row.source, row.action, row.name)
-    return Step(row.flag_id, target, row.state == "pending", row.detail, kept_by)
+def next_step(connection: Connection, payload: Mapping[str, Any]) -> Row[Any] | None:
+    """A job's action, unless it has been seen to, or its flag erased, since the job was queued."""
+    query = select(actions, flags.c.source, flags.c.thread_key).join(flags)
+    own = matching(actions, {name: payload[name] for name in _KEY})
+    return connection.execute(query.where(*own, actions.c.state.in_(FAILED))).first()
 
 
-def finish(connection: Connection, step: Step, succeeded: bool, error: str | None) -> None:
-    """Record how a step ended, unless a moderator has meanwhile asked for the opposite."""
-    outcome = _OUTCOMES["pending" if step.wanted else "undoing", succeeded]
-    connection.execute(actions.update().where(*_still(step)).values(state=outcome, error=error))
+def locking_flag(connection: Connection, key: str) -> int | None:
+    """A flag that wants the thread with this key locked."""
+    query = select(flags.c.id).filter_by(thread_key=key).join(actions)
+    return connection.scalar(query.where(actions.c.action == "lock", _STANDS).limit(1))
 
 
-def note_error(connection: Connection, step: Step, error: str) -> None:
-    """Record why a step has to be tried again."""
-    connection.execute(actions.update().where(*_still(step)).values(error=error))
+def record(connection: Connection, step: Row[Any], state: str, error: str | None) -> None:
+    """Record how an attempt ended, unless a moderator has meanwhile asked for the opposite."""
+    unchanged = matching(actions, {name: getattr(step, name) for name in (*_KEY, "state")})
+    connection.execute(actions.update().where(*unchanged).values(state=state, error=error))
 
 
 def discard(connection: Connection, ids: Sequence[int]) -> int:
@@ -130,47 +102,32 @@ def discard(connection: Connection, ids: Sequence[int]) -> int:
     dropped = outbox.discard(connection, ids)
     for job in dropped:
         if job.kind == "action" and (step := next_step(connection, job.payload)):
-            finish(connection, step, succeeded=False, error=job.error)
+            record(connection, step, FAILED[step.state], job.error)
     return len(dropped)
 
 
-def is_ours(connection: Connection, target: Target) -> bool:
+def is_ours(connection: Connection, change: Change) -> bool:
     """Whether Comity made the change. It undoes no other."""
-    key = matching(changes, _key(connection, target))
-    return bool(connection.scalar(select(changes.c.ours).where(*key)))
+    return bool(connection.scalar(select(changes.c.ours).filter_by(**_key(connection, change))))
 
 
-def claim(connection: Connection, target: Target, ours: bool) -> None:
+def claim(connection: Connection, change: Change, ours: bool) -> None:
     """Record that Comity is about to make a change, or that it is no longer in effect."""
-    upsert(connection, changes, _key(connection, target), {"ours": ours})
+    upsert(connection, changes, _key(connection, change), {"ours": ours})
 
 
-def _key(connection: Connection, target: Target) -> dict[str, str]:
-    source, action, name = target
-    source = repositories.identified(connection, source)
+def _key(connection: Connection, change: Change) -> dict[str, str]:
+    source = repositories.identified(connection, change.source)
     # A thread's opening post can be known under two keys, so a reply to it is the thread's.
-    of_thread = action in ("label", "lock") or locate(source).opens_thread
+    of_thread = change.action in ("label", "lock") or locate(source).opens_thread
     subject = thread_key(source) if of_thread else locate(source).post_key
-    return {"subject": subject, "action": action, "name": name}
+    return {"subject": subject, "action": change.action, "name": change.name}
 
 
-def _of(key: Mapping[str, Any]) -> list[ColumnElement[bool]]:
-    return matching(actions, {name: key[name] for name in ("flag_id", "action", "name")})
-
-
-def _still(step: Step) -> list[ColumnElement[bool]]:
-    key = {"flag_id": step.flag_id, **step.target._asdict()}
-    return [*_of(key), actions.c.state == ("pending" if step.wanted else "undoing")]
-
-
-def _queue(connection: Connection, flag: Row[Any], key: dict[str, Any], **values: Any) -> None:
+def _queue(connection: Connection, flag: Row[Any], action: str, name: str, **values: Any) -> None:
+    key = {"flag_id": flag.id, "action": action, "name": name}
     upsert(connection, actions, key, {**values, "error": None})
     outbox.add(connection, "action", flag.thread_key, {**key, "source": _thread_of(flag)})
-
-
-def _queue_label(connection: Connection, flag: Row[Any], label: str, *, present: bool) -> None:
-    payload = {"source": _thread_of(flag), "label": label, "present": present, "flag_id": flag.id}
-    outbox.replace(connection, "label", f"{flag.thread_key} {label}", payload)
 
 
 def _thread_of(flag: Row[Any]) -> dict[str, Any]:

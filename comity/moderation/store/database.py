@@ -19,14 +19,15 @@ from weakref import WeakSet
 from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from comity.errors import BadInput, Unavailable
+from comity.moderation.store.schema import metadata
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _BUSY_TIMEOUT_MS = 5000
+_SQLITE_SETTINGS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=1", "secure_delete=1")
 # The first time-out frees the lock of a gateway that froze or vanished within a transaction. The
 # second keeps waiters from piling up behind a server process that froze.
 _TAKE_POSTGRESQL_LOCK = (
@@ -141,16 +142,18 @@ class Database:
                     connection.exec_driver_sql(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS}")
 
     def _migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-        latest = ScriptDirectory.from_config(config).get_current_head()
         try:
             with self._locked() as connection:
+                config = Config(attributes={"connection": connection})
+                config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
                 found = MigrationContext.configure(connection).get_current_revision()
-                if found is None and self._was_set_up:
-                    _log.error("the database has lost its tables, and starts again empty")
-                if found != latest:
-                    self._migrating, config.attributes["connection"] = True, connection
+                if found is None:
+                    if self._was_set_up:
+                        _log.error("the database has lost its tables, and starts again empty")
+                    metadata.create_all(connection, checkfirst=False)
+                    command.stamp(config, "head")
+                else:
+                    self._migrating = True  # A long migration is not to be interrupted.
                     command.upgrade(config, "head")
         except CommandError:
             detail = "it was written by a later release of Comity, or by another program"
@@ -194,7 +197,7 @@ class Database:
         except (exc.IntegrityError, exc.DataError):
             raise  # Faults of our own, whose messages may quote a post.
         except exc.DBAPIError as error:
-            detail = _first_line(error)
+            detail = str(error.orig).partition("\n")[0]
             if self._file:
                 lasting = "locked" not in detail
             else:
@@ -208,10 +211,6 @@ class Database:
             raise DatabaseUnavailable(detail, lasting=lasting) from None
         finally:
             self._waiting_since.pop(threading.get_ident(), None)
-
-
-def _first_line(error: exc.DBAPIError) -> str:
-    return str(error.orig).partition("\n")[0]
 
 
 def _create(path: Path, create: bool) -> None:
@@ -234,12 +233,7 @@ def _sqlite(path: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
-        for setting in (
-            "journal_mode=WAL",
-            "synchronous=FULL",
-            "foreign_keys=1",
-            "secure_delete=1",
-        ):
+        for setting in _SQLITE_SETTINGS:
             connection.execute(f"PRAGMA {setting}")
 
     return engine

@@ -11,7 +11,10 @@ from comity.moderation.errors import Conflict
 from comity.moderation.messages import DecisionName, DecisionRequest, Flag
 from comity.moderation.store import actions, flagging, history, listing, outbox
 from comity.moderation.store.flagging import Finding
-from comity.moderation.store.schema import decisions, now, posts, scores
+from comity.moderation.store.schema import decisions, now, posts, scores, upsert
+
+_Said = Mapping[str, bool]
+"""The detectors that a decision is about, and whether each applies."""
 
 _DID = {"confirm": "confirmed", "dismiss": "dismissed", "undo": "reopened"}
 _WHY_CLOSED = {
@@ -20,45 +23,39 @@ _WHY_CLOSED = {
 }
 
 
-class Effects(NamedTuple):
-    """What follows from a decision: the thread's label, actions, and a word to the callback."""
+class Decider(NamedTuple):
+    """Who decides, the actions that they ask for, and whether the callback is to be told."""
 
-    label: str | None = None
+    moderator: str
     wishes: Sequence[actions.Wish] = ()
     call_back: bool = False
 
 
-def decide(
-    connection: Connection, flag_id: int, request: DecisionRequest, moderator: str, effects: Effects
-) -> Flag:
+def decide(connection: Connection, flag_id: int, request: DecisionRequest, by: Decider) -> Flag:
     """Record a decision. Repeating the one that stands only queues what is not yet done."""
     flag = listing.row(connection, flag_id)
     state = states.after(flagging.state_of(flag), request.decision)
     if state is None:
         why = _WHY_CLOSED.get(flag.status, "the post's text was erased when its retention ended")
         raise Conflict(why, code="flag_closed")
-    rows = _scores(connection, flag)
-    before = {row.detector: row.confirmed for row in rows if row.confirmed is not None}
-    flagged = [row.detector for row in rows if row.flagged]
+    before, flagged = _said(connection, flag), listing.one(connection, flag_id)["detectors"]
     said = {} if request.decision == "undo" else dict.fromkeys(flagged, False)
     if request.decision == "confirm":
         said |= dict.fromkeys(request.detectors or flagged, True)
         if request.wanted and not request.detectors and flag.decision == "confirm":
             said = before or said
     is_new = state != flagging.state_of(flag) or said != before
-    _refuse_if_outdated(connection, flag, request, moderator, is_new)
+    _refuse_if_outdated(connection, flag, request, by.moderator, is_new)
     if request.decision == "confirm":
-        is_new |= _request(connection, flag, effects.wishes, said, moderator)
+        is_new |= _act(connection, flag, said, by)
     else:
         is_new |= actions.reverse(connection, flag)
     if is_new:
-        _record(connection, flag, request.decision, said, moderator, effects)
-    elif request.decision == "confirm":
-        actions.follow_label(connection, flag, False, effects.label)
+        _record(connection, flag, request.decision, said, by)
     return listing.one(connection, flag_id)
 
 
-def report(connection: Connection, finding: Finding, moderator: str, effects: Effects) -> Flag:
+def report(connection: Connection, finding: Finding, by: Decider) -> Flag:
     """Store a post that the models missed, as a confirmed flag."""
     earlier = flagging.find(connection, finding.place)
     deleted = history.is_deleted(connection, finding.place, finding.source)
@@ -69,24 +66,22 @@ def report(connection: Connection, finding: Finding, moderator: str, effects: Ef
         raise Conflict(message, code="already_flagged")
     # The link does not name the author, whose request to be erased must still find this flag.
     remembered = select(posts.c.author_digest).where(posts.c.post_key == finding.place.post_key)
-    flag = flagging.open_flag(
-        connection, finding, earlier, author_digest=connection.scalar(remembered)
-    )
+    digest = connection.scalar(remembered)
+    flag = flagging.open_flag(connection, finding, earlier, author_digest=digest)
     said = dict.fromkeys(finding.detectors, True)
-    _request(connection, flag, effects.wishes, said, moderator)
-    _record(connection, flag, "confirm", said, moderator, effects)
+    _act(connection, flag, said, by)
+    _record(connection, flag, "confirm", said, by)
     return listing.one(connection, flag.id)
 
 
-def suggest(connection: Connection, finding: Finding, said: Mapping[str, bool]) -> None:
+def suggest(connection: Connection, finding: Finding, said: _Said) -> None:
     """Store a Perspective caller's view of a text, over any that was given before."""
     flag = flagging.find(connection, finding.place)
     if flag is None or flag.texts is None:
         flag = flagging.open_flag(connection, finding, flag)
-    rows = _scores(connection, flag)
-    merged = {row.detector: row.confirmed for row in rows if row.confirmed is not None} | dict(said)
+    merged = _said(connection, flag) | dict(said)
     decision: DecisionName = "confirm" if any(merged.values()) else "dismiss"
-    _record(connection, flag, decision, merged, "perspective", Effects())
+    _record(connection, flag, decision, merged, Decider("perspective"))
 
 
 def _refuse_if_outdated(
@@ -109,47 +104,31 @@ def _refuse_if_outdated(
         raise Conflict(f"{what}; read it again before deciding", code="flag_changed")
 
 
-def _request(
-    connection: Connection,
-    flag: Row[Any],
-    wishes: Sequence[actions.Wish],
-    said: Mapping[str, bool],
-    moderator: str,
-) -> bool:
-    """What a moderator calls spam is hidden or locked as spam."""
-    if said.get("spam"):
-        wishes = [one if one.action == "reply" else one._replace(detail="spam") for one in wishes]
-    return actions.request(connection, flag, wishes, moderator)
+def _act(connection: Connection, flag: Row[Any], said: _Said, by: Decider) -> bool:
+    """Queue what follows from a confirmation. Says whether any action is new."""
+    actions.queue_label(connection, flag)  # The label may have been switched on since the flag.
+    reason = "spam" if said.get("spam") else "abuse"
+    wishes = [one if one.action == "reply" else one._replace(detail=reason) for one in by.wishes]
+    return actions.request(connection, flag, wishes, by.moderator)
 
 
-def _scores(connection: Connection, flag: Row[Any]) -> list[Row[Any]]:
-    query = select(scores).where(scores.c.flag_id == flag.id).order_by(scores.c.detector)
-    return list(connection.execute(query))
+def _said(connection: Connection, flag: Row[Any]) -> dict[str, bool]:
+    query = select(scores.c.detector, scores.c.confirmed).filter_by(flag_id=flag.id)
+    return {name: said for name, said in connection.execute(query) if said is not None}
 
 
 def _record(
-    connection: Connection,
-    flag: Row[Any],
-    decision: DecisionName,
-    said: Mapping[str, bool],
-    moderator: str,
-    effects: Effects,
+    connection: Connection, flag: Row[Any], decision: DecisionName, said: _Said, by: Decider
 ) -> None:
-    """`said` has the detectors that the decision is about, and whether each applies."""
-    of_flag = scores.update().where(scores.c.flag_id == flag.id)
-    connection.execute(of_flag.values(confirmed=None))
+    connection.execute(scores.update().filter_by(flag_id=flag.id).values(confirmed=None))
     for detector, confirmed in said.items():
-        update = of_flag.where(scores.c.detector == detector).values(confirmed=confirmed)
-        if not connection.execute(update).rowcount:
-            row = {"flag_id": flag.id, "detector": detector, "confirmed": confirmed}
-            connection.execute(scores.insert(), {**row, "flagged": False})
-    flagging.change(connection, flag, decision, effects.label)
+        key = {"flag_id": flag.id, "detector": detector}
+        upsert(connection, scores, key, {"confirmed": confirmed})
+    flagging.change(connection, flag, decision)
+    entry = {"flag_id": flag.id, "decision": decision, "detectors": said, "moderator": by.moderator}
     moment = now()
-    entry = {"flag_id": flag.id, "decision": decision, "detectors": said, "moderator": moderator}
-    connection.execute(
-        decisions.insert(), {**entry, "revision": flag.revision, "decided_at": moment}
-    )
-    if effects.call_back:
+    connection.execute(decisions.insert().values(revision=flag.revision, decided_at=moment), entry)
+    if by.call_back:
         message = {
             "id": f"decision_{secrets.token_hex(16)}",
             "type": "decision",

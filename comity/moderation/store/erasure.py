@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Connection, Row, Text, cast, select
@@ -40,11 +41,8 @@ def erase_author(connection: Connection, login: str) -> Erased:
         flags.c.author.is_(None), flags.c.texts.is_not(None), flags.c.origin != "suggestion"
     )
     nameless = connection.execute(reports.order_by(flags.c.id)).all()
-    theirs = [
-        one.id
-        for one in nameless
-        if one.author_digest == history.author_digest(one.post_key, login)
-    ]
+    digest = partial(history.author_digest, login=login)
+    theirs = [one.id for one in nameless if one.author_digest == digest(one.post_key)]
     which = (flags.c.author == login) | flags.c.id.in_(theirs)
     # A waiting decision on a reported post does not name its author either.
     of_flags = jobs.c.subject.in_(select(flags.c.post_key).where(which))

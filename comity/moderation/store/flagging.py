@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
@@ -11,19 +10,20 @@ from sqlalchemy import Connection, Row, select
 from comity.moderation import states
 from comity.moderation.messages import Origin
 from comity.moderation.places import Place, repository_key
-from comity.moderation.store import actions, listing
+from comity.moderation.store import actions, history, listing
 from comity.moderation.store.schema import flags, former_ranks, now, scores
 from comity.moderation.verdicts import Scored, quotations
 
 # A quotation is compared with this many flags of its repository, those of its thread first.
-_QUOTABLE = 200
+# Other writers wait meanwhile, so a post that quotes more sentences is queued without comparing.
+_QUOTABLE_FLAGS, _QUOTABLE_SENTENCES = 50, 20
 
 
 @dataclass(frozen=True)
 class Finding:
     """A scored post. `detectors` are those that flag it, or that a person says should have.
 
-    Nothing automatic follows from a `silent` finding. `at` is the time of a scanned post.
+    Nothing automatic follows from a `silent` finding.
     """
 
     place: Place
@@ -32,10 +32,8 @@ class Finding:
     scored: Scored
     detectors: Sequence[str]
     origin: Origin = "model"
-    label: str | None = None
     silent: bool = False
     scanned: bool = False
-    at: datetime | None = None
 
     @property
     def only_quotes(self) -> bool:
@@ -64,25 +62,21 @@ def apply(
         flag = _complete(connection, flag, finding.source)
         if finding.source["action"] == "created":
             return None
-    if finding.only_quotes:
-        finding = replace(finding, detectors=())
     wanted = finding.scored.flagged or _quotes_new_abuse(connection, finding)
     if flag is None:
         return open_flag(connection, finding, None, edited=not is_latest) if wanted else None
 
     on_platform = flag.texts if flag.current_texts is None else flag.current_texts
     is_judged = finding.texts == flag.texts and flag.status != "cleared"
-    is_worse = (not finding.only_quotes, finding.scored.severity) > (
-        not flag.quoted_abuse,
-        flag.severity,
-    )
+    rank = (not finding.only_quotes, finding.scored.severity)
+    is_worse = rank > (not flag.quoted_abuse, flag.severity)
     needs_text = flag.texts is None or flag.status not in ("open", "confirmed")
     if wanted and not is_judged and (is_worse or (is_latest and needs_text)):
         current = None if is_latest else on_platform
         return open_flag(connection, finding, flag, current_texts=current)
     if is_latest and finding.texts != on_platform:
         current = None if is_judged or flag.texts is None else finding.texts
-        change(connection, flag, "edit", finding.label, current_texts=current)
+        change(connection, flag, "edit", current_texts=current)
     return None
 
 
@@ -115,15 +109,17 @@ def open_flag(
         **columns,
     }
     if earlier is None:
-        new = {"status": "open", "revision": 1, "created_at": finding.at or now()}
+        created_at = history.written_at(source) if finding.scanned else None
+        new = {"status": "open", "revision": 1, "created_at": created_at or now()}
         connection.execute(flags.insert(), new | values)
         flag = connection.execute(select(flags).filter_by(post_key=finding.place.post_key)).one()
-        actions.follow_label(connection, flag, False, finding.label)
+        if actions.holds_label(flag):
+            actions.queue_label(connection, flag)
     else:
         rank = {"flag_id": earlier.id, "severity": earlier.severity, "score": earlier.score}
         connection.execute(former_ranks.insert(), rank)
         connection.execute(scores.delete().where(scores.c.flag_id == earlier.id))
-        flag = change(connection, earlier, "flag", finding.label, **values)
+        flag = change(connection, earlier, "flag", **values)
     rows = [
         {
             "flag_id": flag.id,
@@ -145,13 +141,7 @@ def state_of(flag: Row[Any]) -> states.State:
     return states.State(flag.status, flag.decision, flag.edited, flag.texts is not None)
 
 
-def change(
-    connection: Connection,
-    flag: Row[Any],
-    event: states.Event,
-    label: str | None = None,
-    **columns: Any,
-) -> Row[Any]:
+def change(connection: Connection, flag: Row[Any], event: states.Event, **columns: Any) -> Row[Any]:
     """Apply an event with any other `columns`, if it can happen. No state changes elsewhere."""
     state = states.after(state_of(flag), event)
     if state is None:
@@ -161,13 +151,12 @@ def change(
         erased = ("texts", "current_texts", "text_stored_at", "author", "author_digest")
         columns |= dict.fromkeys(erased)
         columns["source"] = {**flag.source, "author": None, "sender": None}
-    # A confirmation always asks for the label, which may have been switched on since.
-    held = event != "confirm" and actions.holds_label(connection, flag.id)
     update = flags.update().where(flags.c.id == flag.id).values(revision=flag.revision + 1)
     connection.execute(update.values({**columns, **values}))
-    flag = listing.row(connection, flag.id)
-    actions.follow_label(connection, flag, held, label)
-    return flag
+    changed = listing.row(connection, flag.id)
+    if actions.holds_label(changed) != actions.holds_label(flag):
+        actions.queue_label(connection, changed)
+    return changed
 
 
 def _complete(connection: Connection, flag: Row[Any], source: Mapping[str, Any]) -> Row[Any]:
@@ -189,7 +178,7 @@ def _quotes_new_abuse(connection: Connection, finding: Finding) -> bool:
         .where(flags.c.post_key != finding.place.post_key, flags.c.texts.is_not(None))
         .order_by((flags.c.thread_key == finding.place.thread_key).desc(), flags.c.id.desc())
     )
-    return not _are_from(quoted, connection.execute(others.limit(_QUOTABLE)).all())
+    return not _are_from(quoted, connection.execute(others.limit(_QUOTABLE_FLAGS)).all())
 
 
 def _drop_quoting_flags(connection: Connection, flag: Row[Any]) -> None:
@@ -201,6 +190,8 @@ def _drop_quoting_flags(connection: Connection, flag: Row[Any]) -> None:
 
 
 def _are_from(quoted: Sequence[str], rows: Sequence[Any]) -> bool:
+    if len(quoted) > _QUOTABLE_SENTENCES:
+        return False
     versions = (texts or {} for row in rows for texts in (row.texts, row.current_texts))
     known = "\n".join(_words(text) for texts in versions for text in texts.values())
     return all(_words(sentence) in known for sentence in quoted)

@@ -41,12 +41,12 @@ def note_delivery(connection: Connection, delivery_id: str) -> bool:
 def note_version(
     connection: Connection,
     source: Mapping[str, Any],
-    edit: Sequence[str] | None = None,
+    edit: Sequence[str] | None,
     *,
-    assessed: bool = True,
-    on: datetime | None = None,
+    assessed: bool,
+    scanned: bool,
 ) -> bool:
-    """Remember a version of a post, and count a new post today or `on` another day.
+    """Remember a version of a post. A new post counts for today, unless it is `scanned`.
 
     False means that a later version came first. `edit` has digests of the old and the new body.
     """
@@ -57,7 +57,8 @@ def note_version(
     known = connection.execute(select(posts).where(posts.c.post_key == key)).first()
     if known is None:
         connection.execute(posts.insert(), {"post_key": key, "deleted": False, **version})
-        _count(connection, (on or now()).date(), source["repository"].lower(), 1, int(not assessed))
+        day = (written if scanned and written else now()).date()
+        _count(connection, day, source["repository"].lower(), 1, int(not assessed))
         return True
     if written and written != known.written_at:
         is_later = known.written_at is None or written > known.written_at

@@ -10,17 +10,12 @@ from sqlalchemy import ColumnElement, Connection, Row, Table, exists, func, sele
 
 from comity.errors import BadInput
 from comity.moderation.errors import NotFound
-from comity.moderation.messages import MAX_ID, REASONS, Flag, FlagPage, FlagQuery
-from comity.moderation.store.schema import (
-    actions,
-    decisions,
-    flags,
-    former_ranks,
-    repositories,
-    scores,
-)
+from comity.moderation.messages import MAX_ID, REASONS, Action, Decision, Flag, FlagPage, FlagQuery
+from comity.moderation.store import schema
+from comity.moderation.store.schema import flags, former_ranks, scores
 
 _RANK = (flags.c.severity, flags.c.score, flags.c.id)
+_MOST_HIDDEN_FIRST = ("confidential", "private", "public")
 
 
 def filters(repository: str | None, detector: str | None) -> list[ColumnElement[bool]]:
@@ -77,9 +72,8 @@ def one(connection: Connection, flag_id: int) -> Flag:
 
 def labelled(connection: Connection, repository: str | None) -> Iterator[dict[str, Any]]:
     """Each decided post that has its text: `text`, `thread`, `visibility`, and 1 or 0 by reason."""
-    seen = {
-        (one.platform, one.name): one.visibility for one in connection.execute(select(repositories))
-    }
+    known = connection.execute(select(schema.repositories))
+    seen = {(one.platform, one.name): one.visibility for one in known}
     of_flag = (flags.c.id, flags.c.texts, flags.c.thread_key, flags.c.repository, flags.c.source)
     query = (
         select(*of_flag, scores.c.detector, scores.c.confirmed)
@@ -95,9 +89,7 @@ def labelled(connection: Connection, repository: str | None) -> Iterator[dict[st
         marks = {source.get("visibility"), seen.get((source.get("platform"), flag.repository))}
         if (source.get("event") or "").startswith("confidential_"):
             marks.add("confidential")
-        visibility = next(
-            (m for m in ("confidential", "private", "public") if m in marks), "unknown"
-        )
+        visibility = next((mark for mark in _MOST_HIDDEN_FIRST if mark in marks), "unknown")
         post = {"text": _joined(flag.texts), "thread": flag.thread_key, "visibility": visibility}
         yield post | {one.detector: int(one.confirmed) for one in said}
 
@@ -125,59 +117,26 @@ def _described(connection: Connection, rows: Sequence[Row[Any]]) -> list[Flag]:
             groups[found.flag_id].append(found)
         return groups
 
-    parts = [by_flag(table) for table in (scores, decisions, actions)]
-    return [_describe(flag, *(part[flag.id] for part in parts)) for flag in rows]
+    scored, decided, acted = map(by_flag, (scores, schema.decisions, schema.actions))
+
+    def describe(flag: Row[Any]) -> Any:
+        flagged = {one.detector for one in scored[flag.id] if one.flagged}
+        detectors = [name for name in REASONS if name in flagged]
+        return _fields(flag, Flag) | {
+            "text": _joined(flag.texts),
+            "detectors": detectors,
+            "labels": [REASONS[name] for name in detectors],
+            "models": {one.detector: one.model for one in scored[flag.id] if one.model},
+            "decisions": [_fields(one, Decision) for one in decided[flag.id]],
+            "actions": [_fields(a, Action) | {"reply": a.name or None} for a in acted[flag.id]],
+            # These depend on the service's settings, and are left for it to fill.
+            "offered": [],
+            "replies": {},
+        }
+
+    return [describe(flag) for flag in rows]
 
 
-def _describe(
-    flag: Row[Any],
-    scored: Sequence[Row[Any]],
-    decided: Sequence[Row[Any]],
-    acted: Sequence[Row[Any]],
-) -> Flag:
-    """`offered` and `replies` depend on the service's settings, and are left for it to fill."""
-    flagged = {one.detector for one in scored if one.flagged}
-    detectors = [name for name in REASONS if name in flagged]
-    return {
-        "id": flag.id,
-        "status": flag.status,
-        "decision": flag.decision,
-        "origin": flag.origin,
-        "revision": flag.revision,
-        "created_at": flag.created_at,
-        "text": _joined(flag.texts),
-        "texts": flag.texts,
-        "current_texts": flag.current_texts,
-        "edited": flag.edited,
-        "quoted_abuse": flag.quoted_abuse,
-        "scanned": flag.scanned,
-        "source": flag.source,
-        "severity": flag.severity,
-        "score": flag.score,
-        "detectors": detectors,
-        "labels": [REASONS[name] for name in detectors],
-        "results": flag.results,
-        "models": {one.detector: one.model for one in scored if one.model},
-        "decisions": [
-            {
-                "decision": one.decision,
-                "detectors": one.detectors,
-                "moderator": one.moderator,
-                "decided_at": one.decided_at,
-                "revision": one.revision,
-            }
-            for one in decided
-        ],
-        "actions": [
-            {
-                "action": one.action,
-                "reply": one.name or None,
-                "state": one.state,
-                "moderator": one.moderator,
-                "error": one.error,
-            }
-            for one in acted
-        ],
-        "offered": [],
-        "replies": {},
-    }
+def _fields(stored: Row[Any], message: type) -> dict[str, Any]:
+    """The columns that a message of the API has under the same names."""
+    return {key: value for key, value in stored._asdict().items() if key in message.__annotations__}

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from comity.moderation.places import repository_key, thread_key
 from comity.moderation.posts import known
@@ -71,9 +71,8 @@ def move_thread(
     moved = {**source, **destination}
     note(connection, moved)
     # GitHub may give the posts new GraphQL ids, which can be looked up again.
-    _move_flags(
-        connection, flags.c.thread_key == thread_key(source), {**destination, "node_id": None}
-    )
+    change = {**destination, "node_id": None}
+    _move_flags(connection, flags.c.thread_key == thread_key(source), change)
     _move_records(connection, thread_key(source), thread_key(moved))
 
 
@@ -84,19 +83,15 @@ def _by_name(source: Mapping[str, Any]) -> dict[str, str]:
 def _move_flags(
     connection: Connection, which: ColumnElement[bool], change: Mapping[str, Any]
 ) -> None:
-    rows = []
-    for flag in connection.execute(
-        select(flags.c.id, flags.c.source, flags.c.thread_key).where(which)
-    ):
+    moving = select(flags.c.id, flags.c.source, flags.c.thread_key).where(which)
+    for flag in connection.execute(moving).all():
         source = {**flag.source, **change}
         keys = {
             "repository": source["repository"].lower(),
             "repository_key": repository_key(source),
             "thread_key": thread_key(source) if source["number"] else flag.thread_key,
         }
-        rows.append({"moved": flag.id, "source": source, **keys})
-    if rows:
-        connection.execute(flags.update().where(flags.c.id == bindparam("moved")), rows)
+        connection.execute(flags.update().filter_by(id=flag.id), {"source": source, **keys})
 
 
 def _move_records(connection: Connection, old: str, new: str) -> None:

@@ -1,34 +1,16 @@
 """The tables as they are now.
 
-Every released schema must open in every later release. So a change here needs a new file in
-`migrations/versions`, and the files already there never change. The same goes for the shapes of
-the JSON columns.
+A new database is made from them. Every released schema must open in every later release, so a
+change here, or to the shape of a JSON column, also needs a new file in `migrations/versions`.
 """
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    ColumnElement,
-    Connection,
-    Date,
-    DateTime,
-    Dialect,
-    Double,
-    ForeignKey,
-    Index,
-    Integer,
-    MetaData,
-    Table,
-    Text,
-    TypeDecorator,
-    false,
-)
+from sqlalchemy import ColumnElement, Connection, Dialect, TypeDecorator, false
+from sqlalchemy.schema import Column, ForeignKey, Index, MetaData, Table
+from sqlalchemy.types import JSON, BigInteger, Boolean, Date, DateTime, Double, Integer, Text
 
 _MAX_LINE_CHARACTERS = 500
 
@@ -83,6 +65,7 @@ metadata = MetaData(
     naming_convention={
         "pk": "pk_%(table_name)s",
         "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
         "uq": "uq_%(table_name)s_%(column_0_name)s",
     }
 )
@@ -93,12 +76,12 @@ flags = Table(
     metadata,
     Column("id", _Id, primary_key=True),
     Column("post_key", _Line, nullable=False, unique=True),
-    Column("thread_key", _Line, nullable=False),
-    Column("repository_key", _Line),
+    Column("thread_key", _Line, nullable=False, index=True),
+    Column("repository_key", _Line, index=True),
     Column("opens_thread", Boolean, nullable=False),
     # These two are in lower case, for look-ups. `source` has them as they were given.
     Column("repository", _Line),
-    Column("author", _Line),
+    Column("author", _Line, index=True),
     # For a post that was reported by its link, which names no author.
     Column("author_digest", Text),
     Column("source", _Json, nullable=False),
@@ -111,23 +94,20 @@ flags = Table(
     Column("revision", Integer, nullable=False),
     Column("severity", Double, nullable=False, server_default="3"),
     Column("score", Double, nullable=False),
-    Column("results", _Json, nullable=False),
-    # The title and body to judge, and what the post says now if that differs. All three columns
-    # are null once the text is erased.
-    Column("texts", _Json),
-    Column("current_texts", _Json),
-    Column("text_stored_at", _Time),
+    Column("text_stored_at", _Time, index=True),
     Column("quoted_abuse", Boolean, nullable=False, server_default=false()),
     Column("scanned", Boolean, nullable=False, server_default=false()),
     # Nothing automatic follows from a silent flag.
     Column("silent", Boolean, nullable=False, server_default=false()),
     Column("created_at", _Time, nullable=False),
+    # The large columns come last, so that SQLite need not read past them to the others.
+    Column("results", _Json, nullable=False),
+    # The title and body to judge, and what the post says now if that differs. Both, and
+    # `text_stored_at`, are null once the text is erased.
+    Column("texts", _Json),
+    Column("current_texts", _Json),
     Index("ix_flags_queue", "status", "severity", "score", "id"),
     Index("ix_flags_repository_queue", "repository", "status", "severity", "score", "id"),
-    Index("ix_flags_repository_key", "repository_key"),
-    Index("ix_flags_thread_key", "thread_key"),
-    Index("ix_flags_author", "author"),
-    Index("ix_flags_text_stored_at", "text_stored_at"),
     # It has all that the trends need, so that they read no flag's text.
     Index("ix_flags_created_at", "created_at", "repository", "origin", "decision", "id"),
     sqlite_autoincrement=True,
@@ -142,7 +122,7 @@ scores = Table(
     # Both are null for a detector that a moderator named but that did not read the text.
     Column("model", _Line),
     Column("score", Double),
-    Column("flagged", Boolean, nullable=False),
+    Column("flagged", Boolean, nullable=False, default=False),
     Column("confirmed", Boolean),
 )
 
@@ -151,13 +131,12 @@ decisions = Table(
     "decisions",
     metadata,
     Column("id", _Id, primary_key=True),
-    Column("flag_id", _Id, ForeignKey("flags.id", ondelete="CASCADE"), nullable=False),
+    Column("flag_id", _Id, ForeignKey("flags.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("revision", Integer, nullable=False),
     Column("decision", Text, nullable=False),
     Column("detectors", _Json, nullable=False),
     Column("moderator", _Line, nullable=False),
     Column("decided_at", _Time, nullable=False),
-    Index("ix_decisions_flag_id", "flag_id"),
     sqlite_autoincrement=True,
 )
 
@@ -166,10 +145,9 @@ former_ranks = Table(
     "former_ranks",
     metadata,
     Column("id", _Id, primary_key=True),
-    Column("flag_id", _Id, ForeignKey("flags.id", ondelete="CASCADE"), nullable=False),
+    Column("flag_id", _Id, ForeignKey("flags.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("severity", Double, nullable=False),
     Column("score", Double, nullable=False),
-    Index("ix_former_ranks_flag_id", "flag_id"),
     sqlite_autoincrement=True,
 )
 
@@ -186,7 +164,7 @@ actions = Table(
     Column("error", _Line),
 )
 
-# The changes to each post or thread that were asked for, and whether Comity made them.
+# The changes that Comity has made to each post or thread. They are `ours` while in effect.
 changes = Table(
     "changes",
     metadata,
@@ -233,8 +211,7 @@ deliveries = Table(
     "deliveries",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("seen_at", _Time, nullable=False),
-    Index("ix_deliveries_seen_at", "seen_at"),
+    Column("seen_at", _Time, nullable=False, index=True),
 )
 
 # The latest version of each recent post, by which a delivery that comes late is known.
@@ -246,8 +223,7 @@ posts = Table(
     Column("edit", _Json),
     Column("author_digest", Text),
     Column("deleted", Boolean, nullable=False),
-    Column("seen_at", _Time, nullable=False),
-    Index("ix_posts_seen_at", "seen_at"),
+    Column("seen_at", _Time, nullable=False, index=True),
 )
 
 post_counts = Table(

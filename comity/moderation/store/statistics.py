@@ -3,13 +3,15 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 
 from sqlalchemy import Connection, Date, func, select
 
-from comity.moderation.messages import Period, ThresholdEffect, Thresholds, Trend, TrendQuery
+from comity.moderation.messages import ThresholdEffect, Thresholds, Trend, TrendQuery
 from comity.moderation.store.listing import filters
 from comity.moderation.store.schema import flags, now, post_counts, scores
 
+_COUNTED = ("posts", "not_assessed", "flags", "confirmed", "dismissed", "reported")
 _THRESHOLD_STEPS = 20
 _SCORE_DIGITS = 4
 
@@ -52,11 +54,10 @@ def trend(connection: Connection, query: TrendQuery) -> Trend:
         raised = raised.where(scores.c.flagged | (query.detector == "spam"))
     rows = raised.subquery()
     groups = (func.date(rows.c[0], type_=Date), rows.c[1], rows.c[2])
-    for day, origin, said, count in connection.execute(
-        select(*groups, func.count()).group_by(*groups)
-    ):
+    grouped = select(*groups, func.count()).group_by(*groups)
+    for day, origin, said, count in connection.execute(grouped):
         if origin == "model" and query.detector != "spam":
-            outcome = {True: "confirm", False: "dismiss", None: "undecided"}[said]
+            outcome = {True: "confirmed", False: "dismissed", None: "undecided"}[said]
             counts[start_of(day)].update({"flags": count, outcome: count})
         elif origin != "suggestion" and said:
             counts[start_of(day)]["reported"] += count
@@ -96,16 +97,12 @@ def thresholds(
     }
 
 
-def _period(start: date, counts: Counter[str]) -> Period:
-    posts, decided = counts["posts"], counts["confirm"] + counts["dismiss"]
+def _period(start: date, counts: Counter[str]) -> Any:
+    read = counts["posts"] - counts["not_assessed"]
+    decided = counts["confirmed"] + counts["dismissed"]
     return {
         "start": start,
-        "posts": posts,
-        "not_assessed": counts["not_assessed"],
-        "flags": counts["flags"],
-        "confirmed": counts["confirm"],
-        "dismissed": counts["dismiss"],
-        "reported": counts["reported"],
-        "flags_per_100_posts": round(100 * counts["flags"] / posts, 2) if posts else None,
-        "confirmed_share": round(counts["confirm"] / decided, 4) if decided else None,
+        **{name: counts[name] for name in _COUNTED},
+        "flags_per_100_posts": round(100 * counts["flags"] / read, 2) if read else None,
+        "confirmed_share": round(counts["confirmed"] / decided, 4) if decided else None,
     }
