@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired, Self
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 from typing_extensions import TypedDict
 
-# The names of the 45 features of BIMBAS, which docs/bots.md explains.
+# The names of the 45 features of BIMBAS, which comity/bots/features.py explains.
 COUNTS = ("NA", "NT", "NR", "NOR", "ORR")
 DISTRIBUTIONS = ("DCA", "NAR", "NTR", "NCAR", "DCAR", "DAAR", "DCAT", "NAT")
 STATISTICS = ("mean", "median", "std", "gini", "IQR")

@@ -24,39 +24,24 @@ def find_activities(events: Sequence[Event]) -> list[Activity]:
     repositories = defaultdict(list)
     for event in events:
         repositories[event.repository].append(event)
-    review_types = _review_types(events)
-    activities = []
-    for repository, its_events in repositories.items():
-        reported = set()
-        for event in _fold(its_events):
-            kind = event.type
-            if kind is ActivityType.COMMENT_CHANGES:
-                kind = review_types.comment
-            elif kind is ActivityType.REVIEW and event.state == "commented":
-                kind = review_types.commented_review
-            if kind is None:
-                continue
-            if event.identity is not None:
-                if (event.time, kind, event.identity) in reported:
-                    continue
-                reported.add((event.time, kind, event.identity))
-            activities.append(Activity(event.time, kind, repository))
-    return sorted(activities)
-
-
-class _ReviewTypes(NamedTuple):
-    comment: ActivityType | None
-    commented_review: ActivityType | None
-
-
-def _review_types(events: Sequence[Event]) -> _ReviewTypes:
-    """What review comments and comment-only reviews count as, decided over the whole account."""
     present = {event.type for event in events}
-    if ActivityType.REVIEW not in present:
-        return _ReviewTypes(None, None)  # Accidental: review comments are lost.
-    if ActivityType.COMMENT_CHANGES in present:
-        return _ReviewTypes(ActivityType.COMMENT_CHANGES, None)
-    return _ReviewTypes(None, ActivityType.COMMENT_CHANGES)
+    activities = {}
+    for repository, its_events in repositories.items():
+        for event in _fold(its_events):
+            if kind := _counts_as(event, present):
+                # Two reports of one action have the same key.
+                activity = Activity(event.time, kind, repository)
+                activities[activity, event.identity or event] = activity
+    return sorted(activities.values())
+
+
+def _counts_as(event: Event, present: set[ActivityType | None]) -> ActivityType | None:
+    """Review comments and comment-only reviews depend on the types `present` in the account."""
+    if event.type is ActivityType.COMMENT_CHANGES and ActivityType.REVIEW not in present:
+        return None  # Accidental: review comments are lost.
+    if event.type is ActivityType.REVIEW and event.state == "commented":
+        return None if ActivityType.COMMENT_CHANGES in present else ActivityType.COMMENT_CHANGES
+    return event.type
 
 
 def _fold(events: list[Event]) -> list[Event]:

@@ -9,7 +9,7 @@ from comity.api.accounts import Account, AccountResult, BotOptions, BotsResponse
 from comity.artifacts import find_model
 from comity.bots.lookup import failed, look_up
 from comity.bots.model import BotModel
-from comity.bots.verdicts import Evidence, gather_evidence, judge
+from comity.bots.verdicts import gather_evidence, judge, verdict
 from comity.errors import BadInput, DeadlineExceeded
 from comity.github import GitHubClient
 from comity.model_store import models_folder
@@ -37,8 +37,9 @@ class BotClassifier:
         `BadInput` names a malformed event.
         """
         model = self._model(options)
-        evidence = [_evidence(index, account) for index, account in enumerate(accounts)]
-        return {"results": judge(model, evidence, options), "models": {"bots": model.version}}
+        results = [_evidence(index, account) for index, account in enumerate(accounts)]
+        judge(model, results, options)
+        return {"results": results, "models": {"bots": model.version}}
 
     async def classify(
         self,
@@ -52,43 +53,33 @@ class BotClassifier:
         One that GitHub cannot answer for, or not within `lookup_seconds`, gets an `error`.
         """
         response = self.classify_offline(accounts, options)
-        wanted = {
-            index: account.login
-            for index, account in enumerate(accounts)
-            if account.events is None and account.features is None
-        }
-        if wanted:
-            found = await self._look_up_all(list(wanted.values()), options, github, lookup_seconds)
-            for index, login in wanted.items():
-                response["results"][index] = found[login]
-        return response
-
-    async def _look_up_all(
-        self, logins: list[str], options: BotOptions, github: GitHubClient, seconds: float | None
-    ) -> dict[str, AccountResult]:
+        bare = {i: a.login for i, a in enumerate(accounts) if a.events is a.features is None}
         late = DeadlineExceeded("GitHub had not answered in time; send fewer accounts at once")
-        results = {login: failed(login, late) for login in logins}
-        waiting = iter(list(results))
+        found = {login: failed(login, late) for login in bare.values()}
+        waiting = iter(list(found))
 
         # A few accounts at a time, so that when time or quota runs out, some accounts are
         # complete. Started all at once, each would have made only its first request.
         async def work() -> None:
             for login in waiting:
-                results[login] = await look_up(github, self._model(options), login, options)
+                found[login] = await look_up(github, self._model(options), login, options)
 
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds), asyncio.TaskGroup() as group:
+            async with asyncio.timeout(lookup_seconds), asyncio.TaskGroup() as group:
                 for _ in range(github.settings.concurrency):
                     group.create_task(work())
-        return results
+        for index, login in bare.items():
+            response["results"][index] = found[login]
+        return response
 
     def _model(self, options: BotOptions) -> BotModel:
         return self._models[LOGIN_MODEL if options.use_login else DEFAULT_MODEL]
 
 
-def _evidence(index: int, account: Account) -> Evidence:
+def _evidence(index: int, account: Account) -> AccountResult:
     if account.events is None:
-        return Evidence(account.login, account.features)
+        unknown = verdict(account.login, "Unknown")
+        return {**unknown, "features": account.features} if account.features else unknown
     try:
         return gather_evidence(account.login, account.events)
     except BadInput as error:

@@ -1,9 +1,11 @@
 """Reading GitHub events, in the payloads from before and since October 2025, into one form."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 from comity.errors import BadInput
@@ -46,6 +48,33 @@ class ActivityType(StrEnum):
     TRANSFER_ISSUE = "Transferring issue"
 
 
+# By an event's type, followed by its action or its kind of reference where that matters.
+_TYPES = {
+    "CommitCommentEvent": ActivityType.COMMENT_COMMIT,
+    "CreateEvent branch": ActivityType.CREATE_BRANCH,
+    "CreateEvent repository": ActivityType.CREATE_REPOSITORY,
+    "CreateEvent tag": ActivityType.CREATE_TAG,
+    "DeleteEvent branch": ActivityType.DELETE_BRANCH,
+    "DeleteEvent tag": ActivityType.DELETE_TAG,
+    "ForkEvent": ActivityType.FORK,
+    "GollumEvent": ActivityType.EDIT_WIKI,
+    "IssueCommentEvent": ActivityType.COMMENT_ISSUE,
+    "IssuesEvent closed": ActivityType.CLOSE_ISSUE,
+    "IssuesEvent opened": ActivityType.OPEN_ISSUE,
+    "IssuesEvent reopened": ActivityType.REOPEN_ISSUE,
+    "MemberEvent": ActivityType.ADD_COLLABORATOR,
+    "PublicEvent": ActivityType.MAKE_PUBLIC,
+    "PullRequestEvent closed": ActivityType.CLOSE_PULL,
+    "PullRequestEvent merged": ActivityType.CLOSE_PULL,
+    "PullRequestEvent opened": ActivityType.OPEN_PULL,
+    "PullRequestEvent reopened": ActivityType.REOPEN_PULL,
+    "PullRequestReviewCommentEvent": ActivityType.COMMENT_CHANGES,
+    "PushEvent": ActivityType.PUSH,
+    "ReleaseEvent": ActivityType.RELEASE,
+    "WatchEvent": ActivityType.STAR,
+}
+
+
 @dataclass(slots=True, eq=False)
 class Event:
     """`type` is the activity that the event would be by itself, or None if it is none."""
@@ -86,93 +115,66 @@ def _read_event(source: Object) -> Event | None:
     if not isinstance(kind, str):
         raise BadInput(".type: must be the type of a GitHub event, such as PushEvent")
     time = _seconds(source.get("created_at"), "created_at")
-    repository = _object(source, "repo").get("name")
+    repository = _field(source, "repo", "name")
     if not repository:
         return None
     if not isinstance(repository, str):
         raise BadInput(".repo.name: must be a string")
-    event = Event(str(_scalar(source, "id") or ""), time, repository, _PLAIN.get(kind))
-    if reader := _READERS.get(kind):
-        payload = _object(source, "payload")
-        try:
-            reader(event, payload)
-        except BadInput as error:
-            raise BadInput(f".payload{error.message}") from None
+    event = Event(str(_field(source, "id") or ""), time, repository, _TYPES.get(kind))
+    _read_payload(event, kind, partial(_field, source, "payload"))
     return event
 
 
-def _read_creation(event: Event, payload: Object) -> None:
-    event.type = _CREATIONS.get(_scalar(payload, "ref_type"))
-    event.subject = payload.get("ref")
-
-
-def _read_deletion(event: Event, payload: Object) -> None:
-    event.type = _DELETIONS.get(_scalar(payload, "ref_type"))
-
-
-def _read_release(event: Event, payload: Object) -> None:
-    event.type = ActivityType.RELEASE
-    event.subject = _scalar(payload, "release", "tag_name")
-    event.identity = _scalar(payload, "release", "node_id") or event.subject
-
-
-def _read_issue(event: Event, payload: Object) -> None:
-    issue, action = _object(payload, "issue"), _scalar(payload, "action")
+def _read_payload(event: Event, kind: str, field: Callable[..., Any]) -> None:
+    """Fill in what `field` finds in the payload of an event of this kind."""
     is_live = event.time >= _LIVE_ISSUES_SINCE
-    event.type = _ISSUE_ACTIONS.get(action)
-    event.subject = _scalar(payload, "issue", "number")
-    event.state = "closed" if is_live and action == "closed" else issue.get("state")
-    if action != "opened":
-        event.identity = event.subject
-    elif not is_live and (issue.get("comments") or issue.get("closed_at")):
-        # An issue that is opened with comments or a closing date came from another repository.
-        event.type = ActivityType.TRANSFER_ISSUE
+    match kind:
+        case "CreateEvent" | "DeleteEvent":
+            event.type = _TYPES.get(f"{kind} {field('ref_type')}")
+            event.subject = field("ref")
+        case "ReleaseEvent":
+            event.subject = field("release", "tag_name")
+            event.identity = field("release", "node_id") or event.subject
+        case "IssuesEvent":
+            action = field("action")
+            event.type = _TYPES.get(f"{kind} {action}")
+            event.subject = field("issue", "number")
+            event.state = "closed" if is_live and action == "closed" else field("issue", "state")
+            if action != "opened":
+                event.identity = event.subject
+            elif not is_live and (field("issue", "comments") or field("issue", "closed_at")):
+                # An issue that is opened with comments or a closing date came from elsewhere.
+                event.type = ActivityType.TRANSFER_ISSUE
+        case "IssueCommentEvent":
+            url = str(field("issue", "html_url"))
+            # An owner or a repository may itself be called "pull".
+            if "/pull/" in url and url.split("/")[-2] != "issues":
+                event.type = ActivityType.COMMENT_PULL
+            event.subject, event.state = field("issue", "number"), field("issue", "state")
+            if is_live:
+                closed_at = field("issue", "closed_at")
+                closed = _seconds(closed_at, "payload.issue.closed_at") if closed_at else math.inf
+                event.state = "closed" if closed <= event.time + WINDOW_SECONDS else "open"
+        case "PullRequestEvent":
+            event.type = _TYPES.get(f"{kind} {field('action')}")
+            event.subject = field("pull_request", "number") or field("number")
+            if event.type is ActivityType.CLOSE_PULL:
+                merged = field("action") == "merged" or field("pull_request", "merged")
+                event.state = "merged" if merged else field("pull_request", "state") or "closed"
+                event.identity = event.subject
+        case "PullRequestReviewEvent" if field("action") in (None, "created"):
+            event.type = ActivityType.REVIEW
+            event.state, event.identity = field("review", "state"), field("review", "node_id")
 
 
-def _read_comment(event: Event, payload: Object) -> None:
-    issue = _object(payload, "issue")
-    url = str(_scalar(payload, "issue", "html_url"))
-    # An owner or a repository may itself be called "pull".
-    on_pull = "/pull/" in url and url.split("/")[-2] != "issues"
-    event.type = ActivityType.COMMENT_PULL if on_pull else ActivityType.COMMENT_ISSUE
-    event.subject = issue.get("number")
-    event.state = issue.get("state")
-    if event.time >= _LIVE_ISSUES_SINCE:
-        closed_at = issue.get("closed_at")
-        closed = closed_at and _seconds(closed_at, "issue.closed_at") <= event.time + WINDOW_SECONDS
-        event.state = "closed" if closed else "open"
-
-
-def _read_pull(event: Event, payload: Object) -> None:
-    pull, action = _object(payload, "pull_request"), _scalar(payload, "action")
-    event.type = _PULL_ACTIONS.get(action)
-    event.subject = _scalar(payload, "pull_request", "number") or _scalar(payload, "number")
-    if event.type is ActivityType.CLOSE_PULL:
-        merged = action == "merged" or pull.get("merged")
-        event.state = "merged" if merged else pull.get("state", "closed")
-        event.identity = event.subject
-
-
-def _read_review(event: Event, payload: Object) -> None:
-    if payload.get("action", "created") == "created":
-        event.type = ActivityType.REVIEW
-        event.state = _scalar(payload, "review", "state")
-        event.identity = _scalar(payload, "review", "node_id")
-
-
-def _object(parent: Object, key: str) -> Object:
-    value = parent.get(key)
-    if value is None:
-        return {}
-    if not isinstance(value, dict):
-        raise BadInput(f".{key}: must be an object")
-    return value
-
-
-def _scalar(parent: Object, *path: str) -> Any:
-    """The string, number or None that is one or two keys below `parent`."""
-    value = (_object(parent, path[0]) if len(path) > 1 else parent).get(path[-1])
-    if isinstance(value, dict | list):
+def _field(value: Any, *path: str) -> Any:
+    """The string, number or None at a path of keys."""
+    for depth, key in enumerate(path):
+        if not isinstance(value, dict):
+            raise BadInput(f".{'.'.join(path[:depth])}: must be an object")
+        if (value := value.get(key)) is None:
+            return None
+    if isinstance(value, (dict, list)):
         raise BadInput(f".{'.'.join(path)}: must be a string or a number")
     return value
 
@@ -183,41 +185,3 @@ def _seconds(value: Any, field: str) -> int:
     except (TypeError, ValueError):
         raise BadInput(f".{field}: must be a time such as 2026-01-31T12:00:00Z") from None
     return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
-
-
-_PLAIN = {
-    "CommitCommentEvent": ActivityType.COMMENT_COMMIT,
-    "ForkEvent": ActivityType.FORK,
-    "GollumEvent": ActivityType.EDIT_WIKI,
-    "MemberEvent": ActivityType.ADD_COLLABORATOR,
-    "PublicEvent": ActivityType.MAKE_PUBLIC,
-    "PullRequestReviewCommentEvent": ActivityType.COMMENT_CHANGES,
-    "PushEvent": ActivityType.PUSH,
-    "WatchEvent": ActivityType.STAR,
-}
-_READERS: dict[str, Callable[[Event, Object], None]] = {
-    "CreateEvent": _read_creation,
-    "DeleteEvent": _read_deletion,
-    "IssueCommentEvent": _read_comment,
-    "IssuesEvent": _read_issue,
-    "PullRequestEvent": _read_pull,
-    "PullRequestReviewEvent": _read_review,
-    "ReleaseEvent": _read_release,
-}
-_CREATIONS = {
-    "repository": ActivityType.CREATE_REPOSITORY,
-    "branch": ActivityType.CREATE_BRANCH,
-    "tag": ActivityType.CREATE_TAG,
-}
-_DELETIONS = {"branch": ActivityType.DELETE_BRANCH, "tag": ActivityType.DELETE_TAG}
-_ISSUE_ACTIONS = {
-    "opened": ActivityType.OPEN_ISSUE,
-    "closed": ActivityType.CLOSE_ISSUE,
-    "reopened": ActivityType.REOPEN_ISSUE,
-}
-_PULL_ACTIONS = {
-    "opened": ActivityType.OPEN_PULL,
-    "closed": ActivityType.CLOSE_PULL,
-    "merged": ActivityType.CLOSE_PULL,
-    "reopened": ActivityType.REOPEN_PULL,
-}

@@ -1,5 +1,8 @@
 """The 45 features of BIMBAS, from an account's activities.
 
+NA, NT, NR and NOR count the activities, their types, repositories and owners, and ORR is NOR / NR.
+The rest are five statistics of each distribution below. A run is a stretch in one repository.
+
 Plain Python: on at most 300 activities it is quicker than the calls into an array library.
 """
 
@@ -33,14 +36,14 @@ def compute_features(activities: Sequence[Activity]) -> Features:
     moves = _switches(repositories)
     runs = list(zip([0, *moves], [*moves, len(times)], strict=True))
     distributions: dict[str, Sequence[float]] = {
-        "DCA": gaps,
-        "NAR": list(per_repository.values()),
-        "NTR": list(types_per_repository.values()),
-        "NCAR": [end - start for start, end in runs],
+        "DCA": gaps,  # The time between consecutive activities.
+        "NAR": list(per_repository.values()),  # Activities in each repository.
+        "NTR": list(types_per_repository.values()),  # Types in each repository.
+        "NCAR": [end - start for start, end in runs],  # Each run's length, and below its duration.
         "DCAR": [(times[end - 1] - times[start]) / _HOUR for start, end in runs],
-        "DAAR": [gaps[index - 1] for index in moves],
-        "DCAT": [gaps[index - 1] for index in _switches(types)],
-        "NAT": list(per_type.values()),
+        "DAAR": [gaps[index - 1] for index in moves],  # The time between runs.
+        "DCAT": [gaps[index - 1] for index in _switches(types)],  # The time to switch type.
+        "NAT": list(per_type.values()),  # Activities of each type.
     }
 
     values: list[float | None] = [len(times), len(per_type), len(per_repository), len(owners)]

@@ -48,11 +48,9 @@ async def _ask(
         is_app = is_github_agent(login) or login.lower().endswith("[bot]")
         return verdict(login, "Bot", 1.0) if is_app else verdict(login, "Invalid")
     match user:
-        case {"type": "User"} if is_github_agent(login):
-            return verdict(login, "Bot", 1.0)
-        case {"type": "User"}:
+        case {"type": "User"} if not is_github_agent(login):
             pass
-        case {"type": "Bot"}:
+        case {"type": "User" | "Bot"}:
             return verdict(login, "Bot", 1.0)
         case {"type": "Organization"}:
             return verdict(login, "Organization", 0.0)
@@ -67,8 +65,8 @@ async def _ask(
     async for page in github.pages(f"{path}/events/public", max_pages=options.max_queries):
         events += page
         # Off the event loop, which a service shares among all its requests.
-        evidence = await asyncio.to_thread(gather_evidence, login, events)
-        (result,) = await asyncio.to_thread(judge, model, [evidence], options)
+        result = await asyncio.to_thread(gather_evidence, login, events)
+        await asyncio.to_thread(judge, model, [result], options)
         if result["confidence"] is not None and result["confidence"] >= options.min_confidence:
             break
     return result

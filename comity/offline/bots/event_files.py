@@ -17,14 +17,20 @@ from comity.errors import BadInput
 from comity.offline.files import open_source, printable, read_json_values
 from comity.offline.files.records import object_at, string_at
 
+Paths = Iterable[str | Path]
 _DAY_SECONDS = 86_400
 _log = logging.getLogger(__name__)
 
 
 def classify_files(
-    classifier: BotClassifier, paths: Iterable[str], logins: Sequence[str], options: BotOptions
+    classifier: BotClassifier, paths: Paths, logins: Sequence[str], options: BotOptions
 ) -> list[AccountResult]:
-    """The results of `read_accounts`. An account whose history is too narrow is Unknown."""
+    """The results of all the accounts in JSON files, or else one for each of `logins`.
+
+    A file holds GitHub's events, which go to their actors, or accounts as `/v1/bots` takes them.
+    Events without an actor belong to the one login given, or else to the file's name.
+    An account whose history is too narrow is Unknown.
+    """
     found = _read(paths, logins)
     narrow = _too_narrow(found)
     results = classifier.classify_offline(_picked(found, logins), options)["results"]
@@ -35,17 +41,7 @@ def classify_files(
     return results
 
 
-def read_accounts(paths: Iterable[str | Path], logins: Sequence[str] = ()) -> list[Account]:
-    """The accounts in JSON files: all of them, or else one for each of `logins`.
-
-    A file holds GitHub's events, which go to their actors, or accounts as `/v1/bots` takes them.
-    Events without an actor belong to the one login given, or else to the file's name.
-    """
-    _too_narrow(found := _read(paths, logins))
-    return _picked(found, logins)
-
-
-def _read(paths: Iterable[str | Path], logins: Sequence[str]) -> dict[str, Account]:
+def _read(paths: Paths, logins: Sequence[str]) -> dict[str, Account]:
     found: dict[str, Account] = {}
     for path in paths:
         with open_source(path) as source:
@@ -92,9 +88,7 @@ def _too_narrow(accounts: dict[str, Account]) -> set[str]:
     The models tell people by their variety, so in a slice of their activity they look like bots.
     One account may really work in one place, so it is the files as a whole that show a slice.
     """
-    histories = {
-        key: found for key, a in accounts.items() if (found := read_events(a.events or ()))
-    }
+    histories = {key: read for key, a in accounts.items() if (read := read_events(a.events or ()))}
     times = [event.time for history in histories.values() for event in history]
     days = (max(times, default=0) - min(times, default=0)) / _DAY_SECONDS
     places = {key: {e.repository.partition("/")[0] for e in h} for key, h in histories.items()}

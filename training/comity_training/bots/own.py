@@ -9,7 +9,7 @@ from tqdm import tqdm
 from comity.api.accounts import FEATURE_NAMES, Account, AccountResult, BotOptions
 from comity.bots.classifier import BotClassifier
 from comity.errors import BadInput, Unavailable
-from comity.offline.bots.event_files import read_accounts, to_account
+from comity.offline.bots.event_files import classify_files, to_account
 from comity.offline.bots.lookups import command_settings, look_up_logins
 from comity.offline.files import Record, Role, Table, open_table, printable
 from comity.offline.files.logins import LOGIN
@@ -46,7 +46,7 @@ def load_own_accounts(
     except BadInput as error:
         raise BadInput(f"{path}: {error.message}") from None
     if bare and events:
-        results += classifier.classify_offline(read_accounts(events, bare), _EXPLAIN)["results"]
+        results += classify_files(classifier, events, bare, _EXPLAIN)
     elif bare:
         results += _fetch(classifier, bare, checkpoints)
     features = {
