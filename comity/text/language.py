@@ -112,9 +112,8 @@ def identify(sentences: Sequence[str], *, among_code: bool = False) -> Languages
         evidence |= {sentence: _by_its_words(sentence, ()) for sentence in terse}
     decided = {text: _decide(text, one, main, needed) for text, one in evidence.items()}
     found = [decided[sentence] for sentence in sentences]
-    return Languages(
-        _commonest(sentences, [one.language for one in found]) if clear else ENGLISH, found
-    )
+    overall = _commonest(sentences, [one.language for one in found]) if clear else ENGLISH
+    return Languages(overall, found)
 
 
 def has_other_script(text: str) -> bool:
@@ -169,9 +168,8 @@ def _by_its_words(sentence: str, also: tuple[str, ...]) -> _Evidence:
     language, known = LANGUAGES[column], np.count_nonzero(each[:, column])
     is_minor = language not in (ENGLISH, *WIDESPREAD)
     # The word lists lack many languages, and would take one of those for its nearest relative.
-    if (is_minor or 2 * known <= len(words)) and (
-        len(words) >= _MIN_WORDS or not sentence.isascii()
-    ):
+    is_enough = len(words) >= _MIN_WORDS or not sentence.isascii()
+    if is_enough and (is_minor or 2 * known <= len(words)):
         guess, lead = _guess(_without_names(sentence))
         if lead >= _MIN_MARGIN and (guess not in LANGUAGES or margin < _CLEAR):
             return _Evidence(guess, np.inf, also)

@@ -62,16 +62,12 @@ def hide_machine_lines(text: str) -> str:
 
 def hide_machine_lines_but_remarks(text: str) -> str:
     """The same, but keep a lone line that opens like a log and goes on like a person."""
-    lines = list(_machine_lines(text))
+    if not (lines := set(_machine_lines(text))):
+        return text
     starts, ends = {start for start, _ in lines}, {end for _, end in lines}
-    return blank(
-        text,
-        [
-            (start, end)
-            for start, end in lines
-            if start - 1 in ends or end + 1 in starts or not _is_remark(text[start:end].strip())
-        ],
-    )
+    lone = {(start, end) for start, end in lines if start - 1 not in ends and end + 1 not in starts}
+    remarks = {(start, end) for start, end in lone if _is_remark(text[start:end].strip())}
+    return blank(text, lines - remarks)
 
 
 def hide_bare_patches(text: str) -> str:

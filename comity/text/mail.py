@@ -96,9 +96,7 @@ def hide_attributions(text: str) -> str:
 
 
 def hide_reply_headers(text: str) -> str:
-    if holds_any(text, *_HEADER_WORDS):
-        return blank_matches(_REPLY_HEADER, text)
-    return text
+    return blank_matches(_REPLY_HEADER, text) if holds_any(text, *_HEADER_WORDS) else text
 
 
 def hide_from(text: str, opening: re.Pattern[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from comity.text.offsets import Span
+from comity.text.offsets import MappedText, Span
 
 
 def blank(text: str, spans: Iterable[Span]) -> str:
@@ -40,12 +40,7 @@ def sparing(pattern: re.Pattern[str], hide: Callable[[str], str]) -> Callable[[s
     """Like `hide`, which takes the matches of `pattern` for spaces, and leaves them as they are."""
 
     def hide_the_rest(text: str) -> str:
-        spared = [match.span() for match in pattern.finditer(text)]
-        hidden = hide(blank(text, spared))
-        pieces, done = list[str](), 0
-        for start, end in spared:
-            pieces += hidden[done:start], text[start:end]
-            done = end
-        return "".join(pieces) + hidden[done:]
+        spared = [(*match.span(), match[0]) for match in pattern.finditer(text)]
+        return MappedText(hide(blank_matches(pattern, text))).edit(spared).text
 
     return hide_the_rest

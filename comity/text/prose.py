@@ -71,21 +71,13 @@ class Prose:
 
     def only(self, sentences: Sequence[int]) -> "Prose":
         """The same prose with just those sentences, so that a model reads no other."""
-        bounds, spans = self.bounds, self.sentences
-        return replace(
-            self,
-            bounds=tuple(bounds[index] for index in sentences),
-            sentences=tuple(spans[index] for index in sentences),
-        )
+        bounds = tuple(self.bounds[index] for index in sentences)
+        return replace(self, bounds=bounds, sentences=tuple(self.sentences[i] for i in sentences))
 
     def positions(self, sentence: int) -> list[int]:
         """Where each character of one of `sentence_texts` stands in `text`."""
-        text = self.text
-        return [
-            at
-            for at in range(*self.bounds[sentence])
-            if not (text[at].isspace() and text[at - 1].isspace())
-        ]
+        text, places = self.text, range(*self.bounds[sentence])
+        return [at for at in places if not (text[at].isspace() and text[at - 1].isspace())]
 
 
 _NO_PROSE = Prose(MappedText(""), (), (), ())

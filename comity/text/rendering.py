@@ -67,8 +67,7 @@ def _open_alerts(text: str) -> str:
     if "[!" not in text:
         return text
     marks = (_ALERT_MARKS.finditer(text, *alert.span()) for alert in _ALERT.finditer(text))
-    spans = [mark.span() for found in marks for mark in found]
-    return blank(text, spans)
+    return blank(text, [mark.span() for found in marks for mark in found])
 
 
 def _inline_edits(text: str, *, hides_forms: bool) -> list[Edit]:

@@ -6,7 +6,7 @@ string alone. Whether a restored word is abusive is the model's decision.
 
 import re
 from collections.abc import Callable
-from itertools import filterfalse
+from itertools import filterfalse, groupby
 from string import ascii_lowercase
 from typing import Literal
 
@@ -55,10 +55,7 @@ _RUDE_WORD = re.compile(
     re.I,
 )
 _ENGLISH = re.compile(r"\b(?:the|your?|this|that|it|is|of|and|what|off|up|such)\b", re.I)
-_BY_LENGTH = {
-    length: [word for word in DISGUISED_WORDS if len(word) == length]
-    for length in set(map(len, DISGUISED_WORDS))
-}
+_BY_LENGTH = {n: list(words) for n, words in groupby(sorted(DISGUISED_WORDS, key=len), len)}
 _BY_SKELETON = {_REPEATS.sub(r"\1", word): word for word in reversed(DISGUISED_WORDS)}
 
 

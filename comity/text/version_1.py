@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 from comity.text.machine import hide_colour_codes, hide_machine_lines, hide_references
 from comity.text.mail import NAME, TRAILER, hide_ending, hide_from, hide_reply_headers
@@ -28,12 +29,15 @@ _CONTROL = re.compile(r"[^\x20-\x7e\n\t]")
 
 def blank_in_place(comment: str) -> str:
     """Overwrite what is not prose with spaces, and move no character."""
-    text, carriage_returns = _drop_carriage_returns(comment)
+    # The patterns expect plain line feeds. A space takes each carriage return's place in the end.
+    text = comment.replace("\r\n", "\n").replace("\r", "\n")
     text = hide_from(hide_reply_headers(hide_colour_codes(hide_markdown(text))), _HISTORY)
     text = hide_ending(_SIGN_OFF, hide_ending(_SIGNATURE, blank_matches(TRAILER, text)))
     text = hide_references(hide_machine_lines(text))
     text = _CONTROL.sub(lambda match: _plain_character(match[0]), text)
-    return _restore_length(text, carriage_returns)
+    pairs = re.finditer("\r\n", comment)
+    cuts = [0, *(pair.start() - dropped for dropped, pair in enumerate(pairs)), len(text)]
+    return " ".join(text[start:end] for start, end in pairwise(cuts))
 
 
 @lru_cache(maxsize=4096)
@@ -45,23 +49,5 @@ def _plain_character(character: str) -> str:
     folded = unicodedata.normalize("NFKC", character)
     character = folded if len(folded) == 1 else character
     category = unicodedata.category(character)
-    return (
-        " "
-        if category[0] in "CZ" or category in ("So", "Sk") or character == "\ufe0f"
-        else character
-    )
-
-
-def _drop_carriage_returns(text: str) -> tuple[str, list[int]]:
-    """Let line patterns see plain line feeds; also return where the dropped characters stood."""
-    if "\r" not in text:
-        return text, []
-    positions = [match.start() for match in re.finditer("\r\n", text)]
-    return text.replace("\r\n", "\n").replace("\r", "\n"), positions
-
-
-def _restore_length(text: str, positions: list[int]) -> str:
-    if not positions:
-        return text
-    cuts = [0, *(position - dropped for dropped, position in enumerate(positions)), len(text)]
-    return " ".join(text[start:end] for start, end in zip(cuts, cuts[1:], strict=False))
+    is_blank = category[0] in "CZ" or category in ("So", "Sk") or character == "\ufe0f"
+    return " " if is_blank else character
