@@ -3,12 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-from comity.api.detectors import DETECTORS, THRESHOLD_NAMES, Sensitivity
+from comity.api.detectors import DETECTORS, THRESHOLD_NAMES
 from comity.api.languages import language_code
 from comity.api.texts import Analysis, TextResult
 from comity.api.threads import ThreadsRequest, ThreadsResponse
@@ -20,7 +20,7 @@ from comity.model_store import models_folder
 from comity.threads import escalation, model
 from comity.threads.answers import VERDICTS, answer
 from comity.threads.combination import THRESHOLD, combine
-from comity.threads.conversation import Conversation, Turn, arrange, bot_logins
+from comity.threads.conversation import Turn, arrange, bot_logins
 from comity.threads.scores import Score
 
 if TYPE_CHECKING:
@@ -32,16 +32,7 @@ _log = logging.getLogger(__name__)
 class TextService(Protocol):
     """What the assessor needs of the gateway."""
 
-    async def analyze(
-        self,
-        texts: Sequence[str],
-        detectors: Sequence[str],
-        *,
-        thresholds: Mapping[str, float] | None = None,
-        tone_step: bool = True,
-        sensitivity: Sensitivity | None = None,
-        language: str | None = None,
-    ) -> Analysis: ...
+    async def analyze(self, texts: Sequence[str], *args: Any, **options: Any) -> Analysis: ...
 
     async def read(
         self, model: str, texts: Sequence[str], *, vector: bool = False
@@ -59,36 +50,25 @@ def available_detectors(infos: Mapping[str, ModelInfo]) -> dict[str, str]:
     }
 
 
-@dataclass(frozen=True)
 class _Task:
-    """One request: what the text models are to read, and for which detectors."""
+    """One request: what the text models are to read, and with which `options`."""
 
-    request: ThreadsRequest
-    conversations: list[Conversation]
-    texts: list[str]
-    detectors: dict[str, str]
-    text_thresholds: dict[str, float]
-
-    @classmethod
-    def of(cls, request: ThreadsRequest, infos: Mapping[str, ModelInfo]) -> "_Task":
+    def __init__(self, request: ThreadsRequest, infos: Mapping[str, ModelInfo]) -> None:
         names = (*VERDICTS, *THRESHOLD_NAMES)
         if not set(request.thresholds) <= set(names):
             raise BadInput(f"thresholds has an unknown name; use {', '.join(names)}")
-        if request.language is not None:
-            language_code(request.language)
         bots = bot_logins(request.bots)
-        conversations = [arrange(thread, bots) for thread in request.threads]
-        return cls(
-            request,
-            conversations,
-            [turn.text for conversation in conversations for turn in conversation.spoken],
-            available_detectors(infos),
-            {name: value for name, value in request.thresholds.items() if name not in VERDICTS},
-        )
-
-    @property
-    def encoder_version(self) -> str:
-        return self.detectors[model.ENCODER]
+        self.request = request
+        self.conversations = [arrange(thread, bots) for thread in request.threads]
+        self.texts = [turn.text for each in self.conversations for turn in each.spoken]
+        self.versions = available_detectors(infos)
+        self.options: dict[str, Any] = {
+            "detectors": list(self.versions),
+            "thresholds": {n: t for n, t in request.thresholds.items() if n not in VERDICTS},
+            "tone_step": False,  # The scores need the grades of mild messages too.
+            "sensitivity": request.sensitivity,
+            "language": None if request.language is None else language_code(request.language),
+        }
 
 
 class ThreadAssessor:
@@ -110,7 +90,8 @@ class ThreadAssessor:
         self._thresholds = dict.fromkeys(VERDICTS, THRESHOLD)
         for overrides in (*(m.thresholds for m in self._manifests), thresholds or {}):
             self._thresholds |= {name: overrides[name] for name in VERDICTS if name in overrides}
-        self._said_encoder_differs = False
+        # The version of the encoder whose vectors the conversation model reads, if it does.
+        self._trained_on = self._conversation.design.encoder_version if self._conversation else None
 
     @property
     def infos(self) -> list[ModelInfo]:
@@ -128,46 +109,23 @@ class ThreadAssessor:
         ]
 
     async def assess(self, request: ThreadsRequest, service: TextService) -> ThreadsResponse:
-        """The answer of `/v1/threads`. Its cost grows linearly with the number of messages.
-
-        There is no tone step, since the scores need the grades of mild messages too.
-        """
-        task = _Task.of(request, {name: await service.info(name) for name in MAIN_HEAD})
-        analysis: Analysis = {"results": [], "models": task.detectors}
+        """The answer of `/v1/threads`. Its cost grows linearly with the number of messages."""
+        task = _Task(request, {name: await service.info(name) for name in MAIN_HEAD})
+        analysis: Analysis = {"results": [], "models": task.versions}
         readings: list[ModelOutput] = []
         if task.texts:
-            analysis = await service.analyze(
-                task.texts,
-                list(task.detectors),
-                thresholds=task.text_thresholds,
-                tone_step=False,
-                sensitivity=request.sensitivity,
-                language=request.language,
-            )
-            if self._trained_on == task.encoder_version:
+            analysis = await service.analyze(task.texts, **task.options)
+            if self._trained_on == task.versions[model.ENCODER]:
                 readings = await service.read(model.ENCODER, task.texts, vector=True)
         return await asyncio.to_thread(self._finish, task, analysis, readings)
 
     def assess_locally(self, request: ThreadsRequest, analyzer: "Analyzer") -> ThreadsResponse:
         """The same answer in the caller's own process, with no limit on a thread's size."""
-        task = _Task.of(request, {name: analyzer.model(name).info for name in MAIN_HEAD})
-        analysis = analyzer.analyze(
-            task.texts,
-            list(task.detectors),
-            thresholds=task.text_thresholds,
-            tone_step=False,
-            sensitivity=request.sensitivity,
-            language=request.language,
-        )
+        task = _Task(request, {name: analyzer.model(name).info for name in MAIN_HEAD})
         readings: list[ModelOutput] = []
-        if self._trained_on == task.encoder_version:
+        if self._trained_on == task.versions[model.ENCODER]:
             readings = analyzer.model(model.ENCODER).read(task.texts, vector=True)
-        return self._finish(task, analysis, readings)
-
-    @property
-    def _trained_on(self) -> str | None:
-        """The version of the encoder whose vectors the conversation model reads, if it does."""
-        return self._conversation.design.encoder_version if self._conversation else None
+        return self._finish(task, analyzer.analyze(task.texts, **task.options), readings)
 
     def _finish(
         self, task: _Task, analysis: Analysis, readings: list[ModelOutput]
@@ -175,11 +133,11 @@ class ThreadAssessor:
         trained, forecast = self._conversation, self._escalation.forecast
         versions = analysis["models"] | {m.name: m.version for m in self._manifests}
         warnings = []
-        if trained and self._trained_on and self._trained_on != task.encoder_version:
+        if trained and self._trained_on and self._trained_on != task.versions[model.ENCODER]:
             readings = trained.own_encoder.read(task.texts, vector=True)
             versions["conversation_encoder"] = self._trained_on
             warnings.append("own_encoder")
-            self._say_encoder_differs(task.encoder_version)
+            _warn_once_of_own_encoder(self._trained_on, task.versions[model.ENCODER])
 
         sources = dict.fromkeys(model.LABELS, "combination") | {"escalation": forecast.source}
         sources |= dict.fromkeys(trained.design.labels if trained else (), "model")
@@ -201,15 +159,13 @@ class ThreadAssessor:
             results.append(result)
         return {"results": results, "models": versions}
 
-    def _say_encoder_differs(self, served: str) -> None:
-        if not self._said_encoder_differs:
-            self._said_encoder_differs = True
-            _log.warning(
-                "the conversation model was trained on the encoder %s, but %s is in use; it runs "
-                "its own copy on the CPU, which is slower. Train it again to share the one in use",
-                self._trained_on,
-                served,
-            )
+
+@cache
+def _warn_once_of_own_encoder(trained_on: str, served: str) -> None:
+    _log.warning(
+        f"the conversation model was trained on the encoder {trained_on}, but {served} is in use; "
+        "it runs its own copy on the CPU, which is slower. Train it again to share the one in use"
+    )
 
 
 def _trained_scores(

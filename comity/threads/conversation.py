@@ -1,7 +1,6 @@
 """Putting a thread in order, and telling its author from its reviewers and from bots."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from comity.api.threads import Message, Role, Thread
@@ -19,8 +18,7 @@ class Turn(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(NamedTuple):
     """A thread's title, if it has one, and then its messages in the order of time."""
 
     turns: list[Turn]

@@ -46,14 +46,13 @@ class Forecast(BaseModel):
 
     def signals(self, analyses: Sequence[Analysed]) -> list[float | None]:
         """Each message from 0 to 1, or None if it was not read: a pasted log calms nobody."""
+        return [self._signal(analysis) if analysis["assessed"] else None for analysis in analyses]
 
-        def signal(analysis: Analysed) -> float:
-            if self.reads == "incivility":
-                return float(analysis["incivility"]["score"])
-            # The square root lets several curt messages outweigh a single outburst.
-            return math.sqrt(grade_of(analysis) / 5)
-
-        return [signal(analysis) if analysis["assessed"] else None for analysis in analyses]
+    def _signal(self, analysis: Analysed) -> float:
+        if self.reads == "incivility":
+            return float(analysis["incivility"]["score"])
+        # The square root lets several curt messages outweigh a single outburst.
+        return math.sqrt(grade_of(analysis) / 5)
 
     def terms(self, signals: Sequence[float | None]) -> NDArray[np.float64]:
         """What each message adds to the log-odds."""
@@ -88,11 +87,8 @@ class EscalationModel:
     def load(cls, folder: Path) -> "EscalationModel":
         """`BadArtifact` names what is wrong with the folder."""
         with verified_copy(folder) as (copy, manifest):
-            if (
-                manifest.kind != KIND
-                or WEIGHTS not in manifest.files
-                or KIND not in manifest.thresholds
-            ):
+            is_whole = WEIGHTS in manifest.files and KIND in manifest.thresholds
+            if manifest.kind != KIND or not is_whole:
                 reason = f"it is not an escalation model; name its folder {manifest.name!r}"
                 raise damaged(folder, reason)
             weights = (copy / WEIGHTS).read_bytes()

@@ -19,15 +19,8 @@ from pydantic import BaseModel, ConfigDict
 from comity.artifacts import damaged, verified_copy
 from comity.inference.model import EngineOptions, ModelOutput, TextModel
 from comity.text import PREPARATION_VERSION
+from comity.threads import layers
 from comity.threads.conversation import Turn
-from comity.threads.layers import (
-    PADDING,
-    stack_layers,
-    vector_rows,
-    word_numbers,
-    word_rows,
-    words_of,
-)
 from comity.threads.scores import Score
 
 NAME = KIND = "conversation"
@@ -74,7 +67,9 @@ class ConversationModel:
             with np.load(folder / WEIGHTS, allow_pickle=False) as stored:
                 self._weights: dict[str, NDArray[np.float32]] = dict(stored)
             if self.design.encoding == "words":
-                self._numbers = word_numbers((folder / VOCABULARY).read_text("utf-8").split())
+                self._numbers = layers.word_numbers(
+                    (folder / VOCABULARY).read_text("utf-8").split()
+                )
             self.score([Turn(0, "author", False, "Hello.")], [{"scores": {}, "warnings": []}])
         except (OSError, BadZipFile, KeyError, IndexError, ValueError) as error:
             raise damaged(folder, f"its manifest does not fit its files: {error!r}") from error
@@ -93,27 +88,27 @@ class ConversationModel:
         """A score for each trained label. Only the `vectors` encoding needs `readings`."""
         rows: NDArray
         if self.design.encoding == "words":
-            version = self.design.preparation_version
-            rows = word_rows([words_of(turn.text, version) for turn in turns], self._numbers)
+            words = [layers.words_of(turn.text, self.design.preparation_version) for turn in turns]
+            rows = layers.word_rows(words, self._numbers)
         else:
-            rows = vector_rows(readings, len(self._weights["embedding"]))
+            rows = layers.vector_rows(readings, len(self._weights["embedding"]))
         roles = [turn.role for turn in turns]
-        so_far = self._run(stack_layers(rows, roles, role_blind=self.design.role_blind))
+        so_far = self._run(layers.stack_layers(rows, roles, role_blind=self.design.role_blind))
         return {
             label: Score(_UNDECIDED, np.diff(scores, prepend=_UNDECIDED).tolist())
             for label, scores in zip(self.design.labels, so_far.T, strict=True)
         }
 
-    def _run(self, layers: NDArray) -> NDArray[np.float64]:
+    def _run(self, stacked: NDArray) -> NDArray[np.float64]:
         """Shape (messages, labels): each label's probability for the thread up to each message."""
         weights = self._weights
-        if not len(layers):
+        if not len(stacked):
             return np.zeros((0, len(self.design.labels)))
-        messages = np.stack([np.concatenate([self._embed(row) for row in m.T]) for m in layers])
+        messages = np.stack([np.concatenate([self._embed(row) for row in m.T]) for m in stacked])
         previous = np.vstack([np.zeros_like(messages[:1]), messages[:-1]])
         exchanges = np.hstack([previous, messages]) @ weights["exchange.weight"].T
         exchanges = np.maximum(exchanges + weights["exchange.bias"], 0)
-        means = exchanges.cumsum(axis=0) / np.arange(1, len(layers) + 1)[:, None]
+        means = exchanges.cumsum(axis=0) / np.arange(1, len(stacked) + 1)[:, None]
         pooled = np.hstack([np.maximum.accumulate(exchanges), means])
         logits = pooled @ weights["verdict.weight"].T + weights["verdict.bias"]
         return (1 + np.tanh(logits / 2)) / 2
@@ -122,7 +117,7 @@ class ConversationModel:
         embedding = self._weights["embedding"]
         if self.design.encoding == "vectors":
             return row @ embedding
-        words = row[row != PADDING]
+        words = row[row != layers.PADDING]
         return embedding[words].sum(axis=0) / max(len(words), 1) ** 0.5
 
     def _keep_own_encoder(self, folder: Path) -> None:
