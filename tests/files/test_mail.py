@@ -102,6 +102,20 @@ def test_html_mail_keeps_quotations_marked(tmp_path):
     assert texts_of(tmp_path, content, "a.eml") == ["> you idiot\n\nCalm & kind"]
 
 
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<blockquote>" * 50 + "deep", "> > > > > deep"),
+        ("<ol><li>one</li><li>two</li></ol>", "* one\n* two"),
+        ("<table><tr><td>you</td><td>idiot</td></tr></table>", "you\n\nidiot"),
+        ("<!-- unseen --><!-- a> you idiot", "<!-- a> you idiot"),
+        ("a <b <c <i>you idiot</i> <d", "a <b <c you idiot <d"),
+    ],
+)
+def test_html_that_would_be_costly_to_convert_keeps_its_words(tmp_path, html, text):
+    assert texts_of(tmp_path, f"Content-Type: text/html\n\n{html}", "a.eml") == [text]
+
+
 def test_what_is_not_mail_is_refused(tmp_path):
     with pytest.raises(BadInput, match="not a mailbox"):
         texts_of(tmp_path, "just some words\n", "a.mbox")

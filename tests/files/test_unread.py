@@ -50,6 +50,18 @@ def test_a_header_wider_than_a_spreadsheet_is_refused(tmp_path):
             texts_of(tmp_path, f"{header}\nshort,row\n", name)
 
 
+def test_short_rows_are_not_filled_out_to_a_huge_header(tmp_path):
+    header = ",".join(["text", *(f"c{number}" for number in range(16_000))])
+    with pytest.raises(BadInput, match="line 2: it has 2 cells where the table has 16,001"):
+        texts_of(tmp_path, f"{header}\nshort,row\n")
+
+
+def test_graphql_s_plain_text_of_a_comment_is_read(tmp_path):
+    issue = {"number": 1, "title": "Retry", "comments": {"nodes": [{"bodyText": RUDE}]}}
+    path = save(tmp_path, json.dumps(issue), "a.json")
+    assert (outcomes(path), thread_texts(path)) == ([RUDE], ["Retry", RUDE])
+
+
 def test_rows_that_name_their_text_differently_are_all_read(tmp_path):
     assert json_texts(tmp_path, [{"body": "a"}, {"message": "b"}]) == ["a", "b"]
 
@@ -137,6 +149,20 @@ PRIVATE_EXPORTS = {
         discourse_topic([discourse_post(1, "bo", "secret")]) | {"archetype": "private_message"},
     ],
     "marked row": [{"text": "opening"}, {"text": "secret", "Confidential": "Yes"}],
+    "marked body": [{"body": "opening"}, {"body": "secret", "confidential": True}],
+    "marked message": {"messages": [{"text": "opening"}, {"text": "secret", "confidential": 1}]},
+    "marked thread": [
+        {"messages": [{"text": "opening"}]},
+        {"confidential": True, "messages": [{"text": "secret"}]},
+    ],
+    "replies to a marked issue": [
+        {"title": "Retry", "body": "opening"},
+        {"title": "Hush", "body": "a", "confidential": True, "comments": [{"body": "secret"}]},
+    ],
+    "GitLab's webhooks": [
+        {"text": "opening", "object_attributes": {"internal": False}},
+        {"text": "secret", "object_attributes": {"internal": True}},
+    ],
 }
 
 

@@ -278,7 +278,7 @@ JSON = st.recursive(
 @given(JSON)
 def test_any_json_is_read_or_refused(value):
     try:
-        threads = join([(None, part) for part in read_github(value, "export")])
+        threads = join(read_github(value, "export"))
     except BadInput as error:
         assert error.message.startswith("GitHub, thread ")
     else:

@@ -88,4 +88,3 @@ THREAD = Role(
         *("pr_id", "pr_number", "pr", "discussion_id", "topic_id"),
     ),
 )
-CONFIDENTIAL = Role("mark", ("confidential", "object_attributes.confidential"))

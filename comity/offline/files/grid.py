@@ -13,6 +13,8 @@ from comity.offline.files.source import Source
 
 SAMPLE_ROWS = 100
 _MAX_TITLE_ROWS = 20
+# Missing cells are filled in, which under a huge header would cost far more than the file's size.
+_MAX_MISSING_CELLS = 1000
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 _TOTAL = re.compile(r"(?:Grand )?(?:Totals?|Sum):?", re.I)
 _MARKDOWN_RULE = re.compile(":?-{3,}:?")
@@ -136,6 +138,8 @@ def to_records(
                 f"it has {len(cells)} cells where the table has {width}; "
                 "put quotes around a text that holds the separator"
             )
+        elif unit == "line" and len(cells) + _MAX_MISSING_CELLS < width:
+            raise source.error(place, f"it has {len(cells)} cells where the table has {width:,}")
         elif unit == "line" and len(cells) <= max(named, default=-1):
             short = f"{place} has fewer cells than the header; missing cells were read as empty"
             source.note(short, kind="short")

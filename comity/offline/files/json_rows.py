@@ -1,13 +1,15 @@
 """Finding the rows in JSON: inside wrappers, platforms' exports and GitHub's events."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from comity.offline.files.columns import TEXT, Role, fold_name
 from comity.offline.files.json_values import Excerpt, json_items
-from comity.offline.files.platforms import posts, read_platform
-from comity.offline.files.records import Record, flatten, object_at, objects_at
+from comity.offline.files.platforms import read_platform
+from comity.offline.files.platforms.posts import Coverage, ThreadPart, describe_partial
+from comity.offline.files.records import Record, flatten, is_confidential, object_at, objects_at
 from comity.offline.files.source import Source
 
 _REPLIES = {"comments", "reviews", "reviewthreads", "replies", "notes", "messages"}
@@ -21,12 +23,9 @@ _IDENTIFIERS = ("html_url", "url", "number", "id")
 _MAX_DEPTH = 12
 
 
-def json_records(source: Source, role: Role, private_threads: set[Hashable]) -> Iterator[Record]:
-    """One record for each object that has a column for `role`, or that wraps none that has.
-
-    `private_threads` gathers the keys of confidential threads, for the next reading of the file.
-    """
-    finder, known = _RowFinder(source, role, private_threads), len(private_threads)
+def json_records(source: Source, role: Role) -> Iterator[Record]:
+    """One record for each object that has a column for `role`, or that wraps none that has."""
+    finder = _RowFinder(source, role)
     line, count = 0, 0
     for item in json_items(source):
         count, line = (count if item.line == line else 0), item.line
@@ -42,18 +41,14 @@ def json_records(source: Source, role: Role, private_threads: set[Hashable]) -> 
                 yield Record(place, {role.usual[0]: row})
             else:
                 yield Record(place, {"value": row}, "it is neither an object nor a string")
-    if partial := [name for key, name in finder.threads.items() if finder.coverage.is_partial(key)]:
-        source.note(posts.describe_partial(partial))
-    if len(private_threads) == known:
-        posts.note_left_out(source, finder.left_out)
+    if partial := [thread.name for thread in finder.threads.values() if thread.is_partial]:
+        source.note(describe_partial(partial))
 
 
 class _RowFinder:
-    def __init__(self, source: Source, role: Role, private_threads: set[Hashable]) -> None:
-        self._source, self._role, self._private = source, role, private_threads
-        self.coverage = posts.Coverage()
-        self.threads: dict[Hashable, str] = {}
-        self.left_out: Counter[str] = Counter()
+    def __init__(self, source: Source, role: Role) -> None:
+        self._source, self._role = source, role
+        self.threads: dict[Hashable, Coverage] = defaultdict(Coverage)
         self._latest: Hashable = None
 
     def rows(self, value: Any, depth: int = 0) -> Iterator[Any]:
@@ -68,46 +63,33 @@ class _RowFinder:
             yield event
         elif (table := self._from_pandas(value)) is not None:
             yield from table
-        elif self._has_column(value, nested=False):
-            if self._is_envelope(value):
-                yield from self._children(value, list(self._wrapped_lists(value, 0)), depth)
-            else:
-                yield from self._with_replies(value, depth)
+        elif self._has_column(value, nested=False) and not self._is_envelope(value):
+            yield from self._with_replies(value, depth)
         elif isinstance(value.get("node"), dict):
             yield from self.rows(value["node"], depth + 1)
         elif lists := list(self._wrapped_lists(value, 0)):
-            if self._has_column(value, nested=True):
+            if self._has_column(value, nested=True) and not self._is_envelope(value):
                 yield from self._with_replies(value, depth)
             else:
-                # A thread that has no text of its own gives its title to its first message.
-                title = {"title": value["title"]} if isinstance(value.get("title"), str) else {}
-                for row in self._children(value, lists, depth):
-                    yield (
-                        title | (row if isinstance(row, dict) else {"text": row}) if title else row
-                    )
-                    title = {}
+                yield from _titled(self._children(value, lists, depth), value.get("title"))
         elif not isinstance(value, Excerpt):
             yield value
 
-    def _posts(self, part: posts.ThreadPart) -> Iterator[dict[str, Any]]:
+    def _posts(self, part: ThreadPart) -> Iterator[dict[str, Any]]:
         """Each post's own fields, and those that every platform's posts have in common."""
         self._latest = key = part.key or self._latest
-        if part.key and (part.title or key not in self.threads):
-            self.threads[key] = part.name
+        self.threads[key].add(part)
         if part.private:
-            self._private.add(key)
-        self.coverage.add(key, part)
-        for post in part.posts:
-            reason = posts.why_left_out(post, self._source, key in self._private)
-            self.left_out[reason] += bool(post.text or post.opens)
-            if (post.opens and reason != posts.PRIVATE) or (post.text and not reason):
-                title = {"title": part.title} if post.opens and part.title else {}
-                yield {"created_at": post.created_at, **post.fields, **title} | {
-                    part.text_column: "" if reason else post.text,
-                    "login": post.author or post.account,
-                    "bot": post.bot,
-                    "parent": self.threads.get(key),
-                }
+            self._source.private_threads.add(key)
+        part.source = self._source
+        for post in part.readable(in_private_thread=key in self._source.private_threads):
+            title = {"title": part.title} if post.opens and part.title else {}
+            yield {"created_at": post.created_at, **post.fields, **title} | {
+                part.text_column: post.text,
+                "login": post.author or post.account,
+                "bot": post.bot,
+                "parent": self.threads[key].name or None,
+            }
 
     def _is_envelope(self, value: dict[str, Any]) -> bool:
         rest = {key: cell for key, cell in value.items() if fold_name(key) not in _ABOUT_THE_EXPORT}
@@ -122,18 +104,17 @@ class _RowFinder:
             and (lists := [*filter(self._holds_rows, _connections(value))])
         }
         yield {key: value for key, value in row.items() if key not in replies}
-        for lists in replies.values():
-            yield from self._children(row, lists, depth)
+        yield from self._children(row, chain(*replies.values()), depth)
 
-    def _children(
-        self, parent: dict[str, Any], lists: list[list[Any]], depth: int
-    ) -> Iterator[Any]:
+    def _children(self, parent: dict[str, Any], lists: Iterable[Any], depth: int) -> Iterator[Any]:
+        """The rows in a parent's lists. They name it, and are as private as it is."""
         name = next((parent[key] for key in _IDENTIFIERS if key in parent), None)
-        for items in lists:
-            for item in items:
-                for row in self.rows(item, depth + 1):
-                    named = name is not None and isinstance(row, dict) and "parent" not in row
-                    yield {**row, "parent": name} if named else row
+        private = is_confidential(flatten(parent))
+        for item in chain.from_iterable(lists):
+            for row in self.rows(item, depth + 1):
+                if name is not None and isinstance(row, dict):
+                    row = {**row, "parent": row.get("parent", name)}
+                yield _as_object(row) | {"confidential": True} if private else row
 
     def _wrapped_lists(self, wrapper: dict[str, Any], depth: int) -> Iterator[list[Any]]:
         for key, value in wrapper.items():
@@ -184,6 +165,16 @@ class _RowFinder:
         ):
             return [{"key": key, **row} for key, row in table.items()]
         return None
+
+
+def _as_object(row: Any) -> dict[str, Any]:
+    return row if isinstance(row, dict) else {"text": row}
+
+
+def _titled(rows: Iterable[Any], title: Any) -> Iterator[Any]:
+    """A thread that has no text of its own gives its title to its first message."""
+    for index, row in enumerate(rows):
+        yield {"title": title} | _as_object(row) if isinstance(title, str) and not index else row
 
 
 def _by_index(column: Any) -> dict[Any, Any]:

@@ -23,8 +23,8 @@ _NAN = re.compile(r'(?<!\\)": ?(?:NaN|-?Infinity)\b')  # Python writes these, an
 _BLOCK_CHARACTERS = 1 << 19
 _LARGE_CHARACTERS = 1 << 20
 _MAX_DEPTH = 200
-# GitLab's issues and Gerrit's changes stay whole, since only they say that a reply is private.
-_THREAD_KEYS = ("iid", "project")
+# A thread that may be private stays whole, since only it says that its replies are.
+_THREAD_KEYS = ("iid", "project", "confidential")
 
 
 class Item(NamedTuple):

@@ -9,6 +9,10 @@ from typing import Any
 
 # Deep enough for `payload.comment.user.login`. Anything deeper stays one JSON value.
 _MAX_NESTING = 4
+# In GitLab's webhooks, `issue.confidential` or `object_attributes.internal` says so of a note.
+_PRIVATE_MARK = re.compile(
+    r"(?:.*\.)?\s*(?:is.?)?confidential\s*|object_attributes\.internal", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,12 @@ class Record:
 def flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Nested objects opened into dotted names."""
     return dict(_leaves(fields, "", 1))
+
+
+def is_confidential(cells: Mapping[str, Any]) -> bool:
+    """Whether one of a row's cells marks it as private."""
+    marks = (as_text(cell) for name, cell in cells.items() if _PRIVATE_MARK.fullmatch(name))
+    return any(mark.strip().lower() in ("true", "yes", "1", "1.0") for mark in marks)
 
 
 def as_text(value: Any) -> str:

@@ -6,7 +6,8 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from pathlib import Path, PurePath
@@ -54,8 +55,8 @@ def detect_encoding(content: bytes) -> str:
 class Source:
     """A regular file at `path`, known to the user as `name`.
 
-    `private` says whether to read posts that the platform shows only to staff, and
-    `left_out` counts the posts that were not read.
+    `private` says whether to read posts that the platform shows only to staff. `left_out` counts
+    the posts that were not read, by reason, and `private_threads` has the keys of such threads.
     """
 
     def __init__(
@@ -63,7 +64,8 @@ class Source:
     ) -> None:
         self.path, self.name, self.private = path, name, private
         self.stated_encoding, self.stated_format = encoding, stated
-        self.left_out = 0
+        self.left_out: Counter[str] = Counter()
+        self.private_threads: set[Hashable] = set()
         self._noted: set[str] = set()
         with path.open("rb") as file:
             self._head = file.read(1 << 16)
@@ -120,6 +122,11 @@ class Source:
         if (kind or message) not in self._noted:
             self._noted.add(kind or message)
             _log.warning("note: %s: %s", self.name, message)
+
+    def note_left_out(self) -> None:
+        """Tell the user how many posts were left out for each reason."""
+        for reason, count in self.left_out.items():
+            self.note(f"{reason}: {count:,}")
 
     def error(self, place: str, problem: str) -> BadInput:
         """The error for something wrong at a place in this input."""

@@ -2,20 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 
 from comity.errors import BadInput
 from comity.offline.files import limits
-from comity.offline.files.columns import CONFIDENTIAL, TEXT, Role, fold_name, listed
+from comity.offline.files.columns import TEXT, Role, fold_name, listed
 from comity.offline.files.delimited import find_delimited
 from comity.offline.files.grid import SAMPLE_ROWS, Layout
 from comity.offline.files.json_rows import json_records
 from comity.offline.files.mail import read_mail
-from comity.offline.files.platforms.posts import PRIVATE, note_left_out
-from comity.offline.files.records import Record, as_text, prose_length, well_formed
+from comity.offline.files.platforms.posts import PRIVATE
+from comity.offline.files.records import Record, as_text, is_confidential, prose_length, well_formed
 from comity.offline.files.source import Input, Source, open_source, read_text
 
 Records = Callable[[], Iterator[Record]]
@@ -71,13 +71,12 @@ class Table:
             source.note(f"most of its text is in the lists under {unread!r}, and was not read")
 
     def __iter__(self) -> Iterator[Record]:
-        left_out = 0
+        self.source.left_out.clear()
         for record in self._records():
-            if self._role is TEXT and not self.source.private and _is_confidential(record):
-                left_out += 1
+            if self._role is TEXT and not self.source.private and is_confidential(record.cells):
+                self.source.left_out[PRIVATE] += 1
             else:
                 yield record
-        note_left_out(self.source, {PRIVATE: left_out})
 
     def __len__(self) -> int:
         return self._length
@@ -182,7 +181,6 @@ def open_table(
     with open_source(path) as source:
         layout: Layout | None = None
         records: Records = partial(_plain_records, source, role)
-        private_threads: set[Hashable] = set()
         if source.format == "xlsx":
             # Imported here because openpyxl takes longer to load than the rest together.
             from comity.offline.files.workbook import Sheet
@@ -194,7 +192,7 @@ def open_table(
         elif source.format == "json":
             # A row without the named column is still found if it has another usual one.
             wanted = replace(wanted, rare=role.usual) if column and role.rank(column) else wanted
-            records = partial(json_records, source, wanted, private_threads)
+            records = partial(json_records, source, wanted)
         elif source.format == "csv" or (source.format == "text" and not source.stated_format):
             grid = find_delimited(source, wanted, header)
             if source.format == "csv" or (grid.layout.rank and (column or grid.fit > 0.75)):
@@ -202,8 +200,11 @@ def open_table(
         if header is None and layout and not layout.names and next(records(), None):
             source.note("no header was found, so the first row was read as data")
         table = Table(source, records, layout, role, column)
-        # Notes may stand above the issue that shows them to be confidential, so count again.
-        yield Table(source, records, layout, role, column) if private_threads else table
+        if source.private_threads:
+            # Notes may stand above the issue that shows them to be confidential, so count again.
+            table = Table(source, records, layout, role, column)
+        source.note_left_out()
+        yield table
 
 
 def read_texts(path: Input, column: str | None = None) -> Iterator[str]:
@@ -214,11 +215,6 @@ def read_texts(path: Input, column: str | None = None) -> Iterator[str]:
 
 def _keys_for(role: Role, record: Record) -> list[str]:
     return role.best(key for key, cell in record.cells.items() if isinstance(cell, str))
-
-
-def _is_confidential(record: Record) -> bool:
-    marks = (as_text(cell) for name, cell in record.cells.items() if CONFIDENTIAL.rank(name))
-    return any(mark.strip().lower() in ("true", "yes", "1") for mark in marks)
 
 
 def _plain_records(source: Source, role: Role) -> Iterator[Record]:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from comity.offline.files.markup import html_to_markdown
-from comity.offline.files.platforms.posts import HIDDEN, PRIVATE, Post, ThreadPart
+from comity.offline.files.platforms.posts import Post, ThreadPart
 from comity.offline.files.records import count_at, object_at, objects_at, string_at
 
 # Previews of links, the name above a quotation, and the size under an image.
@@ -41,8 +41,6 @@ def _post(fields: dict[str, Any]) -> Post:
     else:
         text = _QUOTE_TAG.sub(r"<\1blockquote>", string_at(fields, "raw"))
     kind = count_at(fields, "post_type")
-    # Discourse puts a sentence of its own in the place of a post that flags have hidden.
-    is_hidden = fields.get("cooked_hidden") is True or kind == _NOTICE
     return Post(
         text,
         fields,
@@ -52,5 +50,7 @@ def _post(fields: dict[str, Any]) -> Post:
         # Discourse gives negative numbers to its own accounts, such as system and discobot.
         bot=count_at(fields, "user_id") < 0,
         opens=count_at(fields, "post_number") == 1,
-        withheld=HIDDEN if is_hidden else PRIVATE if kind == _WHISPER else "",
+        private=kind == _WHISPER,
+        # Discourse puts a sentence of its own in the place of a post that flags have hidden.
+        hidden=fields.get("cooked_hidden") is True or kind == _NOTICE,
     )

@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from comity.bots.known import is_known_bot
-from comity.offline.files.platforms.posts import PRIVATE, Post, ThreadPart
-from comity.offline.files.records import count_at, object_at, objects_at, string_at
+from comity.offline.files.platforms.posts import Post, ThreadPart
+from comity.offline.files.records import count_at, is_confidential, object_at, objects_at, string_at
 
 _SIGNS = {"MergeRequest": "!", "Issue": "#", "Epic": "&", "Snippet": "$", "Commit": "@"}
 _PROJECT = re.compile(r"https?://[^/]+/(.+?)/(?:-/)?(?:issues|merge_requests|work_items)/\d+")
@@ -28,10 +28,8 @@ def _opening(fields: dict[str, Any]) -> ThreadPart:
     kind = "MergeRequest" if is_merge_request else "Epic" if "/epics/" in url else "Issue"
     project = found[1] if (found := _PROJECT.match(url)) else _project_number(fields)
     name = f"{project}{_SIGNS[kind]}{string_at(fields, 'iid')}"
-    notes = objects_at(fields, "notes")
-    notes += [
-        n for thread in objects_at(fields, "discussions") for n in objects_at(thread, "notes")
-    ]
+    holders = [fields, *objects_at(fields, "discussions")]
+    notes = [note for holder in holders for note in objects_at(holder, "notes")]
     own = {key: value for key, value in fields.items() if key not in ("notes", "discussions")}
     return ThreadPart(
         ("gitlab", kind, string_at(fields, "id") or name),
@@ -40,7 +38,7 @@ def _opening(fields: dict[str, Any]) -> ThreadPart:
         title=string_at(fields, "title"),
         url=url,
         size=count_at(fields, "user_notes_count"),
-        private=fields.get("confidential") is True,
+        private=is_confidential(fields),
     )
 
 
@@ -71,5 +69,5 @@ def _post(fields: dict[str, Any], *, opens: bool = False) -> Post:
         bot=author.get("bot") is True or is_known_bot(login),
         opens=opens,
         counted=not (opens or by_gitlab),
-        withheld=PRIVATE if True in (fields.get("internal"), fields.get("confidential")) else "",
+        private=fields.get("internal") is True or is_confidential(fields),
     )

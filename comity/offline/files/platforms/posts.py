@@ -1,15 +1,14 @@
 """What every reader of threads gives, and noticing that an export lacks part of a thread."""
 
-from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from comity.offline.files.columns import listed
 from comity.offline.files.source import Source
 
 PRIVATE = "private posts were left out (--include-private reads them)"
-HIDDEN = "hidden posts and notices were left out, since they are not their authors' words"
+_HIDDEN = "hidden posts and notices were left out, since they are not their authors' words"
 
 
 @dataclass
@@ -24,6 +23,7 @@ class Post:
     account: str = ""
     """The author's number, where an export may give that in one place and a name in another."""
     created_at: Any = ""
+    day_first: bool | None = None
     bot: Any = False
     url: str = ""
     place: str = ""
@@ -33,8 +33,8 @@ class Post:
     """Whether the platform counts it in the thread's `size`."""
     belongs_to: str = ""
     """The id of a post of the same thread, for a comment that does not name its thread."""
-    withheld: str = ""
-    """`PRIVATE` or `HIDDEN`, for a post that is not read."""
+    private: bool = False
+    hidden: bool = False
 
 
 @dataclass
@@ -57,44 +57,46 @@ class ThreadPart:
     """Whether it is of a kind that has an opening post, so that it is partial without one."""
     private: bool = False
     text_column: str = "body"
-    day_first: bool | None = None
+    source: Source | None = None
+    """None if it was fetched."""
+
+    def readable(self, *, in_private_thread: bool) -> Iterator[Post]:
+        """The posts that may be read. The others are counted in their source's `left_out`."""
+        for post in self.posts:
+            # Where only the platform spoke, there is nothing to read or to count.
+            if self.has_opening and not (post.text or post.opens):
+                continue
+            if self.source and (in_private_thread or post.private) and not self.source.private:
+                self.source.left_out[PRIVATE] += 1
+            elif self.source and post.hidden:
+                self.source.left_out[_HIDDEN] += 1
+                if post.opens:  # Its title is still shown.
+                    yield replace(post, text="")
+            else:
+                yield post
 
 
 class Coverage:
-    """Compares the posts that were read with the numbers that the platform stated."""
+    """Compares the posts that were read of one thread with the number that the platform stated."""
 
-    def __init__(self) -> None:
-        self._sizes: Counter[Hashable] = Counter()
-        self._read: Counter[Hashable] = Counter()
-        self._ids: set[tuple[Hashable, str]] = set()
-        self._lacks_replies: dict[Hashable, bool] = {}
+    def __init__(self, *parts: ThreadPart) -> None:
+        self.name = ""
+        self._size = 0
+        self._ids: set[object] = set()
+        self._lacks_replies: set[bool | None] = set()
+        for part in parts:
+            self.add(part)
 
-    def add(self, key: Hashable, part: ThreadPart) -> None:
-        self._sizes[key] = max(self._sizes[key], part.size)
-        if part.lacks_replies is not None:
-            self._lacks_replies[key] = self._lacks_replies.get(key, True) and part.lacks_replies
-        for post in part.posts:
-            if post.counted and not (post.id and (key, post.id) in self._ids):
-                self._read[key] += 1
-                self._ids.add((key, post.id))
+    def add(self, part: ThreadPart) -> None:
+        # The part that has the title knows the thread's proper name.
+        self.name = (part.title and part.name) or self.name or part.name
+        self._size = max(self._size, part.size)
+        self._lacks_replies.add(part.lacks_replies)
+        self._ids.update(post.id or object() for post in part.posts if post.counted)
 
-    def is_partial(self, key: Hashable) -> bool:
-        return self._read[key] < self._sizes[key] or self._lacks_replies.get(key, False)
-
-
-def why_left_out(post: Post, source: Source | None, in_private_thread: bool) -> str:
-    """The reason for which a post of this source is not read, or ""."""
-    if source and source.private:
-        return "" if post.withheld == PRIVATE else post.withheld
-    return PRIVATE if in_private_thread else post.withheld
-
-
-def note_left_out(source: Source, counts: Mapping[str, int]) -> None:
-    """Tell the user how many posts were left out for each reason."""
-    for reason, count in counts.items():
-        if reason and count:
-            source.left_out = max(source.left_out, count)
-            source.note(f"{reason}: {count:,}")
+    @property
+    def is_partial(self) -> bool:
+        return len(self._ids) < self._size or self._lacks_replies - {None} == {True}
 
 
 def describe_partial(names: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """Joining the parts of threads, which may come in any order and from several files."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from pydantic import ValidationError
@@ -9,13 +9,9 @@ from pydantic import ValidationError
 from comity.api.threads import Message, Thread
 from comity.errors import BadInput
 from comity.offline.files import Source, limits
-from comity.offline.files.platforms import posts
-from comity.offline.files.platforms.posts import Post, ThreadPart
+from comity.offline.files.platforms.posts import Coverage, Post, ThreadPart
 from comity.offline.threads.sources.times import read_time
 from comity.threads.model import LABELS, Label
-
-Placed = tuple[Source | None, ThreadPart]
-"""A part with its file, or None if it was fetched."""
 
 
 class Discussion(Thread):
@@ -34,42 +30,33 @@ class Discussion(Thread):
     partial: bool = False
 
 
-def join(placed: Sequence[Placed]) -> list[Discussion]:
+def join(parts: Sequence[ThreadPart]) -> list[Discussion]:
     """The threads in the order in which they first appear, without what is private."""
     # Gerrit's comments do not name their change, only the message that they were sent with. Failing
     # that, a part belongs to the thread before it in its file, or else to that file.
-    homes = {post.id: part.key for _, part in placed if part.key for post in part.posts if post.id}
+    homes = {post.id: part.key for part in parts if part.key for post in part.posts if post.id}
     latest: dict[Source | None, Hashable] = {}
-    threads: dict[Hashable, list[Placed]] = defaultdict(list)
-    for source, part in placed:
+    threads: dict[Hashable, list[ThreadPart]] = defaultdict(list)
+    for part in parts:
         linked = (homes[post.belongs_to] for post in part.posts if post.belongs_to in homes)
-        latest[source] = part.key or latest.get(source) or source
-        threads[next(linked, latest[source])].append((source, part))
+        latest[part.source] = part.key or latest.get(part.source) or part.source
+        threads[next(linked, latest[part.source])].append(part)
 
     found: list[Discussion] = []
-    left_out: dict[Source | None, Counter[str]] = defaultdict(Counter)
-    for key, parts in threads.items():
-        coverage, kept = posts.Coverage(), []
-        private = any(part.private for _, part in parts)
-        for source, part in parts:
-            coverage.add(key, part)
-            for post in part.posts:
-                reason = posts.why_left_out(post, source, private)
-                left_out[source][reason] += bool(post.text or post.opens)
-                post.text = "" if reason else post.text
-                if post.opens or post.text or not (reason or part.has_opening):
-                    kept.append(post)
-        if not private or all(source and source.private for source, _ in parts):
-            found.append(_thread(parts, kept, str(len(found) + 1), coverage.is_partial(key)))
-    for source, counts in left_out.items():
-        if source:
-            posts.note_left_out(source, counts)
+    for own in threads.values():
+        private = any(part.private for part in own)
+        kept = [post for part in own for post in part.readable(in_private_thread=private)]
+        if not private or all(part.source and part.source.private for part in own):
+            found.append(_thread(own, kept, str(len(found) + 1)))
+    for source in filter(None, latest):
+        source.note_left_out()
     return found
 
 
-def _thread(parts: list[Placed], kept: list[Post], number: str, partial: bool) -> Discussion:
+def _thread(parts: list[ThreadPart], kept: list[Post], number: str) -> Discussion:
     # The part that has the title knows the thread's proper name.
-    source, main = max(parts, key=lambda placed: (bool(placed[1].title), bool(placed[1].key)))
+    main = max(parts, key=lambda part: (bool(part.title), bool(part.key)))
+    origin = main.source.name if main.source else "GitHub"
     opening = [post for post in kept if post.opens][-1:]
     # A later copy of a post, as in an archive that overlaps another, replaces the earlier one.
     written = [*opening, *{post.id or id(post): post for post in kept if not post.opens}.values()]
@@ -80,13 +67,13 @@ def _thread(parts: list[Placed], kept: list[Post], number: str, partial: bool) -
     names = {post.account: post.author for post in kept if post.account and post.author}
     for post in written:
         post.author = names.get(post.account) or post.author or post.account
-        post.place = f"{source.name if source else 'GitHub'}, {post.place or f'thread {main.name}'}"
+        post.place = f"{origin}, {post.place or f'thread {main.name}'}"
     judgements = defaultdict(list)
     for fields in (main.fields, *(post.fields for post in written)):
         for label in LABELS:
             if fields.get(label) is not None and (judgement := str(fields[label]).strip()):
                 judgements[label].append(judgement)
-    messages = [message_of(post, main.day_first) for post in written]
+    messages = [message_of(post) for post in written]
     return Discussion(
         id=main.name or number,
         heading=main.title,
@@ -96,17 +83,17 @@ def _thread(parts: list[Placed], kept: list[Post], number: str, partial: bool) -
         messages=messages,
         links=[post.url for post in written],
         judgements=judgements,
-        partial=partial or (main.has_opening and not opening),
+        partial=Coverage(*parts).is_partial or (main.has_opening and not opening),
     )
 
 
-def message_of(post: Post, day_first: bool | None = None) -> Message:
+def message_of(post: Post) -> Message:
     """Validate one post. An error names its place."""
     if len(post.text) > limits.MAX_TEXT_CHARACTERS:
         raise BadInput(f"{post.place}: its text is {limits.over(limits.MAX_TEXT_CHARACTERS)}")
     try:
         time = post.created_at
-        time = read_time(time.strip(), day_first) if isinstance(time, str) else time
+        time = read_time(time.strip(), post.day_first) if isinstance(time, str) else time
         fields = {"author": composed(post.author), "text": post.text, "bot": post.bot}
         return Message.model_validate({**fields, "created_at": time})
     except ValidationError as error:

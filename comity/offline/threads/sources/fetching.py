@@ -4,9 +4,8 @@ import asyncio
 import logging
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from comity.errors import BadInput, ComityError
@@ -22,8 +21,7 @@ OnFailure = Callable[[ComityError], None]
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     """`owner/repo`, with the number of a thread if one was named."""
 
     repository: str
@@ -96,9 +94,8 @@ def _check_host(reference: Reference, api_url: str) -> None:
 async def _recent(github: GitHubClient, base: str, limit: int, pulls_only: bool) -> list[Any]:
     found: dict[Any, Any] = {}
     listing = f"{base}/{'pulls' if pulls_only else 'issues'}"
-    async for page in github.pages(
-        listing, {"state": "all", "sort": "updated", "direction": "desc"}
-    ):
+    latest_first = {"state": "all", "sort": "updated", "direction": "desc"}
+    async for page in github.pages(listing, latest_first):
         # A thread that is updated during the paging appears twice.
         found |= {item.get("number"): item for item in page if isinstance(item, dict)}
         if len(found) >= limit:

@@ -6,7 +6,7 @@ from typing import Any
 
 from comity.bots.known import is_github_agent
 from comity.offline.files.platforms.posts import Post, ThreadPart
-from comity.offline.files.records import count_at, object_at, string_at
+from comity.offline.files.records import count_at, is_confidential, object_at, string_at
 
 # Where any of those formats keeps threads and messages, openings before replies.
 CONTAINERS = (
@@ -15,6 +15,7 @@ CONTAINERS = (
     *("discussion", "discussions", "comment", "comments", "review_comments", "replies"),
     *("review", "reviews", "reviewThreads"),
 )
+_BODY = ("body", "bodyText", "body_text")
 _ADDRESSES = ("html_url", "issue_url", "pull_request_url", "url", "issue", "pull_request")
 _THREAD_ADDRESS = re.compile(
     r"/([\w.-]{1,100}/[\w.-]{1,100})/(?:(?:issues|pulls?|discussions)/(\d+)|commit/(\w{7}))"
@@ -41,7 +42,7 @@ def read_github(values: Any, source: str) -> list[ThreadPart]:
             if within is None and _is_thread(value):
                 parts.append(within := _opening(value, source))
             # An approval without words says nothing, and nobody else has seen a pending review.
-            elif string_at(value, "body") and string_at(value, "state").upper() != "PENDING":
+            elif string_at(value, *_BODY) and string_at(value, "state").upper() != "PENDING":
                 if within is None:
                     parts.append(_named(value, source))
                 (within or parts[-1]).posts.append(_post(value))
@@ -65,6 +66,7 @@ def _named(fields: dict[str, Any], source: str) -> ThreadPart:
 def _opening(fields: dict[str, Any], source: str) -> ThreadPart:
     part = _named(fields, source)
     part.key, part.title = part.key or object(), string_at(fields, "title")
+    part.private = is_confidential(fields)
     # REST states a number of comments in place of their list, and GraphQL beside it.
     for name in ("comments", "review_comments"):
         part.size += count_at(fields, name) + count_at(object_at(fields, name), "totalCount")
@@ -81,7 +83,7 @@ def _post(fields: dict[str, Any], *, opens: bool = False) -> Post:
     url = "" if "/repos/" in url and "html_url" not in fields else url
     is_app = account.get("is_bot") is True or string_at(account, "type", "__typename") == "Bot"
     return Post(
-        string_at(fields, "body"),
+        string_at(fields, *_BODY),
         fields,
         id=url if "#" in url else string_at(fields, "node_id"),
         # Every deleted account is called "ghost", though they are different people.
@@ -91,6 +93,7 @@ def _post(fields: dict[str, Any], *, opens: bool = False) -> Post:
         url=url,
         opens=opens,
         counted=not opens,
+        private=is_confidential(fields),
     )
 
 

@@ -7,14 +7,14 @@ from email.utils import getaddresses, parseaddr
 from comity.offline.files import Mail, Source
 from comity.offline.files.mail import REPLY_PREFIX, topic_of
 from comity.offline.files.platforms.posts import Post, ThreadPart
-from comity.offline.threads.sources.discussion import Placed, composed
+from comity.offline.threads.sources.discussion import composed
 
 # As in "Ann via Dev", "Ann (via dev Mailing List)" and "dev on behalf of Ann".
 _RELAYED = re.compile(r"(?P<via>.+?) (?-i:[(\[]?via) |.* on behalf of (?P<behalf>.+)", re.I)
 _SHARED_SENDERS = ("notifications@", "noreply@", "no-reply@")
 
 
-def mail_threads(placed: Sequence[tuple[Source, int, Mail]]) -> Iterator[Placed]:
+def mail_threads(placed: Sequence[tuple[Source, int, Mail]]) -> Iterator[ThreadPart]:
     """Mails join by the ids that they refer to. A reply without any joins by its subject.
 
     Each mail comes with its file and its number there.
@@ -52,7 +52,8 @@ def mail_threads(placed: Sequence[tuple[Source, int, Mail]]) -> Iterator[Placed]
         text = f"{mail.subject}\n\n{mail.body}" if renames and topic else mail.body
         post = Post(text, {}, mail_id, senders[mail], created_at=mail.date, opens=opens)
         post.place, name = f"mail {number}", thread if "@" in thread else ""
-        yield source, ThreadPart(("mail", thread), name, [post], mail.subject if is_titled else "")
+        title = mail.subject if is_titled else ""
+        yield ThreadPart(("mail", thread), name, [post], title, source=source)
 
 
 def _ids(header: str) -> list[str]:

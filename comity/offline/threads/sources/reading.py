@@ -1,9 +1,10 @@
 """Reading threads from whatever a user names: files of any supported kind, or GitHub."""
 
 import logging
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from os.path import exists
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from comity.errors import BadInput, ComityError
@@ -12,16 +13,13 @@ from comity.offline.files.columns import THREAD
 from comity.offline.files.platforms import read_platform
 from comity.offline.files.platforms.posts import ThreadPart, describe_partial
 from comity.offline.files.records import flatten, prose_length
-from comity.offline.threads.sources.discussion import Discussion, Placed, join
+from comity.offline.threads.sources.discussion import Discussion, join
 from comity.offline.threads.sources.fetching import Reference, fetch
 from comity.offline.threads.sources.github import CONTAINERS, read_github, thread_name
 from comity.offline.threads.sources.mail import mail_threads
 from comity.offline.threads.sources.rows import is_own_json, read_own_json, read_table
 
-_FILE_SUFFIXES = (
-    *(".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", ".xls"),
-    *(".mbox", ".mbx", ".eml", ".gz", ".zip"),
-)
+_FILE_SUFFIX = re.compile(r"\.(?:jsonl?|ndjson|[ct]sv|txt|xlsx?|mbo?x|eml|gz|zip)$", re.I)
 _GITHUB_FIELDS = {"node_id", "number", "author.login", "user.login"}
 _log = logging.getLogger(__name__)
 
@@ -50,15 +48,12 @@ def read_threads(
     Without `on_failure`, a thread that GitHub fails to give is an error.
     """
     mails: list[tuple[Source, int, Mail]] = []
-    parts: list[Placed] = []
+    parts: list[ThreadPart] = []
     for name in dict.fromkeys(sources):
         # A mistyped `exports/issues.json` is a missing file, and its name is not sent to GitHub.
-        is_file = exists(name) or (
-            Path(name).suffix.lower() in _FILE_SUFFIXES and "://" not in name
-        )
+        is_file = exists(name) or (_FILE_SUFFIX.search(name) and "://" not in name)
         if not is_file and (reference := Reference.parse(name)):
-            fetched = fetch(reference, limit, pulls_only, on_failure)
-            parts += [(None, part) for part in read_github(fetched, name)]
+            parts += read_github(fetch(reference, limit, pulls_only, on_failure), name)
             continue
         with open_source(name, files.encoding, private=files.private) as source:
             if source.is_blank:
@@ -66,7 +61,7 @@ def read_threads(
             elif source.format == "mbox":
                 mails += [(source, *numbered) for numbered in enumerate(read_mail(source), 1)]
             else:
-                parts += [(source, part) for part in _read_file(source, files)]
+                parts += [replace(part, source=source) for part in _read_file(source, files)]
     threads = join([*parts, *mail_threads(mails)])
     if partial := [thread.id for thread in threads if thread.partial]:
         _log.warning("warning: %s", describe_partial(partial))

@@ -9,7 +9,7 @@ from comity.offline.files import TEXT, Role, Source, Table, original_cell
 from comity.offline.files.columns import THREAD, TITLE, fold_name
 from comity.offline.files.mail import REPLY_PREFIX, topic_of
 from comity.offline.files.platforms.posts import Post, ThreadPart
-from comity.offline.files.records import as_text, flatten
+from comity.offline.files.records import as_text, flatten, is_confidential
 from comity.offline.threads.sources.discussion import composed
 from comity.offline.threads.sources.github import thread_name
 from comity.offline.threads.sources.times import orders_shown
@@ -48,20 +48,22 @@ def read_own_json(
         threads = _pick(value).get("threads")
         named = value.get("bots") if threads else None
         bots = {account_of(str(login)) for login in named} if isinstance(named, list) else set()
-        for thread in map(_pick, threads if isinstance(threads, list) else [value]):
-            count += 1
+        for given in threads if isinstance(threads, list) else [value]:
+            count, thread = count + 1, _pick(given)
             if not isinstance(thread.get("messages"), list):
                 raise source.error(f"thread {count}", "it needs a list named 'messages'")
-            part = _part(object(), as_text(thread.get("id", thread.get("thread"))), day_first)
+            part = _part(as_text(thread.get("id", thread.get("thread"))))
             part.title, part.url = as_text(thread.get("title")), as_text(thread.get("url"))
             part.author, part.fields = as_text(thread.get("author")), thread
+            part.private = is_confidential(given) or is_confidential(value)
             for number, item in enumerate(thread["messages"], 1):
                 fields = _pick(item) if isinstance(item, dict) else {"text": item}
                 place = f"thread {count}, message {number}"
                 if "text" not in fields or isinstance(fields["text"], dict | list):
                     raise source.error(place, "text: Field required, as a string")
-                part.posts.append(post := _post(fields, place))
+                part.posts.append(post := _post(fields, place, day_first))
                 post.bot = account_of(post.author) in bots or post.bot
+                post.private = isinstance(item, dict) and is_confidential(item)
             yield part
 
 
@@ -82,7 +84,7 @@ def read_table(table: Table, day_first: bool | None) -> list[ThreadPart]:
         fields = {name: composed(cell) for name, cell in cells.items() if cell}
         fields["text"] = original_cell(table.text(record))
         thread = _thread_of(fields, named="thread" in columns, above=thread)
-        part = parts.setdefault(thread, _part(object(), thread, day_first))
+        part = parts.setdefault(thread, _part(thread))
         # Other tables use `role` for other things, such as "maintainer".
         if (role := fold_name(fields.get("role", ""))) in ("author", "reviewer"):
             _take_role(role, fields, part)
@@ -94,20 +96,21 @@ def read_table(table: Table, day_first: bool | None) -> list[ThreadPart]:
             titles.add((thread, topic_of(title)))
             fields["text"] = f"{title}\n\n{fields['text']}" if part.title else fields["text"]
             part.title = part.title or title
-        part.posts.append(_post(fields, record.place))
+        part.posts.append(_post(fields, record.place, day_first))
     if len(table) > 1 and not thread:
         table.source.note("no column named 'thread' is filled in, so it was read as one thread")
     return list(parts.values())
 
 
-def _part(key: object, name: str, day_first: bool | None) -> ThreadPart:
-    return ThreadPart(key, name, has_opening=False, day_first=day_first)
+def _part(name: str) -> ThreadPart:
+    return ThreadPart(object(), name, has_opening=False)
 
 
-def _post(fields: dict[str, Any], place: str) -> Post:
+def _post(fields: dict[str, Any], place: str, day_first: bool | None) -> Post:
     text, author, url = (as_text(fields.get(name)) for name in ("text", "author", "url"))
-    time, bot = fields.get("created_at"), fields.get("bot") or False
-    return Post(text, fields, author=author, created_at=time, bot=bot, url=url, place=place)
+    post = Post(text, fields, author=author, bot=fields.get("bot") or False, url=url, place=place)
+    post.created_at, post.day_first = fields.get("created_at"), day_first
+    return post
 
 
 def _thread_of(fields: Mapping[str, str], *, named: bool, above: str) -> str:
