@@ -27,12 +27,7 @@ IncludePrivate = Annotated[
 ]
 Thresholds = Annotated[
     list[str] | None,
-    scoring(
-        "--thresholds",
-        "--threshold",
-        metavar="NAME=SCORE",
-        help="As in toxicity=0.7,incivility=0.6. Also COMITY_THRESHOLDS.",
-    ),
+    scoring("--thresholds", "--threshold", help="As in toxicity=0.7. Also COMITY_THRESHOLDS."),
 ]
 Sensitivity = Annotated[
     Literal["precise", "balanced", "sensitive"] | None,

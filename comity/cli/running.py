@@ -1,28 +1,44 @@
 """Turning errors into messages and exit codes, for both of Comity's commands."""
 
+import os
 import pkgutil
 import sys
+import traceback
 from importlib import import_module
 from types import ModuleType
 
 import typer
 
-from comity.cli.exits import failures_exit_with
 from comity.errors import BadInput, ComityError
 
 EXIT_FLAGGED = 1
-"""The command worked and found what it was asked to fail on."""
+"""The command found what it was asked to fail on. No failure may exit with this code."""
 EXIT_BAD_INPUT = 2
 EXIT_FAILED = 3
+_EXIT_CLOSED_PIPE = 141
+"""What a shell reports for a program that SIGPIPE ended, as `head` ends most of them."""
 
 
-@failures_exit_with(EXIT_FAILED)
 def run(app: typer.Typer, commands: ModuleType) -> None:
     """Run one of a package's commands; a `ComityError` ends it with one line on standard error."""
-    for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}").register(app)
     try:
+        for module in pkgutil.iter_modules(commands.__path__):
+            import_module(f"{commands.__name__}.{module.name}").register(app)
         app()
     except ComityError as error:
         print(f"error: {error.message}", file=sys.stderr)
         sys.exit(EXIT_BAD_INPUT if isinstance(error, BadInput) else EXIT_FAILED)
+    except (BrokenPipeError, SystemExit) as error:
+        # Typer and Rich catch a closed pipe themselves, and exit with 1 while handling it.
+        if isinstance(error, SystemExit) and not isinstance(error.__context__, BrokenPipeError):
+            raise
+        # Python flushes both streams as it ends, which would fail again.
+        for descriptor in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        sys.exit(_EXIT_CLOSED_PIPE)
+    except MemoryError:
+        print("error: out of memory; split the input into smaller files", file=sys.stderr)
+        sys.exit(EXIT_FAILED)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(EXIT_FAILED)

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -54,7 +54,7 @@ def in_batches(
     items: Iterable[Item],
     share: Callable[[Item], float],
     score: Callable[[list[Item]], list[Answer]],
-) -> Iterator[list[tuple[Item, Answer | ComityError]]]:
+) -> Iterator[tuple[Item, Answer | ComityError]]:
     """Each item in order, with its answer. `share` is the part of a batch that an item fills.
 
     An item that is too large, or that a model fails on, gets its error and costs no other item.
@@ -62,7 +62,7 @@ def in_batches(
 
     def answers(batch: list[Item]) -> list[Answer | ComityError]:
         try:
-            return [*score(batch)]
+            return [*score(batch)] if batch else []
         except (InferenceFailed, TooLarge) as error:
             if len(batch) > 1:
                 return answers(batch[: len(batch) // 2]) + answers(batch[len(batch) // 2 :])
@@ -72,27 +72,26 @@ def in_batches(
     for item in items:
         batch.append(item)
         if (filled := filled + share(item)) >= 1:
-            yield list(zip(batch, answers(batch), strict=True))
+            yield from zip(batch, answers(batch), strict=True)
             batch, filled = [], 0.0
-    if batch:
-        yield list(zip(batch, answers(batch), strict=True))
+    yield from zip(batch, answers(batch), strict=True)
 
 
-@contextmanager
-def job(*, progress: bool = True) -> Iterator[tuple[ExitStack, Progress]]:
-    """A stack for what a command opens, and a progress bar that shows only on a terminal."""
+def progress_bar(*, wanted: bool = True) -> Progress:
+    """It shows only on a terminal, and leaves no line behind."""
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    hidden = not (progress and sys.stderr.isatty())
-    bar = Progress(
-        *columns,
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=hidden,
+    console, hidden = Console(stderr=True), not (wanted and sys.stderr.isatty())
+    return Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=hidden
     )
-    with ExitStack() as stack:
-        # A cancelled CI job must leave no draft of its output, and no copy of its input.
-        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        stack.callback(signal.signal, signal.SIGTERM, before)
-        stack.callback(bar.stop)
-        yield stack, bar
+
+
+def job() -> ExitStack:
+    """A stack for what a command opens, which unwinds on SIGTERM too.
+
+    A cancelled CI job must leave no draft of its output, and no copy of its input.
+    """
+    stack = ExitStack()
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    stack.callback(signal.signal, signal.SIGTERM, before)
+    return stack

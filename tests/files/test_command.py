@@ -11,7 +11,6 @@ import sys
 import tracemalloc
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
@@ -19,6 +18,7 @@ from comity import cli
 from comity.detectors import analyzer
 from tests.files.manual import example
 from tests.files.reading import save
+from tests.files.running import run_main
 from tests.servers import free_port, wait_until
 
 KIND, RUDE = "Thanks, this looks good to me.", "You are a worthless fucking idiot."
@@ -26,16 +26,6 @@ POLISH = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę."
 TABLE = f'id,text\n007,"{KIND}"\n008,{RUDE}\n009,\n'
 COMMAND = (sys.executable, "-m", "comity", "analyze")
 _loaded_once = functools.cache(analyzer.Analyzer)
-
-
-class Run(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def lines(self):
-        return [json.loads(line) for line in self.out.splitlines()]
 
 
 @pytest.fixture(autouse=True)
@@ -50,11 +40,8 @@ def analyze(monkeypatch, capsys):
     monkeypatch.setattr(analyzer, "Analyzer", _loaded_once)
 
     def analyze(*args, stdin=b""):
-        monkeypatch.setattr(sys, "argv", ["comity", "analyze", *map(str, args)])
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        return Run(ended.value.code, *capsys.readouterr())
+        return run_main(cli.main, ["analyze", *args], capsys)
 
     return analyze
 
@@ -85,7 +72,9 @@ def test_an_unsupported_language_never_passes_ci_unless_stated_to_be_english(ana
 
 def test_json_lines_hold_each_row_and_its_result_in_order(analyze, tmp_path):
     run = analyze("--input", save(tmp_path, TABLE), "--format", "jsonl")
-    expected = analyzer.Analyzer(None, device="auto", threads=1).analyze([KIND, RUDE, ""])
+    expected = _loaded_once(None, device="auto", threads=1, multilingual=True).analyze(
+        [KIND, RUDE, ""]
+    )
     rows = [{"id": "007", "text": KIND}, {"id": "008", "text": RUDE}, {"id": "009", "text": ""}]
     assert run.lines == [
         {**row, **result, "models": expected["models"]}
@@ -196,7 +185,7 @@ def test_bad_input_is_named_and_no_file_is_touched(analyze, tmp_path, monkeypatc
 def test_a_closed_pipe_is_not_taken_for_a_flagged_text(form):
     reader, writer = os.pipe()
     os.close(reader)
-    args = [*COMMAND, KIND, "--detectors", "tone", "--format", form]
+    args = [*COMMAND, KIND, "--detectors", "tone", "--no-multilingual", "--format", form]
     done = subprocess.run(args, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, "")
@@ -240,7 +229,7 @@ def test_a_terminal_shows_progress_and_a_cancelled_run_spares_the_earlier_file(t
             shown.extend(os.read(screen, 1 << 16))
         return b"/20000" in shown or process.poll() is not None
 
-    args = [*COMMAND, "-i", path, "-o", output, "--detectors", "toxicity"]
+    args = [*COMMAND, "-i", path, "-o", output, "--detectors", "toxicity", "--no-multilingual"]
     env = {**os.environ, "TERM": "xterm", "COLUMNS": "100"}
     with subprocess.Popen(args, stderr=terminal, env=env) as process:
         try:

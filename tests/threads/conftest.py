@@ -1,11 +1,11 @@
 import json
-import sys
 
 import pytest
 
 from comity.detectors.analyzer import Analyzer
 from comity.offline.threads.sources.reading import FileOptions, read_threads
 from comity.threads import ThreadAssessor
+from tests.files.running import run_main
 from tests.github.stand_in import GitHubStandIn
 from tests.threads.samples import request
 
@@ -57,13 +57,7 @@ def command(monkeypatch, capsys, analyzer):
     # Loading the bundled models once is most of the time that this saves.
     monkeypatch.setattr(Analyzer, "model", _sharing(Analyzer.model, analyzer))
 
-    def run(main, *arguments):
-        monkeypatch.setattr(sys, "argv", ["comity", "threads", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return (ended.value.code, *capsys.readouterr())
-
-    return run
+    return lambda main, *arguments: run_main(main, ["threads", *arguments], capsys)
 
 
 def _sharing(load, shared):

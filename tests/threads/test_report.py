@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from comity.offline.threads.attention import Assessed
-from comity.offline.threads.report import render_report
 from comity.offline.threads.report.excerpts import excerpt
+from comity.offline.threads.report.page import render_report
 from comity.offline.threads.report.trend import trend_of
 from comity.offline.threads.sources.discussion import Discussion
 from tests.threads.samples import CALM, INSULT, OPENING, analysis, said

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -15,9 +15,9 @@ from comity.cli import options
 from comity.cli.running import EXIT_BAD_INPUT, EXIT_FLAGGED
 from comity.errors import BadInput, ComityError, InferenceFailed
 
-_FORMATS = {name: name for name in ("csv", "xlsx", "json", "mbox", "text", "document")}
-_FORMATS |= {"tsv": "csv", "jsonl": "json", "txt": "text", "eml": "mbox"}
+_Format = Literal["csv", "xlsx", "json", "mbox", "text", "document"]
 _NOTHING_GIVEN = 'give a text, as in comity analyze "Looks good", or a file with --input'
+_DEFAULT_DETECTORS = ",".join(DEFAULT_DETECTORS)
 _MAX_LISTED_ERRORS = 10
 
 
@@ -37,18 +37,11 @@ def analyze(
     sheet: options.Sheet = None,
     header: options.Header = None,
     encoding: options.Encoding = None,
-    input_format: Annotated[
-        str | None,
-        options.reading(metavar="FORMAT", help="csv, xlsx, json, mbox, text or document."),
-    ] = None,
+    input_format: Annotated[_Format | None, options.reading(help="Detected by default.")] = None,
     include_private: options.IncludePrivate = False,
     detectors: Annotated[
         list[str] | None,
-        options.scoring(
-            metavar="NAMES",
-            help=f"Of {', '.join(DETECTORS)}.",
-            show_default=",".join(DEFAULT_DETECTORS),
-        ),
+        options.scoring(help=f"Of {', '.join(DETECTORS)}.", show_default=_DEFAULT_DETECTORS),
     ] = None,
     thresholds: options.Thresholds = None,
     sensitivity: options.Sensitivity = None,
@@ -71,19 +64,16 @@ def analyze(
 
     failing, wanted = _labels_and_detectors(fail_on, detectors)
     form = choices.output_format(output_format, output)
-    stated: Any = (
-        input_format and _FORMATS[choices.names("--input-format", [input_format], _FORMATS)[0]]
-    )
     asked: dict[str, Any] = {"detectors": wanted, "sensitivity": sensitivity, "language": language}
     asked["thresholds"] = choices.thresholds(thresholds, THRESHOLD_NAMES)
     file = _input_file(texts or [], path)
     counts: Counter[str] = Counter()
     errors: list[str] = []
-    with scoring.job(progress=bool(file)) as (stack, bar):
+    with scoring.job() as stack:
         inputs = [file] if file else []
         stream = stack.enter_context(open_output(output, inputs, private=include_private))
         if file:
-            opened = open_source(file, encoding, input_format=stated, private=include_private)
+            opened = open_source(file, encoding, input_format=input_format, private=include_private)
             source = stack.enter_context(opened)
             if source.is_blank and not (path or texts):
                 raise BadInput(_NOTHING_GIVEN)
@@ -101,32 +91,22 @@ def analyze(
         score = partial(scoring.open_scorer(stack, url, api_key, models, **local).analyze, **asked)
         # A missing model, a wrong key or a wrong URL shows here, before anything is written.
         score([])
-        if form == "csv":
-            write = forms.csv_rows(stream, wanted, columns)
-        else:
-            write = (
-                forms.table(stream, wanted, size) if form == "table" else forms.json_lines(stream)
-            )
-        task = bar.add_task("Scoring", total=size)
-        bar.start()
+        write = forms.writer(form, stream, wanted, columns, size)
         work = partial(score_rows, analyze=score)
-        for batch in scoring.in_batches(rows, lambda row: row.batch_share, work):
-            if stream.isatty():
-                bar.stop()
-            for row, answer in batch:
-                if isinstance(answer, InferenceFailed):
-                    score(["Thanks."])  # If the plainest text fails too, the row is not at fault.
-                if isinstance(answer, ComityError):
-                    reason = answer.message.replace("texts[0]", "its text")
-                    error = ComityError(f"{row.record.place}: {reason}", code=answer.code)
-                    answer = Row(row.record, error=error)
-                write(answer)
-                counts.update(["not scored"] if answer.error else ["scored", *answer.findings])
-                if answer.error and len(errors) < _MAX_LISTED_ERRORS:
-                    errors.append(f"error: {answer.error.message}")
+        # On a terminal, the rows themselves show the progress.
+        bar = stack.enter_context(scoring.progress_bar(wanted=bool(file) and not stream.isatty()))
+        answers = scoring.in_batches(rows, lambda row: row.batch_share, work)
+        for row, answer in bar.track(answers, size, description="Scoring"):
+            if isinstance(answer, InferenceFailed):
+                score(["Thanks."])  # If the plainest text fails too, the row is not at fault.
+            if isinstance(answer, ComityError):
+                reason = f"{row.record.place}: {answer.message.replace('texts[0]', 'its text')}"
+                answer = Row(row.record, error=ComityError(reason, code=answer.code))
+            write(answer)
             stream.flush()
-            bar.advance(task, len(batch))
-            bar.start()
+            counts.update(["not scored"] if answer.error else ["scored", *answer.findings])
+            if answer.error and len(errors) < _MAX_LISTED_ERRORS:
+                errors.append(f"error: {answer.error.message}")
     if file or failing or errors:
         _say(*errors, _summary(counts, wanted, failing))
     if any(counts[label] for label in failing):

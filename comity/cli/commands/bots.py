@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -71,7 +70,7 @@ def bots(
     """Tell whether GitHub accounts are bots, from their recent public activity."""
     from comity.api.accounts import AccountResult, BotOptions
     from comity.bots.classifier import BotClassifier
-    from comity.cli.scoring import job
+    from comity.cli.scoring import job, progress_bar
     from comity.offline.bots.event_files import classify_files
     from comity.offline.bots.lookups import command_settings, look_up_logins
     from comity.offline.bots.output import write_results
@@ -118,7 +117,7 @@ def bots(
                         write_results(finished, stream, form, names, explain)
             yield result
 
-    with job() as (stack, bar):
+    with job() as stack:
         # Opened first, so that a bad path shows before any quota is spent.
         streams = {path: stack.enter_context(open_output(path, inputs)) for path in files}
         if events:
@@ -131,11 +130,10 @@ def bots(
             screen = stack.enter_context(open_output(None, inputs))
             write_results(saving_each(), screen, output_format or "text", names, explain)
         else:
-            with bar:
+            with progress_bar() as bar:
                 list(bar.track(saving_each(), len(names), description="Accounts"))
         for path, form in files.items():
             write_results(finished, streams[path], form, names, explain)
     if errors := [result["error"] for result in finished if "error" in result]:
-        examples = {error["code"]: error["message"] for error in errors}
-        causes = "; ".join(examples[c] for c, _ in Counter(e["code"] for e in errors).most_common())
+        causes = "; ".join({error["code"]: error["message"] for error in errors}.values())
         raise Unavailable(f"no answer for {len(errors)} of {len(finished)} accounts: {causes}")

@@ -75,7 +75,7 @@ def threads(
     from comity.offline.files.columns import listed
     from comity.offline.threads.attention import Assessed
     from comity.offline.threads.output import write_results
-    from comity.offline.threads.report import render_report
+    from comity.offline.threads.report.page import render_report
     from comity.offline.threads.sources.reading import Discussion, FileOptions, read_threads
     from comity.threads import THREAD_SCORES
 
@@ -96,7 +96,7 @@ def threads(
         versions.update(joined_versions([versions, response["models"]]))
         return list(map(Assessed, batch, response["results"]))
 
-    with scoring.job() as (stack, bar):
+    with scoring.job() as stack:
         # Opened first, so that a wrong path shows before the work is done.
         writing = partial(open_output, inputs=sources, private=include_private)
         stream = stack.enter_context(writing(output))
@@ -104,17 +104,13 @@ def threads(
         local = {"device": device, "threads": cpu_threads, "multilingual": multilingual}
         scorer = scoring.open_scorer(stack, url, api_key, models, **local)
         found = read_threads(sources, files, limit=limit, on_failure=failures.append)
-        task = bar.add_task("Assessing", total=len(found))
-        with bar:
-            for batch in scoring.in_batches(
-                found, lambda t: len(t.messages) / _BATCH_MESSAGES, assess
-            ):
-                for thread, answer in batch:
-                    if isinstance(answer, ComityError):
-                        failures.append(ComityError(f"thread {thread.id} is left out: {answer}"))
-                    else:
-                        assessed.append(answer)
-                bar.advance(task, len(batch))
+        answers = scoring.in_batches(found, lambda t: len(t.messages) / _BATCH_MESSAGES, assess)
+        with scoring.progress_bar() as bar:
+            for thread, answer in bar.track(answers, len(found), description="Assessing"):
+                if isinstance(answer, ComityError):
+                    failures.append(ComityError(f"thread {thread.id} is left out: {answer}"))
+                else:
+                    assessed.append(answer)
         write_results(assessed, stream, form)
         if page:
             # A report is passed on, so it names a file without the folders above it.

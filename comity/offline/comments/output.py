@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import TextIO
 
 from rich.console import Console
@@ -15,23 +16,28 @@ Write = Callable[[Row], object]
 _EXCERPT_OFF_TERMINAL = 100
 
 
-def json_lines(stream: TextIO) -> Write:
+def writer(
+    form: str, stream: TextIO, detectors: Sequence[str], columns: Sequence[str], count: int
+) -> Write:
+    """For `count` rows with the input's `columns`, as `csv`, `jsonl` or a `table`."""
+    if form == "csv":
+        return _csv_rows(stream, detectors, columns)
+    return _table(stream, detectors, count) if form == "table" else partial(_json_line, stream)
+
+
+def _json_line(stream: TextIO, row: Row) -> None:
     """The input's fields and the whole result."""
-
-    def write(row: Row) -> None:
-        fields, result = row.record.fields, dict(row.result)
-        if row.error:
-            result["error"] = {"code": row.error.code, "message": row.error.message}
-        elif "language" in fields:
-            result["detected_language"] = result.pop("language")
-        names = _output_names(fields, {*result, "error"})
-        # Escaping all but ASCII also escapes whatever a terminal would obey.
-        stream.write(json.dumps({names[name]: fields[name] for name in fields} | result) + "\n")
-
-    return write
+    fields, result = row.record.fields, dict(row.result)
+    if row.error:
+        result["error"] = {"code": row.error.code, "message": row.error.message}
+    elif "language" in fields:
+        result["detected_language"] = result.pop("language")
+    names = _output_names(fields, {*result, "error"})
+    # Escaping all but ASCII also escapes whatever a terminal would obey.
+    stream.write(json.dumps({names[name]: fields[name] for name in fields} | result) + "\n")
 
 
-def csv_rows(stream: TextIO, detectors: Sequence[str], columns: Sequence[str]) -> Write:
+def _csv_rows(stream: TextIO, detectors: Sequence[str], columns: Sequence[str]) -> Write:
     """The input's columns, and each detector's label and score."""
     parts = [(name, part) for name in detectors for part in ("label", "score", "kind")]
     parts = [(name, part) for name, part in parts if part != "kind" or name == "incivility"]
@@ -39,23 +45,23 @@ def csv_rows(stream: TextIO, detectors: Sequence[str], columns: Sequence[str]) -
     language = "detected_language" if "language" in columns else "language"
     own = [*map("_".join, parts), *overall, "warnings", "error", "models", language]
     names = _output_names(columns, own)
-    writer = CsvWriter(stream, [*names.values(), *own])
+    table = CsvWriter(stream, [*names.values(), *own])
 
     def write(row: Row) -> None:
         cells = {names.get(name, name): value for name, value in row.record.cells.items()}
         if row.error:
-            return writer.write(cells | {"error": row.error.message})
+            return table.write(cells | {"error": row.error.message})
         result = row.result
         cells |= {f"{name}_{part}": result[name].get(part) for name, part in parts}
         cells |= {f"{name}_label": "not assessed" for name in detectors if not result["assessed"]}
         cells |= {name: result[name] for name in overall} | {language: result["language"]}
         models = " ".join(dict.fromkeys(",".join(result["models"].values()).split(",")))
-        return writer.write(cells | {"warnings": " ".join(result["warnings"]), "models": models})
+        return table.write(cells | {"warnings": " ".join(result["warnings"]), "models": models})
 
     return write
 
 
-def table(stream: TextIO, detectors: Sequence[str], count: int) -> Write:
+def _table(stream: TextIO, detectors: Sequence[str], count: int) -> Write:
     """For `count` rows. The columns' widths are known in advance, so no row is held back."""
     console, digits = Console(file=stream, soft_wrap=True), len(str(count))
     widths = {n: max(len(DETECTORS[n].positive), len(DETECTORS[n].negative)) for n in detectors}
@@ -69,9 +75,8 @@ def table(stream: TextIO, detectors: Sequence[str], count: int) -> Write:
     def write(row: Row) -> None:
         line, result = Text(f"{next(numbers, ''):>{digits}}  "), row.result
         if row.error:
-            return console.print(
-                line + Text(f"not scored: {printable(row.error.message)}", "yellow")
-            )
+            console.print(line.append(f"not scored: {printable(row.error.message)}", "yellow"))
+            return
         if not result["assessed"]:
             line.append(f"{'not assessed':<{len(titles)}}", "yellow")
         elif graded:
@@ -85,7 +90,6 @@ def table(stream: TextIO, detectors: Sequence[str], count: int) -> Write:
         console.print(line + excerpt)
         if warnings := printable(", ".join(result["warnings"])):
             console.print(Text(f"{'':{digits}}  warning: {warnings}", "dim"))
-        return None
 
     return write
 

@@ -1,0 +1,28 @@
+"""Running a console script in the test's own process."""
+
+import json
+import sys
+from typing import NamedTuple
+
+import pytest
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+def run_main(main, arguments, capsys):
+    app = sys.modules[main.__module__].app
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
+        # Each run registers the commands, and Typer would build those of all earlier runs too.
+        patch.setattr(app, "registered_commands", [])
+        patch.setattr(app, "registered_groups", [])
+        patch.setattr(sys, "argv", ["comity", *map(str, arguments)])
+        main()
+    return Run(ended.value.code, *capsys.readouterr())
