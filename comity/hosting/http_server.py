@@ -112,8 +112,8 @@ class DrainingServer(uvicorn.Server):
         self._on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        (listener,) = sockets or ()
-        self._app.listener = listener
+        assert sockets
+        self._app.listener = listener = sockets[0]
         await super().startup([listener, *(listener.dup() for _ in range(_ACCEPTS_PER_TURN - 1))])
         if self.started:
             self._app.announce(listener)

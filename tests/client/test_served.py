@@ -52,8 +52,8 @@ def test_a_language_is_detected_or_stated(connect, service):
     assert [r["language"] for r in client.analyze([KIND, polish])["results"]] == ["en", "pl"]
     assert client.toxicity([polish], language="en")["results"][0]["warnings"] == []
     (thread,) = client.threads([{"messages": [{"text": RUDE}]}], language="pl")["results"]
-    assert "unsupported_language" in thread["warnings"] and not thread["assessed"]
-    assert "first_flagged" not in thread
+    # A stated language hides no abuse in a covered one.
+    assert (thread["messages"][0]["analysis"]["language"], thread["flagged"]) == ("pl", True)
     with pytest.raises(BadInput, match="ISO 639-1"):
         client.tone([KIND], language="jp")
 
