@@ -177,7 +177,7 @@ def _by_its_words(sentence: str, also: tuple[str, ...]) -> _Evidence:
         # Many a typo is a word of some language.
         margin = 0
     ratings = dict(zip(LANGUAGES, totals.tolist(), strict=True))
-    return _Evidence(language, abs(margin), also, ratings, each[:, 0].any())
+    return _Evidence(language, abs(margin), also, ratings, bool(each[:, 0].any()))
 
 
 def _decide(sentence: str, own: _Evidence, main: str, needed: float) -> SentenceLanguage:
