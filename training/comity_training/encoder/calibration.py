@@ -39,8 +39,8 @@ QUESTIONS = {
         head: Question(GRADE, _GITHUB if grade <= 3 else _WITH_WRITTEN, grade)
         for grade, head in enumerate(GRADES, 1)
     },
-    "uncivil_given_tone": Question("civility"),
-    "useful": Question("useful"),
+    "uncivil_given_tone": Question("civility", ("sentences",)),
+    "useful": Question("useful", ("usefulness",)),
     "toxic": Question("toxicr", ("toxicr",)),
     "discriminatory": Question("sgid", ("sgid",)),
     **{

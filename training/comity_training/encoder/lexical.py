@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from comity.inference.lexical import ROWS, WEIGHT_UNIT, features
 
-_PENALTY = 0.1
+_PENALTY = 0.2
 _ITERATIONS = 80
 _SENTENCES_AT_ONCE = 2000
 
@@ -59,16 +59,18 @@ def as_stored(weights: NDArray[Any]) -> NDArray[np.int16]:
 
 
 def fit_lexical(
-    sentences: Sequence[str], logits: Sequence[NDArray[Any]]
+    sentences: Sequence[str], columns: Sequence[tuple[NDArray[Any], Any]]
 ) -> tuple[NDArray[np.int16], list[float]]:
-    """The weights and biases of a model with a column for each of `logits`."""
+    """The weights and biases of a model whose columns fit these logits, with these row weights."""
     matrix = ngram_matrix(sentences)
     scales = rarity(matrix)
     # An n-gram that training saw only once or twice would only learn that sentence by heart.
     used = np.flatnonzero(np.bincount(matrix.indices, minlength=ROWS) > 2)
     matrix = matrix[:, used] @ sparse.diags_array(scales[used])
     matrix = sparse.hstack([matrix, np.ones((len(sentences), 1), np.float32)], "csr")
-    found = np.stack([logistic_regression(matrix, expit(one), _PENALTY) for one in logits], 1)
-    weights = np.zeros((ROWS, len(logits)))
+    found = np.stack(
+        [logistic_regression(matrix, expit(logits), _PENALTY, rows) for logits, rows in columns], 1
+    )
+    weights = np.zeros((ROWS, len(columns)))
     weights[used] = found[:-1] * scales[used, None]
     return as_stored(weights), [round(float(bias), 4) for bias in found[-1]]

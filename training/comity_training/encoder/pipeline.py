@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from comity.artifacts import CARD, Manifest
 from comity.heads import MODEL_HEADS
 from comity.inference.lexical import LexicalModel
 from comity_training.data.table import Label, select
 from comity_training.encoder import students
-from comity_training.encoder.calibration import FIRST_STAGE_HEADS, calibrate
+from comity_training.encoder.calibration import FIRST_STAGE_HEADS, QUESTIONS, calibrate
 from comity_training.encoder.card import model_card
 from comity_training.encoder.examples import Example, examples_of
 from comity_training.encoder.export import export
@@ -26,6 +27,8 @@ from comity_training.folders import replacing
 
 _FIRST_STAGE_MARGIN = 2.0
 """The first stage learns to find what is this far below even odds too, in logits."""
+_STUDENTS_TRUST = 0.5
+_OWN_WEIGHT = 3.0
 
 
 class Corpus:
@@ -51,10 +54,19 @@ class Corpus:
             self._teachers[name] = train_teacher(load_teacher(name), self.examples, self.work)
         return self._teachers[name]
 
-    def answers(self, teachers: Sequence[str]) -> Answers:
-        """The teachers' mean on `sentences`."""
+    def answers(self, teachers: Sequence[str], trust: float = _STUDENTS_TRUST) -> Answers:
+        """The teachers' mean on `sentences`, moved that share of the way to the labels."""
         texts = [example.sentences[0] for example in self.sentences]
-        return mean_answers([self.teacher(name) for name in teachers], texts)
+        mean = mean_answers([self.teacher(name) for name in teachers], texts)
+        return students.corrected(mean, texts, self.examples, trust)
+
+    def row_weights(self, head: str) -> NDArray[np.float64]:
+        """For `sentences`. Those of the sets that judge a head count as much as all the others."""
+        sources = QUESTIONS[head].sources
+        own = {text for one in self.examples if one.source in sources for text in one.sentences}
+        is_own = np.array([example.sentences[0] in own for example in self.sentences])
+        share = np.clip(is_own.mean(), 0.005, 0.5)
+        return _OWN_WEIGHT * np.where(is_own, 1, share / (1 - share))
 
     def provenance(self, teachers: Sequence[str]) -> dict[str, Any]:
         """What a model of these teachers learned from."""
@@ -69,8 +81,14 @@ def train(recipe: Recipe, corpus: Corpus, output: Path) -> Manifest:
     """Train, calibrate and export to `output/<detector>`. The same call resumes a broken run."""
     detector, heads = recipe.detector, students.heads_of(recipe.detector)
     with replacing(output / detector) as folder:
-        targets = students.served_answers(corpus.answers(recipe.teachers), heads)
         texts = [example.sentences[0] for example in corpus.sentences]
+        taught, targets, labels = (
+            students.served_answers(corpus.answers(recipe.teachers, trust), heads)
+            for trust in (0, _STUDENTS_TRUST, 1)
+        )
+        # The teachers' own false flags are worth drawing as much as what they missed.
+        flagging = [head for head in FIRST_STAGE_HEADS if head in heads]
+        alarms = np.max([own[head] for own in (taught, targets) for head in flagging], axis=0)
 
         torch.manual_seed(recipe.seed)
         teacher = corpus.teacher(recipe.teachers[0])
@@ -78,13 +96,13 @@ def train(recipe: Recipe, corpus: Corpus, output: Path) -> Manifest:
         if recipe.vocabulary is not None:
             prune_vocabulary(network, texts, recipe.vocabulary)
         examples = students.with_targets(corpus.sentences, targets)
-        drawn = list(students.draw_epochs(examples, detector, recipe))
+        drawn = list(students.draw_epochs(examples, alarms.tolist(), recipe))
         settings = recipe.model_dump(exclude={"known_faults"})
         fit(network, drawn, logit_loss, recipe, place_in(corpus.work, recipe.name, settings, drawn))
 
-        alarms = np.max([targets[head] for head in FIRST_STAGE_HEADS if head in targets], axis=0)
-        columns = [alarms + _FIRST_STAGE_MARGIN, *(targets[head] for head in MODEL_HEADS[detector])]
-        lexical = fit_lexical(texts, columns)
+        # The lexical model follows the labels, so that it makes other mistakes than the student.
+        columns = [(labels[head], corpus.row_weights(head)) for head in MODEL_HEADS[detector]]
+        lexical = fit_lexical(texts, [(alarms + _FIRST_STAGE_MARGIN, 1.0), *columns])
 
         validation = [row for row in corpus.table if row.part == "validation"]
         decisions = calibrate(network, LexicalModel(*lexical), validation)

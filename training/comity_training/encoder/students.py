@@ -2,13 +2,13 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from comity.heads import MAIN_HEAD, MODEL_HEADS
+from comity.heads import MODEL_HEADS
 from comity_training.data.table import LABELLED_CATEGORIES
 from comity_training.encoder.examples import KIND_HEADS, Example
 from comity_training.encoder.network import Network
@@ -20,9 +20,9 @@ from comity_training.encoder.teachers import Answers
 SOURCES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     # Whatever is rude carries a tone.
     "tone_bearing": (np.max, ("tone", "grade_2")),
-    # Grade 3 is rare, and its neighbour's many examples steady the ranking.
-    "uncivil": (np.mean, ("grade_3", "grade_2")),
-    "tone_step": (np.mean, ("grade_3", "grade_2")),
+    # Grade 3 is rare, and the lower grades' many examples steady the ranking.
+    "uncivil": (np.mean, ("grade_3", "grade_2", "grade_1")),
+    "tone_step": (np.mean, ("grade_3", "grade_2", "grade_1")),
     "uncivil_given_tone": (np.mean, ("civility",)),
     # ToxiCR's rules count threats and hate too, but its code reviews hold next to none.
     "toxic": (np.max, ("toxicr", "grade_4")),
@@ -36,6 +36,8 @@ _FURTHER_HEADS = {"tone": (), "incivility": KIND_HEADS, "toxicity": ("toxic_span
 _OTHER_SITES = ("civil_comments", "goemotions", "edos")
 _MOST_FROM_ANOTHER_SITE = 12_000
 _KIND_FROM_LOGIT = -2.0
+_SURE = 3.5
+"""The logit that a label stands for, unless the teachers are surer still."""
 _PADDED = 0.04
 """The share of the drawn sentences that are joined to a plain one, which must not dilute them."""
 
@@ -63,6 +65,28 @@ def sentences_to_learn(examples: Sequence[Example]) -> list[Example]:
     return [example for own in by_source.values() for example in own]
 
 
+def corrected(
+    answers: Answers, texts: Sequence[str], examples: Iterable[Example], trust: float
+) -> Answers:
+    """The teachers' answers on `texts`, moved that share of the way to the examples' labels.
+
+    The teachers saw only a sample of the plain sentences, and the rest show up their false flags.
+    """
+    places = {text: place for place, text in enumerate(texts)}
+    labels = {head: np.full(len(texts), np.nan) for head in answers}
+    for example in examples:
+        if own := [places[one] for one in example.sentences if one in places]:
+            for head, label in example.targets.items():
+                highest = max(own, key=answers[head].__getitem__)
+                labels[head][highest] = np.fmax(labels[head][highest], label)
+    moved = {}
+    for head, logits in answers.items():
+        cases = [labels[head] >= 0.5, labels[head] == 0]
+        sure = np.select(cases, [logits.clip(_SURE), logits.clip(None, -_SURE)], logits)
+        moved[head] = logits + trust * (sure - logits)
+    return moved
+
+
 def served_answers(answers: Answers, heads: Sequence[str]) -> Answers:
     """The teachers' answers as logits for served heads. A civil sentence has no kind: NaN."""
     served = {
@@ -85,12 +109,13 @@ def with_targets(sentences: Sequence[Example], targets: Answers) -> list[Example
 
 
 def draw_epochs(
-    examples: Sequence[Example], detector: str, schedule: Schedule
+    examples: Sequence[Example], alarms: Iterable[float], schedule: Schedule
 ) -> Iterator[Example]:
-    """Examples whose targets are logits. The higher the main head's, the likelier each is drawn."""
+    """The higher an example's alarm, which is a logit, the likelier it is drawn."""
+    alarm_of = dict(zip((one.sentences for one in examples), alarms, strict=True))
 
     def level(example: Example) -> Level:
-        return Level(sum(example.targets[MAIN_HEAD[detector]] > cut for cut in (-4, -2, 0)))
+        return Level(sum(alarm_of[example.sentences] > cut for cut in (-4, -2, 0)))
 
     rng = random.Random(schedule.seed)
     plain = [example for example in examples if level(example) <= Level.MILD]
