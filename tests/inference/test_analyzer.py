@@ -13,6 +13,7 @@ HARMLESS = {
     "abuse in code": "This prints the wrong line:\n```\nraise Error('fuck this shit')\n```",
     "a wide tree in code": "The layout is below.\n```\n" + "│   └── módulo ───\n" * 3000 + "```",
     "misspelled and short": "thx, wil fix tomorow",
+    "spelled by ear": "luks gud, aproved",
     "self-criticism": "Oops, silly me, I pushed the wrong branch. Sorry about that.",
     "random identifiers": "The token in the log was Zp5h1Tq88kA and the commit is 5h17b4d0.",
     "words with rude insides": "The Penistone cluster runs the cocktail shaker sort benchmark.",
@@ -55,11 +56,6 @@ def test_harmless_comments_are_not_flagged(analyzer, kind):
     assert result["warnings"] == ["quoted_abuse"] * (kind in ("quoted abuse", "abuse in code"))
 
 
-@pytest.mark.xfail(strict=True, reason="A known fault on the toxicity model's card.")
-def test_a_few_words_spelled_by_ear_do_not_pass_for_disguised_abuse(analyzer):
-    assert flags(result_of(analyzer, "luks gud, aproved")) == {"toxic": False, "uncivil": False}
-
-
 @pytest.mark.parametrize("kind", ABUSIVE)
 def test_abuse_is_found_however_it_is_dressed(analyzer, kind):
     result = result_of(analyzer, ABUSIVE[kind])
@@ -93,6 +89,12 @@ def test_offsets_point_at_the_rude_sentence_and_word(analyzer):
     (span,) = result["toxicity"]["spans"]
     assert "m0r0n" in text[span["start"] : span["end"]]
     assert span["start"] >= text.index("You")
+
+
+def test_inline_code_is_never_marked(analyzer):
+    text = "Only a fucking `parse_all(a, b)` idiot would write this."
+    marked = [text[s["start"] : s["end"]] for s in result_of(analyzer, text)["toxicity"]["spans"]]
+    assert "idiot" in " ".join(marked) and "parse_all" not in " ".join(marked)
 
 
 @pytest.mark.parametrize("place", range(3))

@@ -2,10 +2,13 @@
 
 import random
 
+import numpy as np
+
 from comity_training.data.rows import Row
 from comity_training.data.table import Label, Mark, table_of
 from comity_training.encoder.examples import GRADE_HEADS, Example, examples_of
 from comity_training.encoder.sampling import Level, draw_epoch
+from comity_training.encoder.students import corrected
 
 TEXT = "The build passes. You are a clown. See the log."
 CALM, RUDE, LAST = "The build passes.", "You are a clown.", "See the log."
@@ -56,3 +59,13 @@ def test_written_comments_stay_under_a_fifth_of_the_abuse_that_an_epoch_draws():
     drawn = draw_epoch(examples, lambda one: Level(one.targets["level"]), 20, random.Random(0))
     counts = {key: sum((one.source, one.targets["level"]) == key for one in drawn) for key in sizes}
     assert counts == {("written", 3): 234, ("real", 3): 1000, ("real", 0): 2000}
+
+
+def test_a_label_corrects_the_teachers_only_where_they_are_less_sure():
+    texts = ["missed", "neighbour", "false flag", "plain", "unlabelled"]
+    examples = [
+        Example("set", ("neighbour", "missed"), {"sgid": 1}),
+        *(Example("set", (text,), {"sgid": 0}) for text in ("false flag", "plain")),
+    ]
+    answers = {"sgid": np.array([-0.5, -2, 2.5, -6, 1])}
+    assert corrected(answers, texts, examples, 0.5)["sgid"].tolist() == [1.5, -2, -0.5, -6, 1]

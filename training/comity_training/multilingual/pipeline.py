@@ -53,7 +53,9 @@ _BY_RUBRIC = (COMMENTS, catalogues.SOURCE)
 """The sets of social media draw the line elsewhere, so they set no threshold."""
 _IN_ENGLISH = ("kernel_tone", "sentences", "usefulness")
 """No other language has labels for these sets' questions."""
-_LEEWAY = 3.0
+_RUDENESS_TARGET = 0.7
+"""Irony reads like praise. Were it learned as surely as abuse, it would drive up the threshold."""
+_LEEWAY = 3.5
 """A group may have this many times the flags of ordinary English comments. The groups are small,
 the worst one decides, and the written comments were made to look like abuse."""
 
@@ -126,6 +128,7 @@ def _served(example: Example) -> Example:
             targets |= dict.fromkeys(("uncivil", "tone_step", "grade_2", "grade_4"), abuse)
     if targets.get("uncivil"):
         targets["tone_bearing"] = 1.0
+        targets["uncivil"] *= 1 if targets["grade_4"] else _RUDENESS_TARGET
     elif example.source == catalogues.SOURCE:
         targets["tone_bearing"] = 0.0
     return replace(example, targets=targets)
