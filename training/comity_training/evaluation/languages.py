@@ -24,7 +24,6 @@ _AVERAGED = ("cold", "germeval", "korean", "toldbr")
 """mlma's tweets were found by slurs, whatever their label, so it is reported on its own."""
 _CATALOGUE_ROWS = 300
 _DETECTORS = ("incivility", "toxicity")
-_FLAGS = ("uncivil", "toxic")
 
 
 def evaluate_languages(
@@ -99,10 +98,12 @@ def _evaluate_written(analyzer: Analyzer) -> Iterator[Figure]:
         if language in _covered_languages(analyzer):
             results = _results(analyzer, [case.text for case in cases])
             flags = np.array(list(map(_is_flagged, results)))
-            abusive = np.array([not case.expected.isdisjoint(_FLAGS) for case in cases])
+            # Swearing at nobody is toxic, and is not for a moderator.
+            swearing = np.array([case.kind == "profanity" for case in cases])
+            harmless = np.array(["not_toxic" in case.expected for case in cases])
             name = f"behaviour, {language}"
-            yield _share(name, "abuse flagged", flags[abusive].tolist())
-            yield _share(name, "the rest flagged", flags[~abusive].tolist())
+            yield _share(name, "abuse flagged", flags[~harmless & ~swearing].tolist())
+            yield _share(name, "the rest flagged", flags[harmless].tolist())
             yield _share(name, "language right", [r["language"] == language for r in results])
             yield _share(name, "taken for English", [r["language"] == ENGLISH for r in results])
 
