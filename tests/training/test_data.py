@@ -11,7 +11,7 @@ from comity_training.data.rows import Row
 from comity_training.data.split import fold, normalise, split_sets
 from comity_training.data.table import select, table_of
 from comity_training.data.written import LEVELS, load_written
-from comity_training.evaluation.public import TESTS, Answers
+from comity_training.evaluation.public import TESTS, Answers, evaluate_shortcuts
 
 
 def key_in(wanted):
@@ -85,7 +85,7 @@ def test_the_near_twins_of_hatemoji_stay_together(sets, table):
 
 def test_the_bundled_models_keep_their_accuracy_on_validation_rows(table):
     validation = [row for row in table if row.part == "validation"]
-    tests = [test for test in TESTS if test.sign]
+    tests = [test for test in TESTS if test.sign or test.sources == ("usefulness",)]
     figures = Answers(Analyzer()).figures(validation, [one.detector for one in tests], tests)
     found = {(one.data.split(", ")[0], one.measure): one.estimate.value for one in figures}
     assert found["atuc", "plainly uncivil comments flagged, balanced"] >= 0.55
@@ -95,3 +95,15 @@ def test_the_bundled_models_keep_their_accuracy_on_validation_rows(table):
     assert found["ehsani", "incivility F1"] >= 0.57
     assert found["kernel_tone", "tone macro-F1"] >= 0.62
     assert found["sgid", "discrimination F1"] >= 0.76
+    assert found["usefulness", "flagged"] <= 0.01
+
+
+def test_the_first_stage_and_the_tone_step_lose_next_to_no_flags(table):
+    rows = [
+        row for row in table if row.part == "validation" and row.source in ("atuc", "calm_threads")
+    ]
+    figures = evaluate_shortcuts(Analyzer(), None, rows, ["incivility"])
+    found = {one.measure: one.estimate.value for one in figures}
+    assert found["sentences cleared by the first stage of incivility"] > 0.5
+    assert found["flags lost to the first stage of incivility"] <= 0.02
+    assert found["flags lost at the tone step"] <= 0.02

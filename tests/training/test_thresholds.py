@@ -11,7 +11,9 @@ def test_each_sensitivity_flags_its_share_of_ordinary_comments():
     chosen = thresholds.by_sensitivity("uncivil", 0.3, ordinary)
     flagged = {name: (ordinary >= threshold).mean() for name, threshold in chosen.items()}
     assert chosen["sensitive"] == 0.3
-    assert flagged["precise"] < 0.005 < flagged["balanced"] < 0.01
+    shares = thresholds.FLAGGED_SHARES["uncivil"]
+    assert {name: flagged[name] for name in shares} == pytest.approx(shares, abs=0.001)
+    assert flagged["precise"] < flagged["balanced"] <= 0.01
 
 
 def test_no_sensitivity_goes_below_the_best_f1_or_switches_a_head_off():

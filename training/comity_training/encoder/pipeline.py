@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from comity.artifacts import CARD, Manifest
 from comity.heads import MODEL_HEADS
 from comity.inference.lexical import LexicalModel
-from comity_training.data.table import Label, select
+from comity_training.data.table import WRITTEN, Label, select
 from comity_training.encoder import students
 from comity_training.encoder.calibration import FIRST_STAGE_HEADS, QUESTIONS, calibrate
 from comity_training.encoder.card import model_card
@@ -29,6 +29,7 @@ _FIRST_STAGE_MARGIN = 2.0
 """The first stage learns to find what is this far below even odds too, in logits."""
 _STUDENTS_TRUST = 0.5
 _OWN_WEIGHT = 3.0
+_LEARN_FROM_WRITTEN = ("uncivil", "toxic")
 
 
 class Corpus:
@@ -62,7 +63,7 @@ class Corpus:
 
     def row_weights(self, head: str) -> NDArray[np.float64]:
         """For `sentences`. Those of the sets that judge a head count as much as all the others."""
-        sources = QUESTIONS[head].sources
+        sources = (*QUESTIONS[head].sources, *[WRITTEN] * (head in _LEARN_FROM_WRITTEN))
         own = {text for one in self.examples if one.source in sources for text in one.sentences}
         is_own = np.array([example.sentences[0] in own for example in self.sentences])
         share = np.clip(is_own.mean(), 0.005, 0.5)

@@ -1,6 +1,7 @@
 """What a served model learns: its own heads, from the teachers' mean answers on many sentences."""
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from comity.heads import MODEL_HEADS
-from comity_training.data.table import LABELLED_CATEGORIES
+from comity_training.data.table import LABELLED_CATEGORIES, WRITTEN
 from comity_training.encoder.examples import KIND_HEADS, Example
 from comity_training.encoder.network import Network
 from comity_training.encoder.recipe import Schedule
@@ -24,13 +25,17 @@ SOURCES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "uncivil": (np.mean, ("grade_3", "grade_2", "grade_1")),
     "tone_step": (np.mean, ("grade_3", "grade_2", "grade_1")),
     "uncivil_given_tone": (np.mean, ("civility",)),
-    # ToxiCR's rules count threats and hate too, but its code reviews hold next to none.
-    "toxic": (np.max, ("toxicr", "grade_4")),
+    "toxic": (np.mean, ("toxicr",)),
     "discriminatory": (np.mean, ("sgid",)),
     "severe_toxicity": (np.mean, ("grade_5",)),
     **{head: (np.mean, (head,)) for head in ("grade_1", "grade_2", "grade_4", "grade_5", "useful")},
     **{head: (np.mean, (head,)) for head in (*LABELLED_CATEGORIES, *KIND_HEADS)},
 }
+# Real threads hold next to no threats or hate, so grade 4 is seldom sure, and a veiled threat has
+# none of the words that the lower grades go by. Where its logit passes `_GRAVE_FROM`, these heads
+# are at least that much above it.
+_ABOVE_GRADE_4 = {"uncivil": 2.5, "tone_step": 2.5, "toxic": 2.0}
+_GRAVE_FROM = -1.5
 _FURTHER_HEADS = {"tone": (), "incivility": KIND_HEADS, "toxicity": ("toxic_span",)}
 
 _OTHER_SITES = ("civil_comments", "goemotions", "edos")
@@ -38,8 +43,10 @@ _MOST_FROM_ANOTHER_SITE = 12_000
 _KIND_FROM_LOGIT = -2.0
 _SURE = 3.5
 """The logit that a label stands for, unless the teachers are surer still."""
+_LEVEL_CUTS = (-4, -2, 0)
 _PADDED = 0.04
 """The share of the drawn sentences that are joined to a plain one, which must not dilute them."""
+_NAME = re.compile(r"(?<=[a-z,] )[a-z]*[A-Z][A-Za-z]{2,}\b")
 
 
 def heads_of(detector: str) -> list[str]:
@@ -71,11 +78,15 @@ def corrected(
     """The teachers' answers on `texts`, moved that share of the way to the examples' labels.
 
     The teachers saw only a sample of the plain sentences, and the rest show up their false flags.
+    A written comment was made to fit its label, so any trust in that is whole.
     """
     places = {text: place for place, text in enumerate(texts)}
     labels = {head: np.full(len(texts), np.nan) for head in answers}
+    trusts = np.full(len(texts), float(trust))
     for example in examples:
         if own := [places[one] for one in example.sentences if one in places]:
+            if trust and example.source == WRITTEN:
+                trusts[own] = 1
             for head, label in example.targets.items():
                 highest = max(own, key=answers[head].__getitem__)
                 labels[head][highest] = np.fmax(labels[head][highest], label)
@@ -83,7 +94,7 @@ def corrected(
     for head, logits in answers.items():
         cases = [labels[head] >= 0.5, labels[head] == 0]
         sure = np.select(cases, [logits.clip(_SURE), logits.clip(None, -_SURE)], logits)
-        moved[head] = logits + trust * (sure - logits)
+        moved[head] = logits + trusts * (sure - logits)
     return moved
 
 
@@ -94,6 +105,9 @@ def served_answers(answers: Answers, heads: Sequence[str]) -> Answers:
         for head in heads
         if head in SOURCES
     }
+    grave = np.where(answers["grade_4"] > _GRAVE_FROM, answers["grade_4"], -np.inf)
+    for head in served.keys() & _ABOVE_GRADE_4:
+        served[head] = np.maximum(served[head], grave + _ABOVE_GRADE_4[head])
     for head in served.keys() & KIND_HEADS:
         served[head] = np.where(answers["grade_2"] > _KIND_FROM_LOGIT, served[head], np.nan)
     return served
@@ -115,17 +129,21 @@ def draw_epochs(
     alarm_of = dict(zip((one.sentences for one in examples), alarms, strict=True))
 
     def level(example: Example) -> Level:
-        return Level(sum(alarm_of[example.sentences] > cut for cut in (-4, -2, 0)))
+        own = Level(sum(alarm_of[example.sentences] > cut for cut in _LEVEL_CUTS))
+        return max(own, Level.POSITIVE) if example.source == WRITTEN else own
 
     rng = random.Random(schedule.seed)
     plain = [example for example in examples if level(example) <= Level.MILD]
-    for _ in range(schedule.epochs):
-        for example in draw_epoch(examples, level, schedule.breadth, rng):
-            yield (
-                _joined(example, rng.choice(plain), rng)
-                if plain and rng.random() < _PADDED
-                else example
-            )
+    for epoch in range(schedule.epochs):
+        # Other sites hold most of the abuse, so an epoch takes only half of their sentences.
+        own = [e for i, e in enumerate(examples, epoch) if i % 2 or e.source not in _OTHER_SITES]
+        for example in draw_epoch(own, level, schedule.breadth, rng):
+            is_padded = plain and rng.random() < _PADDED
+            yield _joined(example, rng.choice(plain), rng) if is_padded else example
+            # A name alone on its line has no context, and its odd pieces can pass for abuse.
+            is_plain = alarm_of.get(example.sentences, 0) <= _LEVEL_CUTS[0]
+            if is_plain and (name := _NAME.search(example.sentences[0])):
+                yield Example(example.source, (name[0],), example.targets)
 
 
 def _joined(example: Example, plain: Example, rng: random.Random) -> Example:
