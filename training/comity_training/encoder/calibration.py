@@ -59,6 +59,8 @@ _LEXICAL_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
 _SPAN_THRESHOLD = 0.4
 _LOST_AT_FIRST_STAGE = {"balanced": 0.003, "sensitive": 0.015}
 _LOST_AT_TONE_STEP = 0.01
+_RUDE_FROM = 0.2
+"""About where incivility flags. The tone model's first stage must pass such a sentence on."""
 _LEAST_PASSING_TONE_STEP = 0.25
 
 
@@ -139,6 +141,9 @@ def calibrate(network: Network, lexical: LexicalModel, validation: Sequence[Labe
             # A head with one threshold is the tone, which flags nothing.
             lost = lost if head in thresholds.FLAGGED_SHARES else 0.05
             cuts += [np.quantile(reaching, lost)] if reaching.size else []
+    if TONE_STEP in heads:
+        rude = readings.sentences(TONE_STEP, found.blend[TONE_STEP]) >= logit(_RUDE_FROM)
+        cuts += [np.quantile(readings.first_stage[rude], _LOST_AT_TONE_STEP)] if rude.any() else []
     found.cleared_below = round(float(min(cuts, default=-20)), 3)
     return found
 

@@ -18,7 +18,7 @@ from comity_training.encoder.calibration import FIRST_STAGE_HEADS, QUESTIONS, ca
 from comity_training.encoder.card import model_card
 from comity_training.encoder.examples import Example, examples_of
 from comity_training.encoder.export import export
-from comity_training.encoder.fit import fit, logit_loss, place_in
+from comity_training.encoder.fit import fit, label_loss, logit_loss, place_in
 from comity_training.encoder.lexical import fit_lexical
 from comity_training.encoder.recipe import Recipe, load_teacher
 from comity_training.encoder.teachers import Answers, Teacher, mean_answers, train_teacher
@@ -98,8 +98,18 @@ def train(recipe: Recipe, corpus: Corpus, output: Path) -> Manifest:
             prune_vocabulary(network, texts, recipe.vocabulary)
         examples = students.with_targets(corpus.sentences, targets)
         drawn = list(students.draw_epochs(examples, alarms.tolist(), recipe))
-        settings = recipe.model_dump(exclude={"known_faults"})
-        fit(network, drawn, logit_loss, recipe, place_in(corpus.work, recipe.name, settings, drawn))
+        settings = recipe.model_dump(exclude={"known_faults", "last_epoch"})
+        checkpoint = place_in(corpus.work, recipe.name, settings, drawn)
+        fit(network, drawn, logit_loss, recipe, checkpoint)
+        if recipe.last_epoch:
+            # The teachers learn a dozen schemes at once, and so fit a small set's less well.
+            last = students.draw_last_epoch(
+                examples, corpus.examples, recipe.last_epoch, recipe.seed
+            )
+            slower = {name: settings[name] / 3 for name in ("learning_rate", "embedding_rate")}
+            checkpoint = place_in(corpus.work, f"{checkpoint.stem}-last", last)
+            fit(network, last, label_loss, recipe.model_copy(update=slower), checkpoint)
+            settings["last_epoch"] = recipe.last_epoch
 
         # The lexical model follows the labels, so that it makes other mistakes than the student.
         columns = [(labels[head], corpus.row_weights(head)) for head in MODEL_HEADS[detector]]

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from comity_training.recipe_files import Table, read_recipe, validated
+
+LastSet = Literal["toxicr", "sgid", "sentences", "kernel_tone"]
 
 
 class Schedule(Table):
@@ -34,6 +36,7 @@ class Recipe(Schedule):
     teachers: list[str] = Field(min_length=1)
     layers: int | None = Field(None, ge=1)
     vocabulary: int | None = Field(None, ge=100)
+    last_epoch: dict[LastSet, PositiveInt] = Field(default_factory=dict)
     known_faults: list[str] = Field(default_factory=list)
 
 

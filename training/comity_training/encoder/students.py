@@ -3,11 +3,12 @@
 import random
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from comity.heads import MODEL_HEADS
 from comity_training.data.table import LABELLED_CATEGORIES, WRITTEN
@@ -37,6 +38,15 @@ SOURCES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
 _ABOVE_GRADE_4 = {"uncivil": 2.5, "tone_step": 2.5, "toxic": 2.0}
 _GRAVE_FROM = -1.5
 _FURTHER_HEADS = {"tone": (), "incivility": KIND_HEADS, "toxicity": ("toxic_span",)}
+
+_HEAD_OF_SET = {
+    "toxicr": ("toxic", "toxicr"),
+    "sgid": ("discriminatory", "sgid"),
+    "sentences": ("uncivil_given_tone", "civility"),
+    "kernel_tone": ("tone_bearing", "tone"),
+}
+"""The sets that a last epoch can name, each with its served head and its scheme."""
+_KEEPING_EXAMPLES = 10_000
 
 _OTHER_SITES = ("civil_comments", "goemotions", "edos")
 _MOST_FROM_ANOTHER_SITE = 12_000
@@ -144,6 +154,35 @@ def draw_epochs(
             is_plain = alarm_of.get(example.sentences, 0) <= _LEVEL_CUTS[0]
             if is_plain and (name := _NAME.search(example.sentences[0])):
                 yield Example(example.source, (name[0],), example.targets)
+
+
+def draw_last_epoch(
+    taught: Sequence[Example], labelled: Iterable[Example], times: Mapping[Any, int], seed: int
+) -> list[Example]:
+    """Every example of some sets, so many `times`, with its own label. Targets are probabilities.
+
+    The written comments and a sample of `taught` keep the other heads as they are.
+    """
+    chances = {
+        one.sentences: {head: float(expit(logit)) for head, logit in one.targets.items()}
+        for one in taught
+    }
+    drawn: list[Example] = []
+    for example in labelled:
+        head, scheme = _HEAD_OF_SET.get(example.source, ("", ""))
+        if scheme in example.targets:
+            targets = {**chances.get(example.sentences, {}), head: example.targets[scheme]}
+            drawn += [replace(example, targets=targets)] * times.get(example.source, 0)
+    rng = random.Random(seed)
+    real = [one for one in taught if one.source not in (WRITTEN, *_OTHER_SITES)]
+    # What any head may flag is likelier to be drawn.
+    flagging = [[chances[one.sentences].get(head, 0) for head in _ABOVE_GRADE_4] for one in real]
+    count = min(len(real), _KEEPING_EXAMPLES)
+    kept = rng.choices(real, [0.15 + max(own) for own in flagging], k=count)
+    kept += [one for one in taught if one.source == WRITTEN]
+    drawn += [replace(one, targets=chances[one.sentences]) for one in kept]
+    rng.shuffle(drawn)
+    return drawn
 
 
 def _joined(example: Example, plain: Example, rng: random.Random) -> Example:

@@ -53,7 +53,7 @@ def mean_answers(teachers: Sequence[Teacher], sentences: Sequence[str]) -> Answe
     alarms = total[:, [TEACHER_HEADS.index(head) for head in _ALARMS]].max(1)
     unsure = np.flatnonzero(alarms > _SURE_OF_NO)
     for teacher in teachers[1:]:
-        total[unsure] += _read(teacher, [sentences[index] for index in unsure])
+        total[unsure] += _read(teacher, [sentences[index] for index in unsure.tolist()])
     total[unsure] /= len(teachers)
     return dict(zip(TEACHER_HEADS, total.T, strict=True))
 
