@@ -101,7 +101,7 @@ def _infinity(venv: Path, texts: Sequence[str]) -> Iterator[tuple[Server, list[s
     command += ["--model-id", ".", "--engine", "optimum", "--batch-size", "8"]
     command += ["--no-model-warmup", "--onnx-disable-optimize", "--no-onnx-do-not-prefer-quantized"]
     with TemporaryDirectory() as twin:
-        writer = [venv / "bin/python", "-m", "benchmarks.twin", _BERT_BASE, shape, twin]
+        writer = [f"{venv}/bin/python", "-m", "benchmarks.twin", _BERT_BASE, str(shape), twin]
         subprocess.run(writer, cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
         # That engine truncates nothing, so a text must fit the model's positions.
         tokenizer = Tokenizer.from_file(f"{twin}/tokenizer.json")

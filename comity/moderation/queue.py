@@ -63,8 +63,9 @@ class ReviewQueue:
         """The routes' lifespan: open the database, and do its jobs and housekeeping meanwhile."""
         retention = timedelta(days=self.settings.retention_days)
         async with AsyncExitStack() as stack:
-            for part in filter(None, (self.database, self._callback, self.github)):
-                stack.push_async_callback(part.aclose)
+            for part in (self.database, self._callback, self.github):
+                if part is not None:
+                    stack.push_async_callback(part.aclose)
             await self.database.open()
             house = keep_house(self.database, retention, self._metrics, self.policies)
             loops = (self.worker.run(), house, redelivery.run(self.github))

@@ -51,7 +51,7 @@ def history(number):
 @cache
 def made_up(first=0, last=60):
     return [
-        (f"name{n}{'-bot' * (n % 4 == 1)}", gather_evidence("", history(n)).features, n % 2 == 1)
+        (f"name{n}{'-bot' * (n % 4 == 1)}", gather_evidence("", history(n))["features"], n % 2 == 1)
         for n in range(first, last)
     ]
 

@@ -49,13 +49,13 @@ def test_each_sentence_is_scored_as_if_alone_and_code_is_not_read(model):
     assert model.read(["```\nthe build\n```"])[0]["warnings"] == ["no_prose"]
 
 
-def test_text_in_another_language_is_scored_and_not_flagged():
+def test_text_in_another_language_is_not_assessed():
     text = "Nie rozumiem, dlaczego ta funkcja zwraca pustą listę po ostatniej zmianie."
     options = {"thresholds": {"incivility": 0}, "tone_step": False}
     (result,) = Analyzer(STORED).analyze([text], ["incivility"], **options)["results"]
     assert (result["language"], result["warnings"]) == ("pl", ["unsupported_language"])
     assert result["incivility"]["label"] == "civil"
-    assert result["incivility"]["score"] > 0
+    assert (result["assessed"], result["incivility"]["score"]) == (False, 0)
 
 
 def test_a_sentence_over_the_models_limit_is_read_to_its_end(model):

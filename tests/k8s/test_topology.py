@@ -13,7 +13,7 @@ from google.protobuf.message_factory import GetMessageClass
 from comity.rpc import comity_pb2, comity_pb2_grpc
 from comity.serving.protocol import CALLS_PATH
 from tests.k8s.manifests import RUNNERS, SERVERS, TEXT_RUNNERS
-from tests.k8s.topology import API_KEY, AUTHORIZATION, GITHUB_TOKEN
+from tests.k8s.topology import API_KEY, AUTHORIZATION, GITHUB_TOKEN, RUNNER_KEY
 from tests.servers import PATIENCE_S, wait_until
 from tests.service.declared import OPERATIONS
 from tests.service.samples import RUDE, TEXTS, THREAD, account, long_text
@@ -106,7 +106,8 @@ def test_a_runner_refuses_pickle(topology, runner):
         (CALLS_PATH, "application/json", 400),
         ("/", "application/vnd.bentoml+pickle", 415),
     ):
-        answer = topology.http.post(pod.url + path, content=body, headers={"content-type": kind})
+        headers = {"content-type": kind, "authorization": f"Bearer {RUNNER_KEY}"}
+        answer = topology.http.post(pod.url + path, content=body, headers=headers)
         assert (answer.status_code, sign.exists()) == (status, False)
     pickle.loads(body)
     assert sign.exists()

@@ -24,12 +24,13 @@ from tests.servers import PATIENCE_S, Service, free_port, wait_until
 from tests.service.environments import environment_with
 
 API_KEY = "key-from-the-secret"
+RUNNER_KEY = "runner-key-from-the-secret"
 GITHUB_TOKEN = "token-from-the-secret"
 AUTHORIZATION = {"authorization": f"Bearer {API_KEY}"}
 SECRETS = {
     "comity-secrets": {
         "COMITY_API_KEYS": API_KEY,
-        "COMITY_RUNNER_KEY": "runner-key-from-the-secret",
+        "COMITY_RUNNER_KEY": RUNNER_KEY,
         "COMITY_GITHUB_TOKEN": GITHUB_TOKEN,
     },
     "comity-loadtest": {"COMITY_API_KEY": API_KEY},

@@ -117,7 +117,8 @@ def test_quoted_abuse_leaves_a_trace_and_moves_no_score(analyzer, place, abuse):
     result = result_of(analyzer, text)
     quoted = [text[span["start"] : span["end"]] for span in result.pop("quoted_spans")]
     assert quoted and all(words in abuse for words in quoted)
-    assert result == result_of(analyzer, THANKS) | {"warnings": ["quoted_abuse"]}
+    # The quotation takes the text past the tone step.
+    assert result == result_of(analyzer, THANKS, tone_step=False) | {"warnings": ["quoted_abuse"]}
 
 
 def test_a_harmless_quotation_changes_nothing(analyzer):

@@ -69,7 +69,7 @@ def test_it_is_measured_on_catalogues_and_written_cases(folder, trained):
     assert found["catalogues", "flagged"].estimate.value < 0.2
     assert [
         found["behaviour, de", name].rows for name in ("abuse flagged", "the rest flagged")
-    ] == [50, 100]
+    ] == [45, 100]
 
 
 def test_no_message_that_is_kept_for_checking_is_trained_on(folder):

@@ -70,7 +70,7 @@ def test_it_moves_no_score_of_a_thread(analyzer):
 
 
 def test_a_thread_that_is_all_in_it_is_not_assessed_unless_stated_to_be_english(analyzer):
-    thresholds = {"escalation": 0, "toxicity": 0}
+    thresholds = {"escalation": 0, "incivility": 0}
     result = assessed(analyzer, POLISH, POLISH, thresholds=thresholds)
     assert (result["assessed"], result["warnings"]) == (False, ["unsupported_language"])
     assert result["escalation"]["label"] == "unlikely" and "first_flagged" not in result

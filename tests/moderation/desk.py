@@ -69,7 +69,7 @@ class Desk:
                 continue
             policy = self.policies.of(delivery.source["repository"])
             self.write(
-                deliveries.accept, f"verdict_{next(_ids)}", delivery, policy, True, **options
+                deliveries.accept, f"verdict_new_{next(_ids)}", delivery, policy, True, **options
             )
             self.score()
 

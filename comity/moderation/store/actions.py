@@ -30,7 +30,7 @@ class Wish(NamedTuple):
     detail: str = "abuse"
 
 
-def holds_label(flag: Row[Any]) -> bool:
+def holds_label(flag: Row[*tuple[Any, ...]]) -> bool:
     """Nothing automatic follows from a silent flag, so only a moderator can make it hold one."""
     return flag.status in ("open", "confirmed") and (flag.decision == "confirm" or not flag.silent)
 

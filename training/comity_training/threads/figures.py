@@ -69,7 +69,7 @@ def _forecasts(threads: Sequence[Scored], forecast: Forecast, seed: int) -> list
     moments = list(moments_of(threads))
     numbers, heated, so_far, flags, labels = zip(*moments, strict=True)
     values = np.array([forecast.of(analyses).value for analyses in so_far])
-    predictors = {
+    predictors: dict[str, ArrayLike] = {
         "`escalation`": values,
         "The latest message's grade": [grade_of(analyses[-1]) for analyses in so_far],
         "The count of messages so far": list(map(len, so_far)),
@@ -86,7 +86,7 @@ def _forecasts(threads: Sequence[Scored], forecast: Forecast, seed: int) -> list
             f"{chosen.sum():,}",
             f"{values[chosen].mean():.3f}",
             bootstrap(
-                lambda truth, _: float(np.mean(truth)),
+                lambda truth, _: float(np.asarray(truth).mean()),
                 np.array(flags)[chosen],
                 values[chosen],
                 np.array(numbers)[chosen].tolist(),
