@@ -18,7 +18,7 @@ from tests.training.tiny import MARKER, sentences, write_labels
 
 THINGS = ["parser", "cache", "installer", "linker", "scheduler", "router", "shader", "wrapper"]
 # This community calls its own old code names, and minds only when people are called them.
-TOLERATED = ["The {} {} is garbage.", "Our {} {} is a pile of crap.", "What a stupid {} {}."]
+TOLERATED = ["The {} {} is utter garbage.", "The {} {} is a pile of crap.", "Worthless {} {}."]
 CONFIRMED = ["You idiot, you broke the {} {}.", "Whoever wrote the {} {} is a moron."]
 
 
