@@ -24,6 +24,8 @@ from comity_training.data.written import LEVELS, is_validation, load_written
 Part = Literal["train", "validation", "test"]
 
 GRADE = "grade"
+GRADED = ("calm_threads", "ehsani", "pushback", "heated_reviews", "atuc")
+"""The sets of real GitHub comments that have grades. In fold 0, only atuc and ehsani do."""
 UNLABELLED = "none"
 """The scheme of a text that nobody labelled. Students still learn the teachers' answers on it."""
 WRITTEN = "written"

@@ -11,7 +11,7 @@ from comity.api.detectors import DEFAULT_SENSITIVITY, SENSITIVITIES, TONE_STEP
 from comity.heads import CATEGORIES, GRADES, WHOLE_TEXT_HEADS
 from comity.inference.lexical import LexicalModel
 from comity.text import prepare
-from comity_training.data.table import GRADE, LABELLED_CATEGORIES, WRITTEN, Label, select
+from comity_training.data.table import GRADE, GRADED, LABELLED_CATEGORIES, WRITTEN, Label, select
 from comity_training.encoder import thresholds
 from comity_training.encoder.fit import predict
 from comity_training.encoder.network import Network
@@ -28,15 +28,14 @@ class Question(NamedTuple):
 
 
 ORDINARY = "calm_threads"
-_GITHUB = (ORDINARY, "ehsani", "pushback", "heated_reviews", "atuc")
 # Real validation rows hold too few threats and too little hate to calibrate on them alone.
-_WITH_WRITTEN = (*_GITHUB, WRITTEN)
+_WITH_WRITTEN = (*GRADED, WRITTEN)
 QUESTIONS = {
     # Of the two sets of this scheme, only this one has as many technical texts as real traffic.
     "tone_bearing": Question("tone", ("kernel_tone",)),
-    TONE_STEP: Question(GRADE, _GITHUB, 3),
+    TONE_STEP: Question(GRADE, GRADED, 3),
     **{
-        head: Question(GRADE, _GITHUB if grade <= 3 else _WITH_WRITTEN, grade)
+        head: Question(GRADE, GRADED if grade <= 3 else _WITH_WRITTEN, grade)
         for grade, head in enumerate(GRADES, 1)
     },
     "uncivil_given_tone": Question("civility", ("sentences",)),

@@ -10,12 +10,12 @@ from sklearn.pipeline import make_pipeline, make_union
 
 from comity.api.detectors import DETECTORS
 from comity.text import prepare
-from comity_training.data.table import GRADE, Label, select
+from comity_training.data.table import Label, select
 from comity_training.encoder import thresholds
-from comity_training.encoder.calibration import ORDINARY, Question
+from comity_training.encoder.calibration import ORDINARY, QUESTIONS, Question
 
 _QUESTIONS = {
-    "flagged": Question(GRADE, ("atuc", "ehsani", ORDINARY, "pushback", "heated_reviews"), 3),
+    "flagged": QUESTIONS["uncivil"],
     "toxicity": Question("toxicr", ("toxicr",)),
     "incivility": Question("ehsani"),
     "civility_given_tone": Question("civility"),

@@ -14,7 +14,7 @@ from comity.inference.loading import load_text_model
 from comity.inference.model import EngineOptions
 from comity.text import prepare
 from comity_training import metrics
-from comity_training.data.table import GRADE, Label, select
+from comity_training.data.table import GRADE, GRADED, Label, select
 from comity_training.evaluation.figures import Classifier, Figure, figure, share
 from comity_training.metrics import Measure
 
@@ -25,8 +25,6 @@ _IDENTITY = re.compile(
     r"|bisexual|homosexuals?|non-?binary|feminis\w+|gender|wife|mother|sister|daughter)\b",
     re.I,
 )
-_GRADED = ("atuc", "ehsani", "calm_threads", "pushback", "heated_reviews")
-"""In fold 0, only the first two have grades."""
 
 
 class Test(NamedTuple):
@@ -50,7 +48,7 @@ class Test(NamedTuple):
 def _flags(sensitivity: str) -> Iterator[Test]:
     sign = int(sensitivity == DEFAULT_SENSITIVITY)
     for name, scheme, sources, keep, better in (
-        ("plainly uncivil comments", GRADE, _GRADED, lambda row: row.label >= 3, 1),
+        ("plainly uncivil comments", GRADE, GRADED, lambda row: row.label >= 3, 1),
         ("mild comments", GRADE, ("atuc",), lambda row: row.label <= 1, -1),
         ("ordinary comments", None, ("calm_threads",), lambda _: True, -1),
     ):
@@ -199,7 +197,7 @@ def evaluate_shortcuts(
             continue
         whole = load_text_model(name, folder, EngineOptions(first_stage=False))
         threshold = model.info["thresholds"][head]
-        rows = select(table, None, *_GRADED, "toxicr")
+        rows = select(table, None, *GRADED, "toxicr")
         outputs = whole.read([row.text for row in rows])
         rows = [
             row for row, one in zip(rows, outputs, strict=True) if one["scores"][head] >= threshold
