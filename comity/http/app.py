@@ -23,7 +23,7 @@ from comity.http import health, openapi
 from comity.http.body import Traffic, declared_size
 from comity.http.exchange import Exchange
 from comity.http.refusals import RecentRefusals, kind_of
-from comity.serving.callers import current_caller
+from comity.serving.callers import called_host, current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
 from comity.serving.logs import begin_request
@@ -69,6 +69,7 @@ class GatewayApp:
         if path in health.PATHS:
             await exchange.run(self.api(scope, exchange.receive, exchange.send))
             return
+        called_host.set(exchange.headers.get("host", "localhost"))
         with self._monitoring.tracing.serving(exchange.headers):
             if operation := self._operations.get(path):
                 await exchange.run(self._operate(operation, scope["method"], exchange))

@@ -15,6 +15,8 @@ RESERVED_NAMES = (UNAUTHENTICATED, ANONYMOUS, WEBHOOKS)
 VALID_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 current_caller: ContextVar[str] = ContextVar("current_caller", default=UNAUTHENTICATED)
+called_host: ContextVar[str] = ContextVar("called_host", default="localhost")
+"""The request's `Host` header."""
 
 
 def mark_as_webhook() -> None:

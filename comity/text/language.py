@@ -26,6 +26,8 @@ _PLAIN_WORD = re.compile(
     rf"(?<![\w./\\:@])[{_LATIN}](?:[{_LATIN}]*+'(?:[mstd]|re|ve|ll)\b|[{_LATIN}]++)"
     r"(?![\w/\\(]|[.:]\w)"
 )
+# Nor a name such as "getItem", or more letters than a word has.
+_NO_WORD = re.compile(r"\A(?:[A-Z]?[a-z]{2,}[A-Z][A-Za-z]{2,}|.{50,})\Z")
 _BEYOND_LATIN = re.compile(r"[^\W\d_\x00-\u036f\u1e00-\u1eff]")
 # A lone letter of another script is a symbol or part of a face, unless it is a word of Chinese.
 _OTHER_WORD = re.compile(rf"{_BEYOND_LATIN.pattern}{{2}}|[\u4e00-\u9fff\uac00-\ud7a3]")
@@ -151,7 +153,7 @@ def _insult_in(word: str) -> str | None:
 
 
 def _by_its_words(sentence: str, also: tuple[str, ...]) -> _Evidence:
-    words = _PLAIN_WORD.findall(sentence)
+    words = list(filterfalse(_NO_WORD.search, _PLAIN_WORD.findall(sentence)))
     if not words:
         return _Evidence(ENGLISH, 0, also)
     # A word with a capital may be a name or an acronym, which says little, unless all have them.

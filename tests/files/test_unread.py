@@ -207,6 +207,13 @@ def test_any_file_is_read_or_refused(tmp_path_factory, name, pieces, data):
         assert all(len(t.links) == len(t.messages) for t in read_threads([str(path)]))
 
 
+def test_a_very_large_object_that_ends_by_calling_itself_confidential_gives_no_row(tmp_path):
+    export = {"comments": [{"body": "secret " * 100_000}] * 4}
+    assert len(json_texts(tmp_path, export | {"confidential": False})) == 4
+    with pytest.raises(BadInput, match="confidential after its rows"):
+        json_texts(tmp_path, export | {"confidential": True})
+
+
 def test_the_notes_of_a_very_large_confidential_issue_stay_private(tmp_path):
     notes = [{"note": "secret " * 100_000, "noteable_type": "Issue"}] * 4
     issue = exports.GITLAB_PROJECT_EXPORT | {"notes": notes, "confidential": True}

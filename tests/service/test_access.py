@@ -67,6 +67,17 @@ def test_a_reachable_service_without_keys_scores_for_nobody(exposed, env, reason
                 assert client.post("/webhooks/github", content=b"{}").is_success
 
 
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("localhost:3000", 200), ("[::1]", 200), ("forum.example", 401), ("127.0.0.1.example", 401)],
+)
+def test_an_open_service_scores_only_under_a_loopback_name(service, host, status):
+    with client_of(service, headers={"host": host}) as client:
+        assert client.post("/v1/bots", json=BOTS).status_code == status
+        assert client.post("/v1/moderations", json={"input": PLAIN}).status_code == status
+        assert client.get("/readyz").status_code == 200
+
+
 def test_bentomls_own_host_option_closes_it_too(exposed):
     env = exposed | {"COMITY_PROCESSES": "false"}
     command = (*BENTOML, "serve", "--host", "127.0.0.2", "--port", str(free_port()))
@@ -76,7 +87,7 @@ def test_bentomls_own_host_option_closes_it_too(exposed):
 
 def test_no_auth_opens_it_and_says_so(exposed):
     with running_service(exposed | WEBHOOKS, ["--host", "127.0.0.2", "--no-auth"]) as service:
-        with client_of(service) as client:
+        with client_of(service, headers={"host": "comity.example"}) as client:
             assert client.post("/v1/bots", json=BOTS).status_code == 200
         assert "--no-auth: anyone who can reach" in service.log()
         assert "scoring=open" in service.log()

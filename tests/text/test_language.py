@@ -87,7 +87,9 @@ def test_short_english_abuse_is_read_as_english(text):
     assert found.language == "en" and found.sentences[0].has_english
 
 
-@pytest.mark.parametrize("text", ["LGTM", "Done.", "nit: typo", "OS: Linux", "php.ini:", "Rebased"])
+@pytest.mark.parametrize(
+    "text", ["LGTM", "Done.", "nit: typo", "OS: Linux", "php.ini:", "Rebased", "fooBar", "qwe" * 20]
+)
 def test_everyday_terse_english_needs_no_other_model(text):
     assert languages_of(text).is_all_english()
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TextIO
 import ijson
 
 from comity.offline.files import limits
+from comity.offline.files.records import flatten, is_confidential
 from comity.offline.files.source import Input, Source, open_source
 
 # Between values there may be comments, a code fence, or the line that Gerrit puts before answers.
@@ -120,6 +121,10 @@ def _export_error(value: dict[str, Any]) -> str:
     return "it is an error message, not data; export it again" if is_gerrits else ""
 
 
+def _is_marked(value: Any) -> bool:
+    return isinstance(value, dict) and is_confidential(flatten(value))
+
+
 def _stream(
     source: Source, file: TextIO, start: str, line: int, step: int, whole: bool
 ) -> Generator[Item, None, int]:
@@ -128,7 +133,7 @@ def _stream(
     parser = ijson.basic_parse_coro(events, multiple_values=True)
     begun, first_line, key, size = iter(start.splitlines(True)), line, "", step
     unclosed: list[tuple[str, Any]] = []  # Each open array or object, with its key.
-    held = 0
+    held, is_excerpted = 0, False
     try:
         while piece := next(begun, "") or source.checked(file.readline(size)):
             if (held := held + len(piece)) > limits.MAX_JSON_CHARACTERS:
@@ -155,14 +160,17 @@ def _stream(
                     continue
                 arrays = sum(isinstance(outer, list) for _, outer in unclosed)
                 if arrays == len(unclosed) <= 1 + isinstance(value, dict):
+                    if is_excerpted and not source.private and _is_marked(value):
+                        late = "it is marked confidential after its rows; see --include-private"
+                        raise source.error(f"line {line}", late)
                     yield from _items(first_line, [value] if unclosed else value)
-                    held = 0
+                    held, is_excerpted = 0, False
                     continue
                 is_large = held > _LARGE_CHARACTERS and arrays == 1 and isinstance(value, dict)
                 if is_large and not (whole or any(k in unclosed[0][1] for k in _THREAD_KEYS)):
                     yield Item(first_line, Excerpt({name: parent[:]}))
                     parent.clear()
-                    held = _LARGE_CHARACTERS + 1
+                    held, is_excerpted = _LARGE_CHARACTERS + 1, True
                 parent.append(value)
             events.clear()
             line += piece.endswith("\n")
