@@ -38,8 +38,9 @@ def test_a_model_exported_in_format_1_still_gives_its_recorded_answers():
         }
 
 
-def test_a_model_exported_with_text_preparation_2_still_gives_its_recorded_scores():
-    folder = STORED.with_name("encoder_preparation_2")
+@pytest.mark.parametrize("name", ["encoder_preparation_2", "blended"])
+def test_a_model_of_a_later_preparation_still_gives_its_recorded_scores(name):
+    folder = STORED.with_name(name)
     recorded = json.loads((folder / "answers.json").read_text())
     results = Analyzer(folder, device="cpu").analyze(list(recorded), ["toxicity"])["results"]
     scores = [result["toxicity"]["score"] for result in results]

@@ -105,7 +105,8 @@ def _copy(sqlite, postgresql):
     """So that the two hold the same times and ids."""
     with sqlite.reading() as source, postgresql.writing() as target:
         for table in schema.metadata.sorted_tables:
-            target.execute(table.insert(), [row._asdict() for row in source.execute(select(table))])
+            for row in source.execute(select(table)):
+                target.execute(table.insert(), row._asdict())
         for name in ("flags", "decisions", "jobs", "former_ranks"):
             target.exec_driver_sql(f"SELECT setval('{name}_id_seq', max(id)) FROM {name}")
 
