@@ -56,7 +56,7 @@ FIRST_STAGE_HEADS = ("tone_bearing", "uncivil", "toxic", "discriminatory", "thre
 
 _LEXICAL_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
 _SPAN_THRESHOLD = 0.4
-_LOST_AT_FIRST_STAGE = {"balanced": 0.003, "sensitive": 0.015}
+_LOST_AT_FIRST_STAGE = {"balanced": 0.008, "sensitive": 0.03}
 _LOST_AT_TONE_STEP = 0.01
 _RUDE_FROM = 0.2
 """About where incivility flags. The tone model's first stage must pass such a sentence on."""

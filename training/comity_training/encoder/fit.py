@@ -34,6 +34,7 @@ _WEIGHTS = {
     **dict.fromkeys(KIND_HEADS, 0.1),
     **dict.fromkeys((*LABELLED_CATEGORIES, "severe_toxicity", "useful", "grade_5"), 0.3),
     **dict.fromkeys(("grade_1", "grade_4"), 0.5),
+    "uncivil": 2.0,
 }
 
 
@@ -43,9 +44,13 @@ def label_loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def logit_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """For targets that are logits. An error counts most where either side is not sure of a no."""
+    """For targets that are logits. An error counts most where either side is not sure of a no.
+
+    An infinite target is a label.
+    """
     weights = 0.25 + torch.maximum(logits.detach(), targets).add(3).sigmoid()
-    return weights * functional.huber_loss(logits, targets, reduction="none")
+    errors = weights * functional.huber_loss(logits, targets.nan_to_num(), reduction="none")
+    return torch.where(targets.isinf(), label_loss(logits, targets.sigmoid()), errors)
 
 
 def best_device() -> torch.device:
@@ -144,7 +149,7 @@ def _batch_loss(
     rows = [[one.targets.get(head, math.nan) for head in network.heads] for one in examples]
     targets = torch.tensor(rows, device=device)
     weights = torch.tensor([_WEIGHTS.get(head, 1.0) for head in network.heads], device=device)
-    losses = loss(_highest(windows, batch), targets.nan_to_num()) * weights
+    losses = loss(_highest(windows, batch), targets.masked_fill(targets.isnan(), 0)) * weights
     total = losses[~targets.isnan()].sum() / len(examples)
     toxic = batch.toxic.flatten()
     if "toxic_span" in network.heads and (marked := ~toxic.isnan()).any():

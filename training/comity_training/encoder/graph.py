@@ -122,11 +122,14 @@ class _Graph:
 
     def _add_and_norm(self, states: str, branch: str, name: str) -> str:
         (product,) = self._products(branch, [name])
-        parts = (self._float(f"{name}.{part}") for part in ("gain", "shift", "bias"))
+        gain, shift, bias = (self._float(f"{name}.{part}") for part in ("gain", "shift", "bias"))
         epsilon = self._config.layer_norm_eps
-        return self._op(
-            "SkipLayerNormalization", product, states, *parts, epsilon=epsilon, domain=_MICROSOFT
-        )
+        if self._half:
+            operands = product, states, gain, shift, bias
+            return self._op("SkipLayerNormalization", *operands, epsilon=epsilon, domain=_MICROSOFT)
+        # On a CPU the fused operator takes four times as long as these three.
+        total = self._op("Add", self._op("Add", product, bias), states)
+        return self._op("LayerNormalization", total, gain, shift, epsilon=epsilon)
 
     def _products(self, values: str, names: list[str]) -> list[str]:
         """`values` times each named matrix."""

@@ -18,7 +18,7 @@ from comity_training.encoder.calibration import FIRST_STAGE_HEADS, QUESTIONS, ca
 from comity_training.encoder.card import model_card
 from comity_training.encoder.examples import Example, examples_of
 from comity_training.encoder.export import export
-from comity_training.encoder.fit import fit, label_loss, logit_loss, place_in
+from comity_training.encoder.fit import fit, logit_loss, place_in
 from comity_training.encoder.lexical import fit_lexical
 from comity_training.encoder.recipe import Recipe, load_teacher
 from comity_training.encoder.teachers import Answers, Teacher, mean_answers, train_teacher
@@ -27,7 +27,6 @@ from comity_training.folders import replacing
 
 _FIRST_STAGE_MARGIN = 2.0
 """The first stage learns to find what is this far below even odds too, in logits."""
-_STUDENTS_TRUST = 0.5
 _OWN_WEIGHT = 3.0
 _LEARN_FROM_WRITTEN = ("uncivil", "toxic")
 
@@ -55,11 +54,15 @@ class Corpus:
             self._teachers[name] = train_teacher(load_teacher(name), self.examples, self.work)
         return self._teachers[name]
 
-    def answers(self, teachers: Sequence[str], trust: float = _STUDENTS_TRUST) -> Answers:
-        """The teachers' mean on `sentences`, moved that share of the way to the labels."""
+    def answers(self, teachers: Sequence[str], sentences: Sequence[Example]) -> Answers:
+        """The teachers' mean logits."""
+        texts = [example.sentences[0] for example in sentences]
+        return mean_answers([self.teacher(name) for name in teachers], texts)
+
+    def corrected(self, answers: Answers, trust: float = 0.5) -> Answers:
+        """Answers on `sentences`, moved that share of the way to the labels."""
         texts = [example.sentences[0] for example in self.sentences]
-        mean = mean_answers([self.teacher(name) for name in teachers], texts)
-        return students.corrected(mean, texts, self.examples, trust)
+        return students.corrected(answers, texts, self.examples, trust)
 
     def row_weights(self, head: str) -> NDArray[np.float64]:
         """For `sentences`. Those of the sets that judge a head count as much as all the others."""
@@ -83,9 +86,12 @@ def train(recipe: Recipe, corpus: Corpus, output: Path) -> Manifest:
     detector, heads = recipe.detector, students.heads_of(recipe.detector)
     with replacing(output / detector) as folder:
         texts = [example.sentences[0] for example in corpus.sentences]
-        taught, targets, labels = (
-            students.served_answers(corpus.answers(recipe.teachers, trust), heads)
-            for trust in (0, _STUDENTS_TRUST, 1)
+        mean = corpus.answers(recipe.teachers, corpus.sentences)
+        varied = students.varied(corpus.sentences, mean)
+        on_varied = corpus.answers(recipe.teachers, varied)
+        taught, targets = (
+            students.served_answers({h: np.append(own[h], on_varied[h]) for h in mean}, heads)
+            for own in (mean, corpus.corrected(mean, recipe.label_trust))
         )
         # The teachers' own false flags are worth drawing as much as what they missed.
         flagging = [head for head in FIRST_STAGE_HEADS if head in heads]
@@ -96,24 +102,24 @@ def train(recipe: Recipe, corpus: Corpus, output: Path) -> Manifest:
         network = students.student_of(teacher.network, heads, recipe.layers)
         if recipe.vocabulary is not None:
             prune_vocabulary(network, texts, recipe.vocabulary)
-        examples = students.with_targets(corpus.sentences, targets)
+        examples = students.with_targets([*corpus.sentences, *varied], targets)
         drawn = list(students.draw_epochs(examples, alarms.tolist(), recipe))
         settings = recipe.model_dump(exclude={"known_faults", "last_epoch"})
         checkpoint = place_in(corpus.work, recipe.name, settings, drawn)
         fit(network, drawn, logit_loss, recipe, checkpoint)
         if recipe.last_epoch:
             # The teachers learn a dozen schemes at once, and so fit a small set's less well.
-            last = students.draw_last_epoch(
-                examples, corpus.examples, recipe.last_epoch, recipe.seed
-            )
-            slower = {name: settings[name] / 3 for name in ("learning_rate", "embedding_rate")}
+            last = students.draw_last_epoch(drawn, corpus.examples, recipe.last_epoch, recipe.seed)
+            slower = {name: settings[name] / 4 for name in ("learning_rate", "embedding_rate")}
             checkpoint = place_in(corpus.work, f"{checkpoint.stem}-last", last)
-            fit(network, last, label_loss, recipe.model_copy(update=slower), checkpoint)
+            fit(network, last, logit_loss, recipe.model_copy(update=slower), checkpoint)
             settings["last_epoch"] = recipe.last_epoch
 
         # The lexical model follows the labels, so that it makes other mistakes than the student.
+        labels = students.served_answers(corpus.corrected(mean, 1), heads)
         columns = [(labels[head], corpus.row_weights(head)) for head in MODEL_HEADS[detector]]
-        lexical = fit_lexical(texts, [(alarms + _FIRST_STAGE_MARGIN, 1.0), *columns])
+        first_stage = alarms[: len(texts)] + _FIRST_STAGE_MARGIN
+        lexical = fit_lexical(texts, [(first_stage, 1.0), *columns])
 
         validation = [row for row in corpus.table if row.part == "validation"]
         decisions = calibrate(network, LexicalModel(*lexical), validation)

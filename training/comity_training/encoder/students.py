@@ -15,8 +15,8 @@ from comity_training.data.table import LABELLED_CATEGORIES, WRITTEN
 from comity_training.encoder.examples import KIND_HEADS, Example
 from comity_training.encoder.network import Network
 from comity_training.encoder.recipe import Schedule
-from comity_training.encoder.sampling import Level, draw_epoch
-from comity_training.encoder.teachers import Answers
+from comity_training.encoder.teachers import ALARMS, Answers
+from comity_training.encoder.variations import misspelt, variations, with_rude_name
 
 # For each served head, the teachers' heads that it learns from, and how their logits are joined.
 SOURCES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
@@ -32,28 +32,30 @@ SOURCES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     **{head: (np.mean, (head,)) for head in ("grade_1", "grade_2", "grade_4", "grade_5", "useful")},
     **{head: (np.mean, (head,)) for head in (*LABELLED_CATEGORIES, *KIND_HEADS)},
 }
-# Real threads hold next to no threats or hate, so grade 4 is seldom sure, and a veiled threat has
-# none of the words that the lower grades go by. Where its logit passes `_GRAVE_FROM`, these heads
-# are at least that much above it.
-_ABOVE_GRADE_4 = {"uncivil": 2.5, "tone_step": 2.5, "toxic": 2.0}
-_GRAVE_FROM = -1.5
+# A veiled threat has none of the words that the lower grades go by, and real threads hold so few
+# threats and so little hate that the teachers are seldom sure of one. So these served heads are
+# at least this far above the teachers' logits for them.
+_ALL_ABUSE = ("uncivil", "tone_step", "toxic")
+_LEAST_ABOVE = {"threat": 2.0, "grade_4": 1.5}
 _FURTHER_HEADS = {"tone": (), "incivility": KIND_HEADS, "toxicity": ("toxic_span",)}
 
 _HEAD_OF_SET = {
-    "toxicr": ("toxic", "toxicr"),
-    "sgid": ("discriminatory", "sgid"),
-    "sentences": ("uncivil_given_tone", "civility"),
-    "kernel_tone": ("tone_bearing", "tone"),
+    "toxicr": "toxic",
+    "sgid": "discriminatory",
+    "sentences": "uncivil_given_tone",
+    "kernel_tone": "tone_bearing",
 }
-"""The sets that a last epoch can name, each with its served head and its scheme."""
-_KEEPING_EXAMPLES = 10_000
+"""The papers' sets that a last epoch can name."""
+_KEEPING_EXAMPLES = 16_000
 
-_OTHER_SITES = ("civil_comments", "goemotions", "edos")
-_MOST_FROM_ANOTHER_SITE = 12_000
-_KIND_FROM_LOGIT = -2.0
+_OTHER_SITES = {"civil_comments": 12_000, "edos": 12_000, "goemotions": None}
+"""With the most sentences that are taken from each."""
+_CHANCE_OF_OTHER_SITES = 0.4
+_CHANCE_OF_PLAIN = 0.1
+_SUSPECT_FROM, _PLAIN_BELOW = -2.0, -4.0
+_VARIATIONS_OF_EACH = 4.2
 _SURE = 3.5
 """The logit that a label stands for, unless the teachers are surer still."""
-_LEVEL_CUTS = (-4, -2, 0)
 _PADDED = 0.04
 """The share of the drawn sentences that are joined to a plain one, which must not dilute them."""
 _NAME = re.compile(r"(?<=[a-z,] )[a-z]*[A-Z][A-Za-z]{2,}\b")
@@ -78,8 +80,19 @@ def sentences_to_learn(examples: Sequence[Example]) -> list[Example]:
     for source in by_source.keys() & _OTHER_SITES:
         random.Random(0).shuffle(by_source[source])
         graded_first = sorted(by_source[source], key=lambda one: "grade_1" not in one.targets)
-        by_source[source] = graded_first[:_MOST_FROM_ANOTHER_SITE]
+        by_source[source] = graded_first[: _OTHER_SITES[source]]
     return [example for own in by_source.values() for example in own]
+
+
+def varied(sentences: Sequence[Example], answers: Answers) -> list[Example]:
+    """Variations of those of the developers' sentences that the teachers find suspect."""
+    alarms = np.max([answers[head] for head in ALARMS], axis=0)
+    texts: dict[bool, list[str]] = {True: [], False: []}
+    for example, is_suspect in zip(sentences, (alarms > _SUSPECT_FROM).tolist(), strict=True):
+        texts[is_suspect] += example.sentences * (example.source not in _OTHER_SITES)
+    count = round(_VARIATIONS_OF_EACH * len(texts[True]))
+    made = variations(texts[True], texts[False], count, random.Random(0))
+    return [Example("variations", (text,), {}) for text in made]
 
 
 def corrected(
@@ -95,7 +108,7 @@ def corrected(
     trusts = np.full(len(texts), float(trust))
     for example in examples:
         if own := [places[one] for one in example.sentences if one in places]:
-            if trust and example.source == WRITTEN:
+            if example.source == WRITTEN:
                 trusts[own] = 1
             for head, label in example.targets.items():
                 highest = max(own, key=answers[head].__getitem__)
@@ -115,11 +128,11 @@ def served_answers(answers: Answers, heads: Sequence[str]) -> Answers:
         for head in heads
         if head in SOURCES
     }
-    grave = np.where(answers["grade_4"] > _GRAVE_FROM, answers["grade_4"], -np.inf)
-    for head in served.keys() & _ABOVE_GRADE_4:
-        served[head] = np.maximum(served[head], grave + _ABOVE_GRADE_4[head])
+    least = np.max([answers[head] + margin for head, margin in _LEAST_ABOVE.items()], axis=0)
+    for head in served.keys() & _ALL_ABUSE:
+        served[head] = np.maximum(served[head], least)
     for head in served.keys() & KIND_HEADS:
-        served[head] = np.where(answers["grade_2"] > _KIND_FROM_LOGIT, served[head], np.nan)
+        served[head] = np.where(answers["grade_2"] > _SUSPECT_FROM, served[head], np.nan)
     return served
 
 
@@ -133,56 +146,45 @@ def with_targets(sentences: Sequence[Example], targets: Answers) -> list[Example
 
 
 def draw_epochs(
-    examples: Sequence[Example], alarms: Iterable[float], schedule: Schedule
+    examples: Sequence[Example], alarms: Sequence[float], schedule: Schedule
 ) -> Iterator[Example]:
-    """The higher an example's alarm, which is a logit, the likelier it is drawn."""
-    alarm_of = dict(zip((one.sentences for one in examples), alarms, strict=True))
-
-    def level(example: Example) -> Level:
-        own = Level(sum(alarm_of[example.sentences] > cut for cut in _LEVEL_CUTS))
-        return max(own, Level.POSITIVE) if example.source == WRITTEN else own
-
+    """The higher an example's alarm, which is a logit, the likelier an epoch is to draw it."""
     rng = random.Random(schedule.seed)
-    plain = [example for example in examples if level(example) <= Level.MILD]
-    for epoch in range(schedule.epochs):
-        # Other sites hold most of the abuse, so an epoch takes only half of their sentences.
-        own = [e for i, e in enumerate(examples, epoch) if i % 2 or e.source not in _OTHER_SITES]
-        for example in draw_epoch(own, level, schedule.breadth, rng):
+    chances = np.maximum(expit(np.subtract(alarms, _SUSPECT_FROM)), _CHANCE_OF_PLAIN)
+    # Other sites hold most of the abuse, but little of what a developer writes.
+    chances[[one.source in _OTHER_SITES for one in examples]] *= _CHANCE_OF_OTHER_SITES
+    chances[[one.source == WRITTEN for one in examples]] = 1
+    plain = [one for one, alarm in zip(examples, alarms, strict=True) if alarm < _SUSPECT_FROM]
+    for _ in range(schedule.epochs):
+        for index in rng.sample(range(len(examples)), len(examples)):
+            if rng.random() >= chances[index]:
+                continue
+            example, is_plain = misspelt(examples[index], rng), alarms[index] < _PLAIN_BELOW
+            example = with_rude_name(example, rng) if is_plain else example
             is_padded = plain and rng.random() < _PADDED
             yield _joined(example, rng.choice(plain), rng) if is_padded else example
             # A name alone on its line has no context, and its odd pieces can pass for abuse.
-            is_plain = alarm_of.get(example.sentences, 0) <= _LEVEL_CUTS[0]
             if is_plain and (name := _NAME.search(example.sentences[0])):
                 yield Example(example.source, (name[0],), example.targets)
 
 
 def draw_last_epoch(
-    taught: Sequence[Example], labelled: Iterable[Example], times: Mapping[Any, int], seed: int
+    drawn: Sequence[Example], labelled: Iterable[Example], times: Mapping[Any, int], seed: int
 ) -> list[Example]:
-    """Every example of some sets, so many `times`, with its own label. Targets are probabilities.
+    """Every example of some sets, so many `times`. A paper's label is an infinite logit.
 
-    The written comments and a sample of `taught` keep the other heads as they are.
+    A sample of what was `drawn` before keeps the other heads as they are.
     """
-    chances = {
-        one.sentences: {head: float(expit(logit)) for head, logit in one.targets.items()}
-        for one in taught
-    }
-    drawn: list[Example] = []
-    for example in labelled:
-        head, scheme = _HEAD_OF_SET.get(example.source, ("", ""))
-        if scheme in example.targets:
-            targets = {**chances.get(example.sentences, {}), head: example.targets[scheme]}
-            drawn += [replace(example, targets=targets)] * times.get(example.source, 0)
     rng = random.Random(seed)
-    real = [one for one in taught if one.source not in (WRITTEN, *_OTHER_SITES)]
-    # What any head may flag is likelier to be drawn.
-    flagging = [[chances[one.sentences].get(head, 0) for head in _ABOVE_GRADE_4] for one in real]
-    count = min(len(real), _KEEPING_EXAMPLES)
-    kept = rng.choices(real, [0.15 + max(own) for own in flagging], k=count)
-    kept += [one for one in taught if one.source == WRITTEN]
-    drawn += [replace(one, targets=chances[one.sentences]) for one in kept]
-    rng.shuffle(drawn)
-    return drawn
+    last = rng.sample(drawn, min(len(drawn), _KEEPING_EXAMPLES))
+    written = {one.sentences: one for one in drawn if one.source == WRITTEN}
+    last += [*written.values()] * times.get(WRITTEN, 0)
+    for example in (one for one in labelled if one.source in _HEAD_OF_SET):
+        head = _HEAD_OF_SET[example.source]
+        if (label := example.targets.get(SOURCES[head][1][0])) is not None:
+            targets = {head: np.inf if label else -np.inf}
+            last += [replace(example, targets=targets)] * times.get(example.source, 0)
+    return rng.sample(last, len(last))
 
 
 def _joined(example: Example, plain: Example, rng: random.Random) -> Example:

@@ -21,8 +21,8 @@ Answers = dict[str, NDArray[np.float32]]
 
 _POSITIVE_HEADS = ("toxicr", "sgid", "ehsani", "tone", "civility", "grade_2")
 _SURE_OF_NO = -3.5
-"""A sentence is not worth a slower teacher's time if the first puts it below this on `_ALARMS`."""
-_ALARMS = ("toxicr", "sgid", "grade_2")
+"""A sentence is not worth a slower teacher's time if the first puts it below this on `ALARMS`."""
+ALARMS = ("toxicr", "sgid", "grade_2")
 
 
 class Teacher(NamedTuple):
@@ -50,7 +50,7 @@ def train_teacher(recipe: TeacherRecipe, examples: Sequence[Example], work: Path
 def mean_answers(teachers: Sequence[Teacher], sentences: Sequence[str]) -> Answers:
     """The teachers' mean logits. Only the first reads the sentences that it finds plainly fine."""
     total = _read(teachers[0], sentences)
-    alarms = total[:, [TEACHER_HEADS.index(head) for head in _ALARMS]].max(1)
+    alarms = total[:, [TEACHER_HEADS.index(head) for head in ALARMS]].max(1)
     unsure = np.flatnonzero(alarms > _SURE_OF_NO)
     for teacher in teachers[1:]:
         total[unsure] += _read(teacher, [sentences[index] for index in unsure.tolist()])

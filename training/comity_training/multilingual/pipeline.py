@@ -83,7 +83,8 @@ def train(
         {*provenance["sets"], *(name for c in counts.values() for name in c)}
     )
     if recipe.teachers:
-        logits = students.served_answers(english.answers(recipe.teachers), HEADS)
+        answers = english.corrected(english.answers(recipe.teachers, english.sentences))
+        logits = students.served_answers(answers, HEADS)
         chances = {head: expit(one) for head, one in logits.items()}
         examples[ENGLISH] = students.with_targets(english.sentences, chances)
 
