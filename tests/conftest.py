@@ -13,6 +13,11 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes can hold a timestamp, as gzip's and zip's do, and all workers must collect alike."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_data_folder(tmp_path_factory):
     """No test may read the user's saved GitHub App, or write to the user's database."""
