@@ -16,7 +16,7 @@ from tests.service.gated import until
 
 pytestmark = pytest.mark.anyio
 
-POST = b"POST /echo HTTP/1.1\r\nHost: test\r\n"
+POST = b"POST /echo HTTP/1.1\r\nHost: localhost\r\n"
 OFFER = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABk\r\n"
 LAST = POST + b"Connection: close\r\nContent-Length: 4\r\n\r\nlast"
 

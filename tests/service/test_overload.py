@@ -97,7 +97,9 @@ def test_work_stops_when_an_http_caller_hangs_up(small, brake):
     abandoned = growth(small, "comity_abandoned_total")
     left = growth(small, "comity_requests_total", protocol="http", status="499")
     url, body = httpx.URL(small.url), json.dumps({"texts": [PLAIN]}).encode()
-    head = b"POST /v1/incivility HTTP/1.1\r\nhost: a\r\ncontent-length: %d\r\n\r\n" % len(body)
+    head = b"POST /v1/incivility HTTP/1.1\r\nhost: localhost\r\ncontent-length: %d\r\n\r\n" % len(
+        body
+    )
     with brake.holding():
         with socket.create_connection((url.host, url.port)) as caller:
             caller.sendall(head + body)

@@ -152,7 +152,7 @@ def test_an_endless_body_is_refused_and_cut_off(service, path, status):
     address = urlsplit(service.url)
     chunk = b"10000\r\n" + b" " * 0x10000 + b"\r\n"
     with socket.create_connection((address.hostname, address.port), PATIENCE_S) as connection:
-        head = f"POST {path} HTTP/1.1\r\nHost: test\r\nTransfer-Encoding: chunked\r\n\r\n"
+        head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
         connection.sendall(head.encode())
         for _ in range(2000):
             if select.select([connection], [], [], 0)[0]:

@@ -129,7 +129,7 @@ def test_a_rate_limit_holds_for_one_key_on_every_route(shared_service, client):
 @pytest.mark.parametrize("path", ["/batch", "/webhooks/github"])
 def test_stalled_uploads_without_a_key_spend_only_their_own_budget(shared_service, client, path):
     url = httpx.URL(shared_service.url)
-    head = f"POST {path} HTTP/1.1\r\nhost: a\r\ncontent-length: {MAX_BODY_BYTES}\r\n\r\n"
+    head = f"POST {path} HTTP/1.1\r\nhost: localhost\r\ncontent-length: {MAX_BODY_BYTES}\r\n\r\n"
     with ExitStack() as stack:
         uploads = []
         while not (refused := select.select(uploads, [], [], 0)[0]):

@@ -27,7 +27,7 @@ def write_recipe(folder, detector="toxicity"):
         _write_base(base)
     teacher.write_text(f'base_model = "{base.as_posix()}"\n{SCHEDULE}')
     student = f'detector = "{detector}"\nteachers = ["{teacher.as_posix()}"]\n'
-    last = "last_epoch = { sgid = 1 }\n" * (detector == "toxicity")
+    last = "variations = true\nlast_epoch = { sgid = 1 }\n" * (detector == "toxicity")
     recipe.write_text(f"{student}layers = 1\nvocabulary = 100\n{SCHEDULE}{last}")
     return recipe
 

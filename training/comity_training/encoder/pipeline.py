@@ -87,7 +87,7 @@ def train(recipe: Recipe, corpus: Corpus, output: Path) -> Manifest:
     with replacing(output / detector) as folder:
         texts = [example.sentences[0] for example in corpus.sentences]
         mean = corpus.answers(recipe.teachers, corpus.sentences)
-        varied = students.varied(corpus.sentences, mean)
+        varied = students.varied(corpus.sentences, mean) if recipe.variations else []
         on_varied = corpus.answers(recipe.teachers, varied)
         taught, targets = (
             students.served_answers({h: np.append(own[h], on_varied[h]) for h in mean}, heads)

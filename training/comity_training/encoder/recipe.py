@@ -15,6 +15,7 @@ class Schedule(Table):
 
     name: str
     epochs: int = Field(2, ge=1)
+    breadth: float = Field(20, gt=0)
     batch_size: int = Field(32, ge=1)
     learning_rate: float = Field(1e-4, gt=0)
     embedding_rate: float = Field(0.0, ge=0)
@@ -26,7 +27,6 @@ class TeacherRecipe(Schedule):
     """A network that learns every scheme of the table, and is never served."""
 
     base_model: str
-    breadth: float = Field(20, gt=0)
 
 
 class Recipe(Schedule):
@@ -36,6 +36,7 @@ class Recipe(Schedule):
     teachers: list[str] = Field(min_length=1)
     layers: int | None = Field(None, ge=1)
     vocabulary: int | None = Field(None, ge=100)
+    variations: bool = False
     label_trust: float = Field(0.5, ge=0, le=1)
     last_epoch: dict[LastSet, PositiveInt] = Field(default_factory=dict)
     known_faults: list[str] = Field(default_factory=list)

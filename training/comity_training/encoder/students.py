@@ -51,7 +51,7 @@ _KEEPING_EXAMPLES = 16_000
 _OTHER_SITES = {"civil_comments": 12_000, "edos": 12_000, "goemotions": None}
 """With the most sentences that are taken from each."""
 _CHANCE_OF_OTHER_SITES = 0.4
-_CHANCE_OF_PLAIN = 0.1
+_BREADTH_OF_ALL = 200
 _SUSPECT_FROM, _PLAIN_BELOW = -2.0, -4.0
 _VARIATIONS_OF_EACH = 4.2
 _SURE = 3.5
@@ -150,7 +150,8 @@ def draw_epochs(
 ) -> Iterator[Example]:
     """The higher an example's alarm, which is a logit, the likelier an epoch is to draw it."""
     rng = random.Random(schedule.seed)
-    chances = np.maximum(expit(np.subtract(alarms, _SUSPECT_FROM)), _CHANCE_OF_PLAIN)
+    least = schedule.breadth / _BREADTH_OF_ALL
+    chances = np.maximum(expit(np.subtract(alarms, _SUSPECT_FROM)), least)
     # Other sites hold most of the abuse, but little of what a developer writes.
     chances[[one.source in _OTHER_SITES for one in examples]] *= _CHANCE_OF_OTHER_SITES
     chances[[one.source == WRITTEN for one in examples]] = 1

@@ -13,7 +13,7 @@ Floats = NDArray[np.floating]
 # The share of ordinary comments that a head may flag. Some of those deserve it: about 8 in 1,000
 # are uncivil by our grades, and as many swear.
 FLAGGED_SHARES = {
-    "uncivil": {"precise": 0.004, "balanced": 0.009},
+    "uncivil": {"precise": 0.004, "balanced": 0.008},
     "toxic": {"precise": 0.004, "balanced": 0.012},
     **{head: {"precise": 0.0007, "balanced": 0.002} for head in ("discriminatory", *CATEGORIES)},
 }

@@ -16,7 +16,6 @@ class MultilingualRecipe(Schedule):
 
     detector: Literal["multilingual"]
     base_model: str
-    breadth: float = Field(20, gt=0)
     languages: list[str] = Field(min_length=1)
     comments: str | None = None
     vocabulary: int | None = Field(None, ge=100)
