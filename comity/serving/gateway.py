@@ -1,7 +1,6 @@
 """The gateway: what every protocol calls. Limits, deadlines and the two steps are applied here."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -14,11 +13,11 @@ from comity.api.models import ServedModel, ServedModels
 from comity.api.texts import Analysis
 from comity.detectors.plan import Plan
 from comity.detectors.verdicts import thresholds_in_use
-from comity.errors import DeadlineExceeded, Unauthenticated
+from comity.errors import DeadlineExceeded
 from comity.heads import MULTILINGUAL
 from comity.inference.model import ModelInfo, ModelOutput, SingleModelInfo
 from comity.serving.admission import body_budget
-from comity.serving.callers import ANONYMOUS, UNAUTHENTICATED, called_host, current_caller
+from comity.serving.callers import UNAUTHENTICATED, current_caller
 from comity.serving.keys import KeyRing, RateLimits
 from comity.serving.monitoring import Monitoring
 from comity.serving.remote import RemoteRunner
@@ -29,7 +28,6 @@ from comity.threads import ThreadAssessor, ThreadsRequest, ThreadsResponse
 
 Runner = LocalRunner | RemoteRunner
 T = TypeVar("T")
-_LOOPBACK = re.compile(r"(?:(?:[\w.-]+\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])(?::\d+)?", re.I)
 
 
 # Nearly all requests have one of a few plans, which then works out its thresholds only once.
@@ -56,7 +54,7 @@ class Gateway:
         # If set, it is given a text, and a caller's view of whether each detector applies to it.
         self.on_feedback: Callable[[str, Mapping[str, bool]], Awaitable[None]] | None = None
         self.bodies = body_budget()
-        self.keys = KeyRing(settings.api_keys, settings.api_key_names)
+        self.keys = KeyRing(settings.api_keys, settings.api_key_names, any_host=settings.no_auth)
         for name in self.keys.names:
             monitoring.expect_key(name)
         self._rate_limits = RateLimits(settings.rate_limits)
@@ -76,11 +74,6 @@ class Gateway:
         Raises `Unauthenticated` for a wrong key, and `Overloaded` for one over its rate limit.
         """
         name = self.keys.check(key)
-        # A tunnel, or a web page whose own name resolves to loopback, brings strangers there.
-        if name == ANONYMOUS and not (
-            self.settings.no_auth or _LOOPBACK.fullmatch(called_host.get())
-        ):
-            raise Unauthenticated("call it as localhost, or set COMITY_API_KEYS or --no-auth")
         current_caller.set(name)
         self._rate_limits.count(name)
 

@@ -2,19 +2,29 @@
 
 import hashlib
 import hmac
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from time import monotonic
 
 from pydantic import SecretStr
 
 from comity.errors import Overloaded, Unauthenticated
-from comity.serving.callers import ANONYMOUS
+from comity.serving.callers import ANONYMOUS, called_host
+
+_LOOPBACK = re.compile(r"(?:(?:[\w.-]+\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1\])(?::\d+)?", re.I)
 
 
 class KeyRing:
-    """The keys that open a port. With none, it is open to all until `closed_because` is set."""
+    """The keys that open a port. With none, it is open until `closed_because` is set.
 
-    def __init__(self, keys: Iterable[SecretStr], names: Sequence[str] = ()) -> None:
+    Without `any_host`, it is open only under a name of loopback. A tunnel, or a web page whose own
+    name resolves to loopback, brings strangers there under another.
+    """
+
+    def __init__(
+        self, keys: Iterable[SecretStr], names: Sequence[str] = (), *, any_host: bool = True
+    ) -> None:
+        self._any_host = any_host
         self._digests = [_digest(key.get_secret_value()) for key in keys]
         self.names = names or default_names(len(self._digests))
         self.closed_because: str | None = None
@@ -22,7 +32,8 @@ class KeyRing:
     def find(self, key: str | None) -> str | None:
         """A key's name, or None for a wrong one, in a time that tells nothing of the keys."""
         if not self._digests:
-            return None if self.closed_because else ANONYMOUS
+            is_welcome = self._any_host or _LOOPBACK.fullmatch(called_host.get())
+            return ANONYMOUS if is_welcome and not self.closed_because else None
         given = _digest(key or "")
         matches = [hmac.compare_digest(given, digest) for digest in self._digests]
         return self.names[matches.index(True)] if any(matches) else None
@@ -31,8 +42,10 @@ class KeyRing:
         """A key's name. Raises `Unauthenticated` for a wrong one."""
         if name := self.find(key):
             return name
-        if not self._digests:
+        if self.closed_because:
             raise Unauthenticated("scoring is closed until COMITY_API_KEYS or --no-auth is set")
+        if not self._digests:
+            raise Unauthenticated("call it as localhost, or set COMITY_API_KEYS or --no-auth")
         if not key:
             raise Unauthenticated("an API key is required: send 'Authorization: Bearer KEY'")
         raise Unauthenticated("the API key is not valid")
