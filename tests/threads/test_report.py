@@ -156,3 +156,11 @@ def test_the_worst_thread_message_and_sentence_come_first_and_in_view(page, tmp_
     quote = card.locator("blockquote").first
     assert quote.inner_text().lstrip(" …").startswith(worst)
     assert quote.evaluate("quote => quote.scrollHeight <= quote.clientHeight")
+
+
+def test_a_title_is_not_drawn_as_a_message(assess, analyzer):
+    thread = {"id": "bare", "title": INSULT, "heading": INSULT, "messages": []}
+    (result,) = assess(thread)
+    report = render_report([Assessed(discussion(thread), result)], {}, [], analyzer.analyze)
+    assert "the title is flagged" in report
+    assert 'title="Message' not in report

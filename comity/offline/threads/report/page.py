@@ -115,7 +115,8 @@ def _quotes(each: Assessed, analyze: Analyze) -> Iterator[dict[str, Any]]:
 
 def _lanes(each: Assessed) -> dict[str, list[tuple[str, str]]]:
     """For each role, the state and the hint of each cell. A cell may stand for several messages."""
-    spoken = sorted(each.posts.values(), key=lambda post: post["position"])[-each.messages :]
+    messages = (post for index, post in each.posts.items() if index >= 0)
+    spoken = sorted(messages, key=lambda post: post["position"])
     size = max(1, math.ceil(len(spoken) / _MOST_CELLS))
     lanes: dict[str, list[tuple[str, str]]] = {"author": [], "reviewer": []}
     for start in range(0, len(spoken), size):
