@@ -73,8 +73,6 @@ def sample_file(path: Path, column: str | None, seed: int) -> list[str]:
     random = Random(seed)
     kept: list[str] = []
     for seen, text in enumerate(text for text in read_texts(path, column) if text.strip()):
-        # JSON can spell half a surrogate pair, which a protobuf string cannot hold.
-        text = text.encode(errors="replace").decode()
         if seen < MAX_TEXTS:
             kept.append(text)
         elif (place := random.randrange(seen + 1)) < MAX_TEXTS:

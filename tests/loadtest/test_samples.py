@@ -42,3 +42,11 @@ def test_a_file_without_text_is_refused(tmp_path):
 def test_routes_are_known_by_name_or_path():
     chosen = routes.choose_routes(["/v1/toxicity", "Tone, toxicity"], batch=1, grpc=False)
     assert chosen == ["toxicity", "tone"]
+
+
+def test_half_a_surrogate_pair_in_a_file_can_be_sent_over_grpc(tmp_path):
+    path = tmp_path / "texts.jsonl"
+    path.write_text('{"text": "cut \\ud83d"}\n')
+    texts = routes.sample_file(path, None, seed=0)
+    (request,) = routes.encode("tone", texts, batch=1, grpc=True, seed=0)
+    assert "cut \ufffd".encode() in request.body

@@ -12,7 +12,7 @@ from comity.errors import BadInput, ComityError
 from comity.offline.files import Record, Table
 from comity.offline.files.columns import THREAD, TITLE
 from comity.offline.files.mail import REPLY_PREFIX, topic_of
-from comity.offline.files.records import as_text, well_formed
+from comity.offline.files.records import as_text
 
 # Read backwards, so that a label which two detectors share means the first of them.
 LABELS = {
@@ -70,7 +70,7 @@ def rows_of(table: Table, *, titles: bool) -> Iterator[Row]:
             continue
         text = table.text(record)
         cells = (table.text(record, c) for c in columns if not table.problem(record, c))
-        title = well_formed("\n\n".join(c for c in cells if c != text.partition("\n")[0])).strip()
+        title = "\n\n".join(c for c in cells if c != text.partition("\n")[0]).strip()
         thread = "".join(as_text(record.cells.get(name)) for name in threads)
         if title:
             topic = hash((thread, topic_of(title)))
