@@ -12,7 +12,8 @@ from rich.table import Table
 
 from comity.loadtest.summary import Objectives, Result
 
-_PERCENTILES = ("p50", "p95", "p99")
+_PERCENTILES = {"p50": "tab:blue", "p95": "tab:orange", "p99": "tab:purple"}
+"""Each with its colour in the plot."""
 
 
 def print_table(results: Sequence[Result]) -> None:
@@ -75,9 +76,7 @@ def save_plot(results: Sequence[Result], path: Path) -> None:
         failed = [point.failed_per_s for point in timeline]
         rates.plot(seconds, failed, ".-", color="tab:red", label="failed")
         rates.set_title(f"{result.stage.route}, {result.stage.load}")
-        for name, colour in zip(
-            _PERCENTILES, ("tab:blue", "tab:orange", "tab:purple"), strict=True
-        ):
+        for name, colour in _PERCENTILES.items():
             values = [getattr(point.latency_ms, name, nan) for point in timeline]
             times.plot(seconds, values, ".-", color=colour, label=name)
         times.set_xlabel("seconds")

@@ -31,13 +31,6 @@ class Latency:
     p99: float
     max: float
 
-    @classmethod
-    def of(cls, seconds: Sequence[float]) -> "Latency | None":
-        if not seconds:
-            return None
-        ordered = sorted(seconds)
-        return cls(*(round(percentile(ordered, rank) * 1000, 2) for rank in (50, 95, 99, 100)))
-
 
 @dataclass(frozen=True)
 class Second:
@@ -102,7 +95,10 @@ def summarize(
 
 
 def _latency(samples: Sequence[Sample]) -> Latency | None:
-    return Latency.of([sample.latency_s for sample in samples if sample.outcome == OK])
+    ordered = sorted(sample.latency_s for sample in samples if sample.outcome == OK)
+    if not ordered:
+        return None
+    return Latency(*(round(percentile(ordered, rank) * 1000, 2) for rank in (50, 95, 99, 100)))
 
 
 def _missed(

@@ -3,17 +3,20 @@
 import math
 import os
 import sys
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer import Option
 
 from comity.cli.running import EXIT_FLAGGED
 from comity.errors import BadInput
 
 _EXIT_INTERRUPTED = 130
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
+_Load = partial(Option, rich_help_panel="Load")
 
 
 def register(app: typer.Typer) -> None:
@@ -27,30 +30,30 @@ def _finite(value: Any) -> Any:
 
 
 def _number(text: str, panel: str, least: float = 0, most: float | None = None) -> Any:
-    return typer.Option(help=text, rich_help_panel=panel, min=least, max=most, callback=_finite)
+    return Option(help=text, rich_help_panel=panel, min=least, max=most, callback=_finite)
 
 
 def loadtest(
     url: Annotated[
         str,
-        typer.Option(
+        Option(
             envvar="COMITY_URL",
             help="http://HOST:3000 or grpc://HOST:50051; https:// or grpcs:// for TLS.",
         ),
     ],
     route: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             help="analyze (the default), tone, incivility, toxicity, bots, threads, moderations, "
             "perspective or all. Repeat it to test several, one after another."
         ),
     ] = None,
     api_key: Annotated[
-        str | None, typer.Option(envvar="COMITY_API_KEY", help="One of the service's keys.")
+        str | None, Option(envvar="COMITY_API_KEY", help="One of the service's keys.")
     ] = None,
     ca_file: Annotated[
         Path | None,
-        typer.Option(envvar="COMITY_CA_FILE", help="PEM certificates to trust for TLS."),
+        Option(envvar="COMITY_CA_FILE", help="PEM certificates to trust for TLS."),
     ] = None,
     concurrency: Annotated[
         list[int] | None,
@@ -68,15 +71,9 @@ def loadtest(
     timeout: Annotated[float, _number("Seconds to wait for one answer.", "Load", 0.001)] = 30,
     input_file: Annotated[
         Path | None,
-        typer.Option(
-            "--input",
-            help="Your own texts, in any file that `comity analyze` reads.",
-            rich_help_panel="Load",
-        ),
+        _Load("--input", help="Your own texts, in any file that `comity analyze` reads."),
     ] = None,
-    column: Annotated[
-        str | None, typer.Option(help="The text column of --input.", rich_help_panel="Load")
-    ] = None,
+    column: Annotated[str | None, _Load(help="The text column of --input.")] = None,
     seed: Annotated[int, _number("Chooses the texts and their order.", "Load")] = 0,
     max_p50_ms: Annotated[float | None, _number("Highest median latency.", "Objectives")] = None,
     max_p95_ms: Annotated[float | None, _number("Highest 95th percentile.", "Objectives")] = None,
@@ -89,10 +86,10 @@ def loadtest(
     ] = None,
     json_file: Annotated[
         Path | None,
-        typer.Option("--json", help="Write the report as JSON; - prints it in place of the table."),
+        Option("--json", help="Write the report as JSON; - prints it in place of the table."),
     ] = None,
     plot: Annotated[
-        Path | None, typer.Option(help="Draw throughput and latency to a .png, .svg or .pdf file.")
+        Path | None, Option(help="Draw throughput and latency to a .png, .svg or .pdf file.")
     ] = None,
 ) -> None:
     """Load-test a running service. Exits with 1 when an objective is missed."""

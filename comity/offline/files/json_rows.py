@@ -129,8 +129,7 @@ class _RowFinder:
 
     def _holds_rows(self, items: list[Any], depth: int = 0) -> bool:
         return depth < _MAX_DEPTH and any(
-            self._has_column(item, nested=True)
-            or any(lists for lists in self._wrapped_lists(item, depth))
+            self._has_column(item, nested=True) or any(self._wrapped_lists(item, depth))
             for item in items
             if isinstance(item, dict)
         )
