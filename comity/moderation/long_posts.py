@@ -5,9 +5,7 @@ and GitLab switches a webhook off after a few refusals.
 """
 
 import asyncio
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from typing import Any, cast
 
 from comity.api.limits import MAX_TEXT_BYTES
@@ -16,53 +14,39 @@ from comity.api.texts import Analysis
 from comity.detectors.merging import merge_results
 from comity.serving.gateway import Gateway
 from comity.text import Prose, prepare
-from comity.text.offsets import Span
+from comity.text.offsets import Edit, MappedText
 from comity.text.set_aside import set_aside
 
 _JOINT = "\n\n"
 
 
-class Piece:
-    """Sentences of a post, without the code, logs and quotes that stood between them."""
+def cut(prose: Prose, max_characters: int, mark: str = "") -> Iterator[MappedText]:
+    """At least one piece of whole sentences, without the code, logs and quotes between them.
 
-    def __init__(self, prose: Prose, sentences: Sequence[Span], mark: str) -> None:
-        self.mark = mark
-        texts = [mark + prose.text[start:end].replace("\n", " ") for start, end in sentences]
-        self.text = _JOINT.join(texts)
-        self._starts = list(accumulate((len(text) + len(_JOINT) for text in texts), initial=0))
-        self._prose, self._sentences = prose, sentences
-
-    def in_post(self, start: int, end: int) -> Span:
-        """Where a span of `text` is in the post."""
-        return self._prose.mapped.original(self._position(start), self._position(end - 1) + 1)
-
-    def _position(self, offset: int) -> int:
-        index = bisect_right(self._starts, offset) - 1
-        start, end = self._sentences[index]
-        return min(start + max(0, offset - self._starts[index] - len(self.mark)), end - 1)
+    Each sentence is a paragraph that begins with `mark`. Offsets map back to the post.
+    """
+    one_line = prose.mapped.in_place(lambda text: text.replace("\n", " "))
+    gaps: list[Edit] = []
+    size = done = 0
+    for start, end in prose.bounds:
+        if gaps and size + len(mark) + end - start > max_characters:
+            yield one_line.edit([*gaps, Edit(done, len(prose.text))])
+            gaps, size = [], 0
+        gaps.append(Edit(done, start, _JOINT + mark) if gaps else Edit(0, start, mark))
+        size += len(mark) + end - start + len(_JOINT)
+        done = end
+    yield one_line.edit([*gaps, Edit(done, len(prose.text))])
 
 
-def cut(post: str, max_characters: int) -> Iterator[Piece]:
-    """At least one piece. The post is prepared whole, so a cut never turns code into prose.
+def _pieces(post: str, max_characters: int) -> Iterator[MappedText]:
+    """The post is prepared whole, so a cut never turns code into prose.
 
     The words of its quotations and code follow as quotations, so that abuse in them is noticed.
     """
     prose = prepare(post)
-    yield from _pieces(prose, max_characters, "")
+    yield from cut(prose, max_characters)
     if (quoted := set_aside(post, prose)).bounds:
-        yield from _pieces(quoted, max_characters, "> ")
-
-
-def _pieces(prose: Prose, max_characters: int, mark: str) -> Iterator[Piece]:
-    sentences: list[Span] = []
-    size = 0
-    for start, end in prose.bounds:
-        if sentences and size + len(mark) + end - start > max_characters:
-            yield Piece(prose, sentences, mark)
-            sentences, size = [], 0
-        sentences.append((start, end))
-        size += len(mark) + end - start + len(_JOINT)
-    yield Piece(prose, sentences, mark)
+        yield from cut(quoted, max_characters, "> ")
 
 
 async def analyze_post(
@@ -76,16 +60,16 @@ async def analyze_post(
         return await gateway.analyze([post], detectors, **options)
     results, models = [], []
     # A character takes up to four bytes.
-    for piece in await asyncio.to_thread(list, cut(post, MAX_TEXT_BYTES // 4)):
+    for piece in await asyncio.to_thread(list, _pieces(post, MAX_TEXT_BYTES // 4)):
         analysis = await gateway.analyze([piece.text], detectors, **options)
         results.append(_moved(cast(dict[str, Any], analysis["results"][0]), piece))
         models.append(analysis["models"])
     return {"results": [merge_results(results)], "models": joined_versions(models)}
 
 
-def _moved(result: dict[str, Any], piece: Piece) -> dict[str, Any]:
+def _moved(result: dict[str, Any], piece: MappedText) -> dict[str, Any]:
     sentences = result.get("incivility", {}).get("sentences", [])
     toxic = result.get("toxicity", {}).get("spans", [])
     for span in (*sentences, *toxic, *result.get("quoted_spans", [])):
-        span["start"], span["end"] = piece.in_post(span["start"], span["end"])
+        span["start"], span["end"] = piece.original(span["start"], span["end"])
     return result

@@ -16,12 +16,12 @@ PARTS = ["Good 🙂 work.", "It is `slow` here", "> quoted", "```", "\n", "\r\n"
 @given(st.lists(st.sampled_from(PARTS), max_size=30).map("".join), st.integers(1, 80))
 def test_pieces_hold_every_sentence_once_and_know_where_it_stood(post, size):
     found = []
-    for piece in (piece for piece in long_posts.cut(post, size) if not piece.mark):
+    for piece in long_posts.cut(prepare(post), size):
         sentences = piece.text.split("\n\n") if piece.text else []
         assert len(piece.text) <= size or len(sentences) == 1
         start = 0
         for sentence in sentences:
-            found.append(piece.in_post(start, start + len(sentence)))
+            found.append(piece.original(start, start + len(sentence)))
             start += len(sentence) + 2
 
     assert tuple(found) == prepare(post).sentences
