@@ -12,7 +12,7 @@ from comity.github.actions import Change
 from comity.moderation.messages import ActionName
 from comity.moderation.places import locate, thread_key
 from comity.moderation.store import outbox, repositories
-from comity.moderation.store.schema import actions, changes, flags, matching, upsert
+from comity.moderation.store.schema import actions, changes, flags, upsert
 
 FAILED = {"pending": "failed", "undoing": "undo_failed"}
 """The states in which an action waits for its job, and what each becomes if that is given up."""
@@ -80,9 +80,9 @@ def reverse(connection: Connection, flag: Row[Any]) -> bool:
 
 def next_step(connection: Connection, payload: Mapping[str, Any]) -> Row[Any] | None:
     """A job's action, unless it has been seen to, or its flag erased, since the job was queued."""
-    query = select(actions, flags.c.source, flags.c.thread_key).join(flags)
-    own = matching(actions, {name: payload[name] for name in _KEY})
-    return connection.execute(query.where(*own, actions.c.state.in_(FAILED))).first()
+    key = {name: payload[name] for name in _KEY}
+    query = select(actions, flags.c.source, flags.c.thread_key).filter_by(**key).join(flags)
+    return connection.execute(query.where(actions.c.state.in_(FAILED))).first()
 
 
 def locking_flag(connection: Connection, key: str) -> int | None:
@@ -93,8 +93,8 @@ def locking_flag(connection: Connection, key: str) -> int | None:
 
 def record(connection: Connection, step: Row[Any], state: str, error: str | None) -> None:
     """Record how an attempt ended, unless a moderator has meanwhile asked for the opposite."""
-    unchanged = matching(actions, {name: getattr(step, name) for name in (*_KEY, "state")})
-    connection.execute(actions.update().where(*unchanged).values(state=state, error=error))
+    unchanged = {name: getattr(step, name) for name in (*_KEY, "state")}
+    connection.execute(actions.update().filter_by(**unchanged).values(state=state, error=error))
 
 
 def discard(connection: Connection, ids: Sequence[int]) -> int:

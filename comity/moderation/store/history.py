@@ -9,7 +9,7 @@ from dateutil import parser
 from sqlalchemy import ColumnElement, Connection, select
 
 from comity.moderation.places import Place, locate, repository_key
-from comity.moderation.store.schema import deliveries, matching, now, post_counts, posts, upsert
+from comity.moderation.store.schema import deliveries, now, post_counts, posts, upsert
 
 _REMEMBERED = timedelta(days=30)
 _FORGOTTEN_AT_ONCE = 2000
@@ -114,6 +114,6 @@ def written_at(source: Mapping[str, Any]) -> datetime | None:
 def _count(connection: Connection, day: date, repository: str, new: int, unread: int) -> None:
     key, counts = {"day": day, "repository": repository}, {"posts": new, "not_assessed": unread}
     more = {name: post_counts.c[name] + count for name, count in counts.items()}
-    update = post_counts.update().where(*matching(post_counts, key)).values(more)
+    update = post_counts.update().filter_by(**key).values(more)
     if not connection.execute(update).rowcount:
         connection.execute(post_counts.insert(), {**key, **counts})

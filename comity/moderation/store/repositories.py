@@ -13,14 +13,14 @@ from sqlalchemy import ColumnElement, Connection, select
 from comity.moderation.places import repository_key, thread_key
 from comity.moderation.posts import known
 from comity.moderation.store import history
-from comity.moderation.store.schema import changes, flags, matching, posts, repositories, upsert
+from comity.moderation.store.schema import changes, flags, posts, repositories, upsert
 
 
 def identified(connection: Connection, source: Mapping[str, Any]) -> dict[str, Any]:
     """The source with its repository's id, if that has ever been seen."""
     if "repository_id" in source or not source.get("repository"):
         return dict(source)
-    query = select(repositories.c.id).where(*matching(repositories, _by_name(source)))
+    query = select(repositories.c.id).filter_by(**_by_name(source))
     return {**source, **known(repository_id=connection.scalar(query))}
 
 
@@ -46,7 +46,7 @@ def note(connection: Connection, source: Mapping[str, Any], former_name: str | N
         host=host_of(source.get("url")),
         visibility=None if visibility == "confidential" else visibility,
     )
-    row = connection.execute(select(repositories).where(*matching(repositories, key))).first()
+    row = connection.execute(select(repositories).filter_by(**key)).first()
     if seen and not (row and seen.items() <= row._asdict().items()):
         upsert(connection, repositories, key, seen)
     # A late delivery under a name that is already known must not bring that name back.

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Dialect, TypeDecorator, false
+from sqlalchemy import Connection, Dialect, TypeDecorator, false
 from sqlalchemy.schema import Column, ForeignKey, Index, MetaData, Table
 from sqlalchemy.types import JSON, BigInteger, Boolean, Date, DateTime, Double, Integer, Text
 
@@ -20,16 +20,11 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def matching(table: Table, key: Mapping[str, Any]) -> list[ColumnElement[bool]]:
-    """The conditions that these columns have these values."""
-    return [table.c[name] == value for name, value in key.items()]
-
-
 def upsert(
     connection: Connection, table: Table, key: Mapping[str, Any], values: Mapping[str, Any]
 ) -> None:
     """Update a row, or else insert it. Writers take turns, so nothing comes between the two."""
-    if not connection.execute(table.update().where(*matching(table, key)).values(values)).rowcount:
+    if not connection.execute(table.update().filter_by(**key).values(values)).rowcount:
         connection.execute(table.insert(), {**key, **values})
 
 
