@@ -1,15 +1,7 @@
 """Assessing whole conversations: constructive, inclusive, and likely to escalate."""
 
-from comity.api.threads import Message, Thread, ThreadResult, ThreadsRequest, ThreadsResponse
+from comity.api.threads import ThreadsRequest, ThreadsResponse
 from comity.threads.answers import THREAD_SCORES
 from comity.threads.assessor import ThreadAssessor
 
-__all__ = [
-    "THREAD_SCORES",
-    "Message",
-    "Thread",
-    "ThreadAssessor",
-    "ThreadResult",
-    "ThreadsRequest",
-    "ThreadsResponse",
-]
+__all__ = ["THREAD_SCORES", "ThreadAssessor", "ThreadsRequest", "ThreadsResponse"]

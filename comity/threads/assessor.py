@@ -81,7 +81,7 @@ class ThreadAssessor:
         self, models: str | Path | None = None, *, thresholds: Mapping[str, float] | None = None
     ) -> None:
         folder = models_folder(models)
-        self._escalation = escalation.EscalationModel.load(find_model(escalation.NAME, folder))
+        self._escalation = escalation.EscalationModel(find_model(escalation.NAME, folder))
         self._manifests = [self._escalation.manifest]
         self._conversation = None
         if folder is not None and (folder / model.NAME).exists():

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from comity.artifacts import Manifest, damaged, verified_copy
+from comity.artifacts import damaged, verified_copy
 from comity.threads.scores import Analysed, Score, grade_of, share_out
 
 NAME = "threads"
@@ -76,24 +75,19 @@ class Forecast(BaseModel):
         return Score(baseline, share_out(rise, terms.tolist()))
 
 
-@dataclass(frozen=True)
 class EscalationModel:
-    """A verified model folder."""
+    """A verified model folder. `BadArtifact` names what is wrong with it."""
 
-    manifest: Manifest
-    forecast: Forecast
-
-    @classmethod
-    def load(cls, folder: Path) -> "EscalationModel":
-        """`BadArtifact` names what is wrong with the folder."""
+    def __init__(self, folder: Path) -> None:
         with verified_copy(folder) as (copy, manifest):
             is_whole = WEIGHTS in manifest.files and KIND in manifest.thresholds
             if manifest.kind != KIND or not is_whole:
                 reason = f"it is not an escalation model; name its folder {manifest.name!r}"
                 raise damaged(folder, reason)
             weights = (copy / WEIGHTS).read_bytes()
+        self.manifest = manifest
         try:
-            return cls(manifest, Forecast.model_validate_json(weights))
+            self.forecast = Forecast.model_validate_json(weights)
         except ValidationError as error:
             raise damaged(folder, f"{WEIGHTS}: {error.errors()[0]['msg']}") from error
 

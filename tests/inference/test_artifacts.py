@@ -98,7 +98,7 @@ def test_a_loaded_model_is_not_affected_by_its_files(tmp_path, monkeypatch):
             lambda folder: load_text_model("toxicity", folder.parent),
         ),
         (STORED.parent / "bots/bots", BotModel),
-        (STORED.parent / "threads/escalation/threads", EscalationModel.load),
+        (STORED.parent / "threads/escalation/threads", EscalationModel),
         (STORED.parent / "threads/words/conversation", ConversationModel),
     ],
     ids=["encoder", "classical", "accounts", "escalation", "conversation"],

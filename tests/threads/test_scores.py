@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from comity.threads import Thread
+from comity.api.threads import Thread
 from comity.threads.combination import combine
 from comity.threads.conversation import arrange, bot_logins
 from comity.threads.escalation import Forecast

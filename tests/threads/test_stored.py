@@ -17,7 +17,7 @@ ANSWERS = json.loads((STORED / "answers.json").read_text("utf-8"))
 
 
 def test_a_stored_escalation_model_gives_its_recorded_answers():
-    forecast = EscalationModel.load(STORED / "escalation" / "threads").forecast
+    forecast = EscalationModel(STORED / "escalation" / "threads").forecast
     for case in ANSWERS["escalation"]:
         assert forecast.score(case["incivility"]).value == pytest.approx(case["score"], abs=1e-5)
 
