@@ -92,9 +92,9 @@ class GitHubClient:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def get(self, path: str, parameters: Parameters | None = None) -> Any:
+    async def get(self, path: str) -> Any:
         """The JSON at `path`."""
-        return parse((await self._fetch(self._url(path, parameters))).body)
+        return parse((await self._fetch(self._url(path))).body)
 
     async def pages(
         self, path: str, parameters: Parameters | None = None, *, max_pages: int | None = None

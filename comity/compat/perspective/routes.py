@@ -46,18 +46,16 @@ def perspective_routes(gateway: Gateway, public_url: str | None) -> APIRouter:
 
     @router.post(_BATCH_PATH)
     async def batch(request: Request) -> Response:
+        key = _key(request.query_params, request.headers)
         # With a key of its own, the body counts against that key's share.
-        current_caller.set(gateway.caller_with(_key(request.query_params, request.headers)))
+        current_caller.set(gateway.caller_with(key))
         try:
-            content_type = request.headers.get("content-type", "")
-            parts = await asyncio.to_thread(
-                read_batch, content_type, await request.body(), MAX_ITEMS
-            )
+            content_type, body = request.headers.get("content-type", ""), await request.body()
+            parts = await asyncio.to_thread(read_batch, content_type, body, MAX_ITEMS)
         except ComityError as error:
             return _refuse(error)
-        answers = await _answer_parts(gateway, parts, _key(request.query_params, request.headers))
-        content_type, body = write_batch(parts, answers)
-        return Response(body, media_type=content_type)
+        content_type, content = write_batch(parts, await _answer_parts(gateway, parts, key))
+        return Response(content, media_type=content_type)
 
     @router.get(_DISCOVERY_PATH)
     async def discovery(request: Request) -> Response:

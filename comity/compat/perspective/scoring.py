@@ -78,7 +78,7 @@ async def analyze_comment(gateway: Gateway, body: object) -> AnalyzeCommentRespo
     summary: _Scored = (0, len(text.encode("utf-16-le")) // 2, whole)
     sentences = []
     if request.span_annotations:
-        sentences = await _score_sentences(gateway, text, detectors, detected)
+        sentences = await _score_sentences(gateway, text, detectors)
     for name, detector in attributes.items():
         parameters = request.requested_attributes[name]
         threshold = parameters.score_threshold if parameters else 0
@@ -168,11 +168,9 @@ def _code_of(tag: str) -> str:
     return ENGLISH if code == "eng" else code
 
 
-async def _score_sentences(
-    gateway: Gateway, text: str, detectors: Sequence[str], language: str
-) -> list[_Scored]:
+async def _score_sentences(gateway: Gateway, text: str, detectors: Sequence[str]) -> list[_Scored]:
     """Each sentence of the author's own prose that a model can read, scored on its own."""
-    prose = await asyncio.to_thread(prepare, text, multilingual=language != ENGLISH)
+    prose = await asyncio.to_thread(prepare, text)
     sentences = prose.sentence_texts()
     results = []
     for start in range(0, len(sentences), MAX_ITEMS):

@@ -145,6 +145,5 @@ def _read_post(event: str, action: Action, fields: _Event, replaced: str | None)
         **known(**fields.repository.fields(), role=written.author_association),
         **known(node_id=written.node_id, thread_node_id=thread and thread.node_id),
     }
-    login = (author.login or "").casefold()
-    by_bot = author.type == "Bot" or is_known_bot(login, on_github=True)
+    by_bot = author.type == "Bot" or is_known_bot(author.login, on_github=True)
     return Post(source, {"title": written.title, "body": written.body}, by_bot, replaced)
