@@ -164,3 +164,4 @@ def test_a_title_is_not_drawn_as_a_message(assess, analyzer):
     report = render_report([Assessed(discussion(thread), result)], {}, [], analyzer.analyze)
     assert "the title is flagged" in report
     assert 'title="Message' not in report
+    assert report.count("0 of 0 flagged") == 2
