@@ -26,28 +26,33 @@ class Estimate(NamedTuple):
         return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
 
 
+def share(_: ArrayLike, decisions: ArrayLike) -> float:
+    """The share of positive decisions, whatever the labels."""
+    return float(np.asarray(decisions).mean()) if np.size(decisions) else 0.0
+
+
 def precision(labels: ArrayLike, decisions: ArrayLike) -> float:
     """The share of positive decisions that are right; 0 if there are none."""
     hits, false_alarms, _, _ = _confusion(labels, decisions)
-    return _share(hits, hits + false_alarms)
+    return _ratio(hits, hits + false_alarms)
 
 
 def recall(labels: ArrayLike, decisions: ArrayLike) -> float:
     """The share of positive rows that are found; 0 if there are none."""
     hits, _, misses, _ = _confusion(labels, decisions)
-    return _share(hits, hits + misses)
+    return _ratio(hits, hits + misses)
 
 
 def accuracy(labels: ArrayLike, decisions: ArrayLike) -> float:
     """The share of decisions that are right."""
     counts = _confusion(labels, decisions)
-    return _share(counts[0] + counts[3], sum(counts))
+    return _ratio(counts[0] + counts[3], sum(counts))
 
 
 def f1(labels: ArrayLike, decisions: ArrayLike) -> float:
     """F1 of the positive class."""
     hits, false_alarms, misses, _ = _confusion(labels, decisions)
-    return _share(2 * hits, 2 * hits + false_alarms + misses)
+    return _ratio(2 * hits, 2 * hits + false_alarms + misses)
 
 
 def of_negative_class(measure: Measure) -> Measure:
@@ -61,15 +66,13 @@ def macro(measure: Measure) -> Measure:
     return lambda labels, decisions: (measure(labels, decisions) + negative(labels, decisions)) / 2
 
 
-def macro_f1(labels: ArrayLike, decisions: ArrayLike) -> float:
-    """The mean of the two classes' F1."""
-    return macro(f1)(labels, decisions)
+macro_f1 = macro(f1)
 
 
 def weighted_f1(labels: ArrayLike, decisions: ArrayLike) -> float:
     """The mean of the two classes' F1, each weighted by its number of rows."""
-    share = float(np.mean(np.asarray(labels, dtype=bool)))
-    return share * f1(labels, decisions) + (1 - share) * of_negative_class(f1)(labels, decisions)
+    weight = float(np.mean(np.asarray(labels, dtype=bool)))
+    return weight * f1(labels, decisions) + (1 - weight) * of_negative_class(f1)(labels, decisions)
 
 
 def nmcc(labels: ArrayLike, decisions: ArrayLike) -> float:
@@ -81,7 +84,7 @@ def nmcc(labels: ArrayLike, decisions: ArrayLike) -> float:
         * (rejections + false_alarms)
         * (rejections + misses)
     )
-    return (_share(hits * rejections - false_alarms * misses, spread) + 1) / 2
+    return (_ratio(hits * rejections - false_alarms * misses, spread) + 1) / 2
 
 
 def auc(labels: ArrayLike, scores: ArrayLike) -> float:
@@ -100,7 +103,7 @@ def calibration_error(labels: ArrayLike, scores: ArrayLike, bins: int = 10) -> f
     values = np.asarray(scores, dtype=float)
     bin_of_row = np.minimum((values * bins).astype(int), bins - 1)
     gaps = np.bincount(bin_of_row, weights=values - np.asarray(labels, dtype=float))
-    return _share(float(np.abs(gaps).sum()), len(values))
+    return _ratio(float(np.abs(gaps).sum()), len(values))
 
 
 def bootstrap(
@@ -134,6 +137,18 @@ def bootstrap(
     return Estimate(measure(labels, outputs), float(low), float(high))
 
 
+def change(
+    measure: Measure, labels: ArrayLike, old: ArrayLike, new: ArrayLike, groups: Sequence[Hashable]
+) -> Estimate:
+    """The measure of `new` minus that of `old`. The interval draws the same rows for both."""
+
+    def paired(drawn_labels: ArrayLike, drawn: ArrayLike) -> float:
+        before, after = np.asarray(drawn).T
+        return measure(drawn_labels, after) - measure(drawn_labels, before)
+
+    return bootstrap(paired, labels, np.column_stack([old, new]), groups)
+
+
 def _confusion(labels: ArrayLike, decisions: ArrayLike) -> tuple[int, int, int, int]:
     """Hits, false alarms, misses and correct rejections."""
     positive, decided = np.asarray(labels, dtype=bool), np.asarray(decisions, dtype=bool)
@@ -145,5 +160,5 @@ def _confusion(labels: ArrayLike, decisions: ArrayLike) -> tuple[int, int, int, 
     return hits, false_alarms, misses, positive.size - hits - false_alarms - misses
 
 
-def _share(part: float, whole: float) -> float:
+def _ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0.0

@@ -15,7 +15,6 @@ from comity.errors import BadInput
 from comity_training import metrics
 from comity_training.comparing.readings import Readings, suite_cases
 from comity_training.comparing.texts import Text
-from comity_training.evaluation.figures import share
 from comity_training.metrics import Estimate, Measure
 
 _TOLERATED_POINTS = 5
@@ -144,15 +143,12 @@ def _differences(texts: Sequence[Text], old: Readings, new: Readings) -> Iterato
     if not texts:
         return
     labels, groups = [text.label or 0 for text in texts], [text.group for text in texts]
-    flags, scores = np.stack([old.flags, new.flags], 1), np.stack([old.scores, new.scores], 1)
+    flags, scores = (old.flags, new.flags), (old.scores, new.scores)
 
-    def difference(name: str, measure: Measure, both: np.ndarray) -> Difference:
-        def paired(drawn_labels: ArrayLike, drawn: ArrayLike) -> float:
-            before, after = np.asarray(drawn).T
-            return measure(drawn_labels, after) - measure(drawn_labels, before)
-
-        change = metrics.bootstrap(paired, labels, both, groups)
-        return Difference(name, measure(labels, both[:, 0]), measure(labels, both[:, 1]), change)
+    def difference(name: str, measure: Measure, outputs: tuple[NDArray, NDArray]) -> Difference:
+        before, after = outputs
+        change = metrics.change(measure, labels, before, after, groups)
+        return Difference(name, measure(labels, before), measure(labels, after), change)
 
     if texts[0].label is not None:
         yield difference("Accuracy", metrics.accuracy, flags)
@@ -163,7 +159,7 @@ def _differences(texts: Sequence[Text], old: Readings, new: Readings) -> Iterato
         if not math.isnan(metrics.auc(labels, old.scores)):
             yield difference("AUC", metrics.auc, scores)
         yield difference("False flags per 100", _false_flags_per_100, flags)
-    yield difference("Flags per 100", lambda *drawn: 100 * share(*drawn), flags)
+    yield difference("Flags per 100", lambda *drawn: 100 * metrics.share(*drawn), flags)
 
 
 def _false_flags_per_100(labels: ArrayLike, flags: ArrayLike) -> float:

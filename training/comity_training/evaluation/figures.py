@@ -34,6 +34,6 @@ def figure(rows: Sequence[Label], name: str, measure: Measure, outputs: ArrayLik
     return Figure(sources, name, len(rows), metrics.bootstrap(measure, labels, outputs, groups))
 
 
-def share(_: ArrayLike, decisions: ArrayLike) -> float:
-    """The share of positive decisions, whatever the labels."""
-    return float(np.asarray(decisions).mean()) if np.size(decisions) else 0.0
+def share_figure(data: str, name: str, hits: ArrayLike) -> Figure:
+    """The share of independent cases that are hits, with its interval."""
+    return Figure(data, name, np.size(hits), metrics.bootstrap(metrics.share, hits, hits))

@@ -1,8 +1,7 @@
 """The figures of docs/languages.md. No language is stated, so routing is measured with them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from comity_training.data.behaviour import load_language_behaviour
 from comity_training.data.language_table import OFFENCE, language_table
 from comity_training.data.languages import LANGUAGE_SETS
 from comity_training.data.table import Label, build_table, select
-from comity_training.evaluation.figures import Figure, figure, share
+from comity_training.evaluation.figures import Figure, figure, share_figure
 
 _AVERAGED = ("cold", "germeval", "korean", "toldbr")
 """mlma's tweets were found by slurs, whatever their label, so it is reported on its own."""
@@ -73,10 +72,10 @@ def _evaluate_routing(analyzer: Analyzer, calm: Sequence[Label]) -> Iterator[Fig
     """The set names no languages. Comments in Latin letters alone are nearly all English."""
     outputs = analyzer.model("toxicity").read([row.text for row in calm])
     sent = [any("multilingual" in part for part in parts_of(output)) for output in outputs]
-    yield figure(calm, "sent to the multilingual model", share, sent)
+    yield figure(calm, "sent to the multilingual model", metrics.share, sent)
     latin = [i for i, row in enumerate(calm) if not has_other_script(prepare(row.text).text)]
     name = "sent to the multilingual model, of those in Latin letters"
-    yield figure([calm[i] for i in latin], name, share, [sent[i] for i in latin])
+    yield figure([calm[i] for i in latin], name, metrics.share, [sent[i] for i in latin])
 
 
 def _evaluate_catalogues(analyzer: Analyzer, locales: Path) -> Iterator[Figure]:
@@ -86,38 +85,28 @@ def _evaluate_catalogues(analyzer: Analyzer, locales: Path) -> Iterator[Figure]:
         programs = catalogues.FOR_CHECKING
         if not (rows := catalogues.load_catalogues(locales, language, programs, _CATALOGUE_ROWS)):
             raise catalogues.missing(locales, language, programs)
-        flags = list(map(_is_flagged, _results(analyzer, [row.text for row in rows])))
+        results = analyzer.analyze([row.text for row in rows], _DETECTORS)["results"]
+        flags = [result["flagged"] for result in results]
         everything += flags
-        yield _share(f"catalogues, {language}", "flagged", flags)
-    yield _share("catalogues", "flagged", everything)
+        yield share_figure(f"catalogues, {language}", "flagged", flags)
+    yield share_figure("catalogues", "flagged", everything)
 
 
 def _evaluate_written(analyzer: Analyzer) -> Iterator[Figure]:
     """The written cases of each covered language."""
     for language, cases in load_language_behaviour().items():
         if language in _covered_languages(analyzer):
-            results = _results(analyzer, [case.text for case in cases])
-            flags = np.array(list(map(_is_flagged, results)))
+            results = analyzer.analyze([case.text for case in cases], _DETECTORS)["results"]
+            flags = np.array([result["flagged"] for result in results])
+            detected = np.array([result["language"] for result in results])
             # Swearing at nobody is toxic, and is not for a moderator.
             swearing = np.array([case.kind == "profanity" for case in cases])
             harmless = np.array(["not_toxic" in case.expected for case in cases])
             name = f"behaviour, {language}"
-            yield _share(name, "abuse flagged", flags[~harmless & ~swearing].tolist())
-            yield _share(name, "the rest flagged", flags[harmless].tolist())
-            yield _share(name, "language right", [r["language"] == language for r in results])
-            yield _share(name, "taken for English", [r["language"] == ENGLISH for r in results])
-
-
-def _results(analyzer: Analyzer, texts: Sequence[str]) -> Sequence[Mapping[str, Any]]:
-    return analyzer.analyze(texts, _DETECTORS)["results"]
-
-
-def _is_flagged(result: Mapping[str, Any]) -> bool:
-    return bool(result["flagged"])
-
-
-def _share(data: str, measure: str, hits: Sequence[bool]) -> Figure:
-    return Figure(data, measure, len(hits), metrics.bootstrap(share, hits, hits))
+            yield share_figure(name, "abuse flagged", flags[~harmless & ~swearing])
+            yield share_figure(name, "the rest flagged", flags[harmless])
+            yield share_figure(name, "language right", detected == language)
+            yield share_figure(name, "taken for English", detected == ENGLISH)
 
 
 def _mean(figures: Sequence[Figure]) -> Figure:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,8 +16,8 @@ from comity.inference.model import EngineOptions
 from comity.text import prepare
 from comity_training import metrics
 from comity_training.data.table import GRADE, GRADED, Label, select
-from comity_training.evaluation.figures import Classifier, Figure, figure, share
-from comity_training.metrics import Measure
+from comity_training.evaluation.figures import Classifier, Figure, figure
+from comity_training.metrics import Measure, share
 
 Table = Sequence[Label]
 
@@ -166,16 +167,10 @@ def evaluate_details(answers: Answers, table: Table, models: Collection[str]) ->
     if "incivility" in models:
         rows = [row for row in select(table, "ehsani") if row.kind]
         results = answers.results(rows, "incivility", "sensitive")
-        found = [
-            (row, one["incivility"].get("kind")) for row, one in zip(rows, results, strict=True)
-        ]
-        if named := [(row, row.kind == kind) for row, kind in found if kind]:
-            yield figure(
-                [row for row, _ in named],
-                "right kind, when found uncivil",
-                share,
-                [right for _, right in named],
-            )
+        kinds = [result["incivility"].get("kind") for result in results]
+        if named := list(compress(rows, kinds)):
+            right = [row.kind == kind for row, kind in zip(rows, kinds, strict=True) if kind]
+            yield figure(named, "right kind, when found uncivil", share, right)
     if "toxicity" in models and (rows := [r for r in select(table, "toxicr", "toxicr") if r.marks]):
         yield _span_f1(rows, answers.results(rows, "toxicity", "sensitive"))
 

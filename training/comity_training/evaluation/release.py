@@ -3,12 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from comity_training import metrics
 from comity_training.data.table import Label
-from comity_training.evaluation.public import TESTS, Answers, Test
+from comity_training.evaluation.public import TESTS, Answers
 
 BASELINE = "TF-IDF"
 
@@ -32,19 +29,15 @@ def check(
     for test in TESTS:
         if not test.sign or test.detector not in detectors or not (rows := test.rows(table)):
             continue
-
-        def gain(labels: ArrayLike, outputs: ArrayLike, test: Test = test) -> float:
-            ours, theirs = np.asarray(outputs).T
-            return test.sign * (test.measure(labels, ours) - test.measure(labels, theirs))
-
         labels, groups = [row.label >= 0.5 for row in rows], [row.key for row in rows]
         ours = candidate.outputs(test, rows)
         values, beaten_by = {"Candidate": test.measure(labels, ours)}, []
         for name, rival in rivals.items():
             theirs = rival.outputs(test, rows)
             values[name] = test.measure(labels, theirs)
+            change = metrics.change(test.measure, labels, theirs, ours, groups)
+            worse = change.high < 0 if test.sign > 0 else change.low > 0
             # The baseline raises few false flags where it finds little, which is no merit.
-            counts = test.sign > 0 or name != BASELINE
-            if counts and metrics.bootstrap(gain, labels, np.c_[ours, theirs], groups).high < 0:
+            if worse and (test.sign > 0 or name != BASELINE):
                 beaten_by.append(name)
         yield Finding(", ".join(sorted({row.source for row in rows})), test.name, values, beaten_by)

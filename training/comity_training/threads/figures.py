@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from comity.threads.combination import THRESHOLD, combine
 from comity.threads.escalation import Forecast
 from comity.threads.scores import grade_of
-from comity_training.metrics import auc, bootstrap
+from comity_training.metrics import auc, bootstrap, share
 from comity_training.reports import markdown_table
 from comity_training.threads.escalation import Scored, moments_of
 
@@ -80,22 +80,11 @@ def _forecasts(threads: Sequence[Scored], forecast: Forecast, seed: int) -> list
     ]
     parts = {f"From {a:g} to {b:g}": (values > a) & (values <= b) for a, b in pairwise(_BANDS)}
     parts |= {"In calm threads": ~np.array(heated), "In heated threads": np.array(heated)}
-    calibration = [
-        (
-            name,
-            f"{chosen.sum():,}",
-            f"{values[chosen].mean():.3f}",
-            bootstrap(
-                lambda truth, _: float(np.asarray(truth).mean()),
-                np.array(flags)[chosen],
-                values[chosen],
-                np.array(numbers)[chosen].tolist(),
-                seed=seed,
-            ),
-        )
-        for name, chosen in parts.items()
-        if chosen.any()
-    ]
+    calibration = []
+    for name, chosen in parts.items():
+        if followed := list(compress(flags, chosen)):
+            rate = bootstrap(share, followed, followed, list(compress(numbers, chosen)), seed=seed)
+            calibration.append((name, f"{len(followed):,}", f"{values[chosen].mean():.3f}", rate))
     return [
         f"How well the {len(moments):,} forecasts, one after each message but a thread's last, "
         "foretell the next three messages.",
