@@ -17,7 +17,7 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from comity.bots.features import OPTIONAL_FEATURES
-from comity.bots.inputs import COLUMNS, FeatureMatrix, Inputs
+from comity.bots.inputs import FeatureMatrix, Inputs
 from comity.errors import BadInput
 from comity_training.bots.accounts import LabelledAccounts
 
@@ -65,7 +65,7 @@ def fit(candidate: Candidate, accounts: LabelledAccounts) -> Fitted:
     """Medians for missing values come from `accounts` alone, so a fold's test rows stay unseen."""
     inputs = Inputs(
         imputed=[
-            (name, _median(accounts.table[:, COLUMNS.index(name)]))
+            (name, _median(accounts.column(name)))
             for name in candidate.features
             if name in OPTIONAL_FEATURES
         ],

@@ -9,6 +9,8 @@ from comity.errors import BadInput
 from comity_training.bots.accounts import LabelledAccounts, load_public
 from comity_training.data.split import fold
 
+_FEWEST_TO_TRAIN = 8
+
 
 @dataclass(frozen=True)
 class Data:
@@ -18,6 +20,18 @@ class Data:
     test: LabelledAccounts
     public: bool
     own: bool
+
+    def __post_init__(self) -> None:
+        for part, accounts, fewest in (
+            ("training", self.train, _FEWEST_TO_TRAIN),
+            ("test", self.test, 1),
+        ):
+            humans, bots = np.bincount(accounts.labels, minlength=2)
+            if min(humans, bots) < fewest:
+                raise BadInput(
+                    f"the {part} accounts hold {bots} bots and {humans} humans, and need at least "
+                    f"{fewest} of each; label more, or add the public ones with --data"
+                )
 
 
 def split_accounts(data_dir: Path | None, own: LabelledAccounts | None) -> Data:

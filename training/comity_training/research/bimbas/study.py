@@ -9,7 +9,7 @@ from comity.bots.model import BotModel
 from comity_training.bots.accounts import LabelledAccounts
 from comity_training.bots.classifiers import Candidate
 from comity_training.bots.recipe import BotRecipe
-from comity_training.bots.run import release, search
+from comity_training.bots.release import release
 from comity_training.bots.selection import Selection
 from comity_training.bots.sources import Data
 from comity_training.checkpoints import Checkpoints
@@ -21,7 +21,8 @@ from comity_training.research.bimbas.plots import plot_report
 def run_study(recipe: BotRecipe, data: Data, output: Path, work: Path) -> dict[str, Any]:
     """Write the model under `output`, and checkpoints and the report in `work`."""
     checkpoints = Checkpoints(work / "checkpoints")
-    trials = search(recipe, data, checkpoints)
+    selection = Selection(data.train, recipe.folds, recipe.seed, checkpoints)
+    trials = selection.search(recipe.candidates())
     chosen, curve = trials[0].candidate, None
     if recipe.eliminate_down_to is not None:
         # The winner was partly lucky on the search's splits, so its subsets are judged on new ones.
@@ -30,7 +31,7 @@ def run_study(recipe: BotRecipe, data: Data, output: Path, work: Path) -> dict[s
     report = release(recipe, chosen, data, output) | {
         "folds": recipe.folds,
         "search": [asdict(trial.candidate) | trial.measures for trial in trials],
-        "search_baseline": Selection(data.train, recipe.folds, recipe.seed, checkpoints).baseline(),
+        "search_baseline": selection.baseline(),
         "elimination": curve,
         "eliminated": [f for f in trials[0].candidate.features if f not in chosen.features],
     }
