@@ -21,6 +21,7 @@ from comity_training.data.credits import credit_table
 from comity_training.data.rows import Row
 from comity_training.data.split import split_sets
 from comity_training.folders import replacing
+from comity_training.reports import render
 
 TOLERANCE = 0.001
 
@@ -54,7 +55,15 @@ def train_and_export(
                 f"the export of {recipe.model} with {fitted.parameters} differs from its source "
                 f"by {difference:.3f}, so nothing was written; not every parameter can be exported"
             )
-        card = _card(manifest, len(validation.rows), difference)
+        card = render(
+            "classical/templates/card.md.jinja",
+            **provenance,
+            manifest=manifest,
+            threshold=manifest.thresholds[MAIN_HEAD[manifest.name]],
+            validation_texts=len(validation.rows),
+            difference=difference,
+            credits=credit_table(names),
+        )
         (folder / CARD).write_text(card, encoding="utf-8")
     return manifest
 
@@ -86,25 +95,3 @@ def _largest_difference(fitted: Fitted, folder: Path, manifest: Manifest, texts:
     readings = model.read([row.text for row in texts.rows])
     served = [reading["scores"][MAIN_HEAD[manifest.name]] for reading in readings]
     return float(np.abs(served - expit(fitted.logits(texts.sentences))).max())
-
-
-def _card(manifest: Manifest, validation_texts: int, difference: float) -> str:
-    provenance = manifest.provenance
-    sections = [
-        f"# Comity {manifest.name} model",
-        f"Version `{manifest.version}`: `{provenance['recipe']['model']}` on TF-IDF, trained on "
-        f"{provenance['training_texts']} texts. It scores each sentence, and the worst one "
-        f"decides, with a threshold of {manifest.thresholds[MAIN_HEAD[manifest.name]]}.",
-        f"`comity-train evaluate` measures it. On {validation_texts} texts, this export's scores "
-        f"differed from scikit-learn's by {difference:.4f} at most.",
-        "## Training data",
-        credit_table(provenance["sets"]),
-        "Fold 0 was kept out of training, calibration and the choice of thresholds. The model "
-        "holds words of its training texts, and an SVM or KNN holds which words each text had: "
-        "check that, and the licences of the data, before you pass it on.",
-        "## Where it is wrong",
-        "- It counts words. It misses irony and any word that it was not trained on, and it "
-        "flags harmless uses of words that were mostly rude in its data.\n"
-        "- It reads English only, and one sentence at a time, out of context.",
-    ]
-    return "\n\n".join(sections) + "\n"
