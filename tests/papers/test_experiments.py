@@ -118,7 +118,7 @@ def test_leak_free_folds_keep_threads_whole(tiny_data):
 
     def shared_threads(grouped):
         return [
-            {samples[i].group for i in train} & {samples[i].group for i in test}
+            {sample.group for sample in train} & {sample.group for sample in test}
             for train, test in split(samples, 3, 0, grouped=grouped)
         ]
 

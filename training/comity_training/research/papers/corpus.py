@@ -98,8 +98,8 @@ def without_twins(samples: Sequence[Sample]) -> list[Sample]:
 
 def split(
     samples: Sequence[Sample], folds: int, seed: int, *, grouped: bool
-) -> list[tuple[list[int], list[int]]]:
-    """The training and test indexes of stratified folds; `grouped` keeps each group whole."""
+) -> list[tuple[list[Sample], list[Sample]]]:
+    """The training and test samples of stratified folds; `grouped` keeps each group whole."""
     labels = [sample.label for sample in samples]
     groups = [sample.group for sample in samples] if grouped else list(range(len(samples)))
     sizes = Counter(label for label, _ in set(zip(labels, groups, strict=True)))
@@ -113,7 +113,7 @@ def split(
     else:
         splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
         parts = splitter.split(labels, labels, np.unique(groups, return_inverse=True)[1])
-    return [(train.tolist(), test.tolist()) for train, test in parts]
+    return [([samples[i] for i in train], [samples[i] for i in test]) for train, test in parts]
 
 
 def _ferreira(name: str, data_dir: Path) -> list[Sample]:

@@ -206,10 +206,7 @@ def _cross_validation(
 ) -> Iterator[tuple[list[Sample], list[Sample]]]:
     experiment, grouped = condition.experiment, condition.protocol == "leak_free"
     for repeat in range(experiment.repeats):
-        for train, test in split(
-            samples, experiment.folds, experiment.seed + repeat, grouped=grouped
-        ):
-            yield [samples[i] for i in train], [samples[i] for i in test]
+        yield from split(samples, experiment.folds, experiment.seed + repeat, grouped=grouped)
 
 
 def _run_fold(

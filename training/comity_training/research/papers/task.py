@@ -48,10 +48,8 @@ class Task:
     def inner(self, folds: int) -> list[tuple["Task", list[Sample]]]:
         """Smaller tasks within the training rows, each with its validation rows."""
         grouped = self.condition.protocol == "leak_free"
-        return [
-            (replace(self, train=[self.train[i] for i in train]), [self.train[i] for i in held])
-            for train, held in split(self.train, folds, self.seed, grouped=grouped)
-        ]
+        parts = split(self.train, folds, self.seed, grouped=grouped)
+        return [(replace(self, train=train), held_out) for train, held_out in parts]
 
     def drawn(self, settings: Settings) -> list[Sample]:
         """The training rows augmented and then balanced, for the methods that read texts."""

@@ -63,14 +63,12 @@ class WordNet:
             yield _ADJECTIVE_POSITION.sub("", lemma).replace("_", " ").lower()
 
 
+_opened = cache(WordNet)
+
+
 def installed_wordnet() -> WordNet:
     """The one that WordNet's own variable names, or else Debian's."""
-    return _opened(os.environ.get("WNSEARCHDIR") or "/usr/share/wordnet")
-
-
-@cache
-def _opened(folder: str) -> WordNet:
-    return WordNet(Path(folder))
+    return _opened(Path(os.environ.get("WNSEARCHDIR") or "/usr/share/wordnet"))
 
 
 def _by_word(path: Path) -> dict[str, str]:
