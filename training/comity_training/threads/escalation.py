@@ -24,7 +24,8 @@ from comity_training.data.rows import Row
 from comity_training.folders import replacing
 from comity_training.reports import render
 
-HEATED, CALM = SETS = ("ehsani", "calm_threads")
+HEATED = "ehsani"
+SETS = (HEATED, "calm_threads")
 HORIZON = 3
 _FORM = Forecast(bias=0, recent=1, decay=0.85, calm_start=1, reads="grade")
 _CALM_CALLED_LIKELY = 0.03

@@ -23,9 +23,9 @@ def export_conversation(
     trained: Trained,
     output: Path,
     *,
-    text_models: Path | None = None,
-    sources: Sequence[str] = (),
-    table: str = "",
+    text_models: Path | None,
+    sources: Sequence[str],
+    table: str,
 ) -> Manifest:
     """Write `output`/conversation. An earlier model there is replaced only by one that works."""
     with replacing(output / NAME) as folder:
