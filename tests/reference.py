@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings
 
 from comity.api import limits
 from comity.cli.commands import serve
+from comity.cli.running import add_commands
 from comity.configuration import variables
 from comity.hosting.http_server import MAX_HEAD_BYTES
 from comity.http.app import create_app
@@ -85,8 +86,7 @@ def default(value):
 
 
 def settings():
-    app = typer.Typer(add_completion=False)
-    serve.register(app)
+    app = add_commands(typer.Typer(add_completion=False), serve.serve)
     flags = {
         f"COMITY_{option.name.upper()}": [*option.opts, *option.secondary_opts]
         for option in typer.main.get_command(app).params

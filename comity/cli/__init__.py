@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from comity.cli import commands
-from comity.cli.running import run
+from comity.cli.commands import analyze, bots, flags, github, gpu_check, loadtest, serve, threads
+from comity.cli.running import add_commands, add_group, run
 
 app = typer.Typer(
     help="Tone, incivility, toxicity and bot detection for developer platforms.",
@@ -14,6 +14,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+add_commands(app, serve.serve, analyze.analyze, threads.threads, bots.bots)
+add_commands(app, loadtest.loadtest, gpu_check.gpu_check)
+add_group(app, "github", "Connect a GitHub organisation to the queue.", github.setup, github.scan)
+add_group(app, "flags", "Export or erase what the review queue holds.", flags.export, flags.erase)
 
 
 def _print_version(asked: bool) -> None:
@@ -35,4 +39,4 @@ def _options(
 
 def main() -> None:
     """The console script."""
-    run(app, commands)
+    run(app)

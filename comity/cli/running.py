@@ -1,11 +1,9 @@
-"""Turning errors into messages and exit codes, for both of Comity's commands."""
+"""What `comity` and `comity-train` share: subcommands, error messages and exit codes."""
 
 import os
-import pkgutil
 import sys
 import traceback
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Callable
 
 import typer
 
@@ -19,11 +17,22 @@ _EXIT_CLOSED_PIPE = 141
 """What a shell reports for a program that SIGPIPE ended, as `head` ends most of them."""
 
 
-def run(app: typer.Typer, commands: ModuleType) -> None:
-    """Run one of a package's commands; a `ComityError` ends it with one line on standard error."""
+def add_commands(app: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
+    """Each is named after its function, and the help lists them in this order."""
+    for command in commands:
+        app.command()(command)
+    return app
+
+
+def add_group(app: typer.Typer, name: str, summary: str, *commands: Callable[..., None]) -> None:
+    """A command that has these as its subcommands."""
+    group = typer.Typer(help=summary, no_args_is_help=True)
+    app.add_typer(add_commands(group, *commands), name=name)
+
+
+def run(app: typer.Typer) -> None:
+    """Run the chosen command. A `ComityError` ends it with one line on standard error."""
     try:
-        for module in pkgutil.iter_modules(commands.__path__):
-            import_module(f"{commands.__name__}.{module.name}").register(app)
         app()
     except ComityError as error:
         print(f"error: {error.message}", file=sys.stderr)

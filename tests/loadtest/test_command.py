@@ -8,7 +8,8 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from comity.cli.commands.loadtest import register
+from comity.cli.commands.loadtest import loadtest as command
+from comity.cli.running import add_commands
 from comity.errors import BadInput, Unavailable
 from tests.loadtest.stand_ins import grpc_stand_in, http_stand_in
 from tests.servers import free_port, wait_until
@@ -36,8 +37,7 @@ def certificate(tmp_path_factory):
 
 @pytest.fixture
 def loadtest(texts):
-    app = typer.Typer()
-    register(app)
+    app = add_commands(typer.Typer(), command)
 
     def invoke(url, *flags, env=None):
         arguments = ["--url", url, "--warm-up", 0, "--duration", 0.3, "--input", texts]

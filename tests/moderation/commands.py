@@ -4,11 +4,11 @@ import typer
 from typer.testing import CliRunner
 
 from comity.cli.commands import flags
+from comity.cli.running import add_commands
 
 
 def flags_command(*arguments):
-    app = typer.Typer()
-    flags.register(app)
-    done = CliRunner().invoke(app, ["flags", *map(str, arguments)], catch_exceptions=False)
+    app = add_commands(typer.Typer(), flags.export, flags.erase)
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert done.exit_code == 0, done.output
     return done

@@ -109,10 +109,7 @@ def grpc(_):
 
 def commands(_):
     for program, package in (("comity", "comity.cli"), ("comity-train", "comity_training.cli")):
-        app = typer.Typer()
-        for module in pkgutil.iter_modules(import_module(f"{package}.commands").__path__):
-            import_module(f"{package}.commands.{module.name}").register(app)
-        yield from _flags(program, typer.main.get_command(app))
+        yield from _flags(program, typer.main.get_command(import_module(package).app))
 
 
 def _flags(name, command):

@@ -158,8 +158,3 @@ def _say(*lines: str) -> None:
     from comity.offline.files import printable
 
     print(*map(printable, lines), sep="\n", file=sys.stderr)
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(analyze)

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
 from typer import Argument, Option
 
 from comity.errors import BadInput, Unavailable
@@ -15,11 +14,6 @@ from comity.errors import BadInput, Unavailable
 Format = Literal["text", "csv", "jsonl"]
 _GitHub = partial(Option, rich_help_panel="Asking GitHub")
 _Output = partial(Option, rich_help_panel="Output")
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(bots)
 
 
 def bots(

@@ -83,11 +83,3 @@ def opened_database(location: str | None, *, create: bool = False) -> Iterator["
     except DatabaseUnavailable as error:
         kind = BadInput if error.lasting else Unavailable
         raise kind(f"cannot use the database: {error.detail}") from None
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    flags = typer.Typer(help="Export or erase what the review queue holds.", no_args_is_help=True)
-    flags.command()(export)
-    flags.command()(erase)
-    app.add_typer(flags, name="flags")

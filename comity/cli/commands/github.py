@@ -126,11 +126,3 @@ def _public_address(url: str) -> str:
         raise BadInput("--url must be a web address, such as https://comity.example.org") from None
     path = (address.path or "").rstrip("/").removesuffix("/webhooks/github").removesuffix("/review")
     return urljoin(str(address), path or "/").rstrip("/")
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    github = typer.Typer(help="Connect a GitHub organisation to the queue.", no_args_is_help=True)
-    github.command()(setup)
-    github.command()(scan)
-    app.add_typer(github, name="github")

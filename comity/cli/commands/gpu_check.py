@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-import typer
 from typer import Option
 
 from comity.cli import options
@@ -33,8 +32,3 @@ def gpu_check(
     if bert:
         name = "BERT-base" if bert_model == _BERT_BASE else bert_model
         check_bert(name, bert_model, texts, seconds)
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(gpu_check)

@@ -19,10 +19,6 @@ _PLOT_FORMATS = (".png", ".svg", ".pdf")
 _Load = partial(Option, rich_help_panel="Load")
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(loadtest)
-
-
 def _finite(value: Any) -> Any:
     if not all(map(math.isfinite, value if isinstance(value, list) else [value or 0])):
         raise typer.BadParameter("must be a finite number")

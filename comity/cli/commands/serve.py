@@ -86,8 +86,3 @@ def serve(
 
 def _export(settings: Mapping[str, object]) -> None:
     os.environ.update({f"COMITY_{k.upper()}": str(v) for k, v in settings.items() if v is not None})
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(serve)

@@ -141,8 +141,3 @@ def raise_failures(failures: Sequence[ComityError]) -> None:
 
     if failures:
         raise ComityError("\nerror: ".join(printable(failure.message) for failure in failures))
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(threads)

@@ -3,15 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from comity_training.cli import labelled
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(bots)
 
 
 def bots(

@@ -9,11 +9,6 @@ from comity.cli.running import EXIT_FLAGGED
 from comity.heads import MAIN_HEAD
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(check)
-
-
 def check(
     models: Annotated[Path, typer.Option(help="The folder or store tag of the candidate.")],
     data: Annotated[Path, typer.Option(help="The folder that `comity-train fetch` filled.")],

@@ -9,11 +9,6 @@ from comity.errors import BadInput
 from comity_training.cli import labelled
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(classical)
-
-
 def classical(
     recipe: Annotated[
         str, typer.Argument(help="toxicity, incivility, tone, or the path of a .toml recipe.")

@@ -15,11 +15,6 @@ from comity.model_store import models_folder
 from comity_training.cli import labelled
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(compare)
-
-
 def compare(
     detector: Annotated[str, typer.Argument(help="toxicity, incivility, tone, threat and so on.")],
     models: Annotated[Path, typer.Option(help="The folder or store tag of the new model.")],

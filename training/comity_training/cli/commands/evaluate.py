@@ -17,11 +17,6 @@ if TYPE_CHECKING:
     from comity_training.evaluation.figures import Figure
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(evaluate)
-
-
 def evaluate(
     detectors: Annotated[
         list[str] | None,

@@ -6,11 +6,6 @@ from typing import Annotated
 import typer
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(fetch)
-
-
 def fetch(
     sets: Annotated[
         list[str] | None, typer.Argument(help="Only these, such as toxicr or ferreira.")

@@ -8,11 +8,6 @@ import typer
 from comity_training.cli import labelled
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command("import")(import_classifier)
-
-
 def import_classifier(
     model: Annotated[str, typer.Argument(help="A Hugging Face name, or a model's folder.")],
     detector: Annotated[

@@ -8,11 +8,6 @@ import typer
 from comity.errors import BadInput
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(paper)
-
-
 def paper(
     recipe: Annotated[
         str,

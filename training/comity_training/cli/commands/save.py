@@ -6,11 +6,6 @@ from typing import Annotated
 import typer
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(save)
-
-
 def save(
     folder: Annotated[Path, typer.Argument(help="A training's --output, or one model in it.")],
     name: Annotated[

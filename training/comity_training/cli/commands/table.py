@@ -11,11 +11,6 @@ from comity_training.cli import labelled
 _COLUMNS = ("text", "source", "fold", "part", "labelled_by", "scheme", "label", "kind", "marks")
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(table)
-
-
 def table(
     data: Annotated[Path, typer.Option(help="The folder that `comity-train fetch` filled.")],
     output: Annotated[Path, typer.Option(help="The CSV file to write.")],

@@ -6,11 +6,6 @@ from typing import Annotated
 import typer
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(teacher)
-
-
 def teacher(
     recipe: Annotated[
         str, typer.Argument(help="minilm, roberta, or the path of a teacher's .toml recipe.")

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
 from typer import Argument, Option
 
 from comity.cli import options
@@ -17,14 +16,6 @@ TextModels = Annotated[
     Path | None, Option(envvar="COMITY_MODELS", help="Text models that replace the bundled ones.")
 ]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1)]
-
-
-def register(app: typer.Typer) -> None:
-    """Add the command and its own subcommands."""
-    group = typer.Typer(help="Label threads, and train models on them.", no_args_is_help=True)
-    for command in (sheet, fit, generate, escalation):
-        group.command()(command)
-    app.add_typer(group, name="threads")
 
 
 def sheet(

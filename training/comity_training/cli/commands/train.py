@@ -17,11 +17,6 @@ if TYPE_CHECKING:
 _ENGLISH = "english"
 
 
-def register(app: typer.Typer) -> None:
-    """Add the command."""
-    app.command()(train)
-
-
 def train(
     recipe: Annotated[
         str,
