@@ -22,6 +22,8 @@ WEIGHT_UNIT = 1 / 256
 
 _WINDOW_BYTES = 64
 """The first stage also scores each stretch of this length, so padding cannot dilute an insult."""
+_WINDOW_HANDICAP = 1 / WEIGHT_UNIT
+"""One logit. By chance alone, the highest of many stretches scores about that much too high."""
 _BYTES_AT_ONCE = 16_384
 # Opens each sentence. No n-gram reaches across its spaces, and its \1 counts as a word, so that the
 # first and the last word of a sentence are in a pair too.
@@ -101,7 +103,8 @@ class LexicalModel:
             windows = sums[_WINDOW_BYTES:] - sums[:-_WINDOW_BYTES]
             for index in long:
                 highest = windows[bounds[index] : bounds[index + 1] - _WINDOW_BYTES].max()
-                logits[index, 0] = max(logits[index, 0], highest / _WINDOW_BYTES**0.5)
+                window = highest / _WINDOW_BYTES**0.5 - _WINDOW_HANDICAP
+                logits[index, 0] = max(logits[index, 0], window)
         return logits * WEIGHT_UNIT + self._biases
 
 

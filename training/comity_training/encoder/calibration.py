@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from comity.api.detectors import DEFAULT_SENSITIVITY, SENSITIVITIES, TONE_STEP
@@ -56,7 +57,8 @@ FIRST_STAGE_HEADS = ("tone_bearing", "uncivil", "toxic", "discriminatory", "thre
 
 _LEXICAL_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5)
 _SPAN_THRESHOLD = 0.4
-_LOST_AT_FIRST_STAGE = {"balanced": 0.008, "sensitive": 0.03}
+_LOST_AT_FIRST_STAGE = {"balanced": 0.004, "sensitive": 0.03}
+_TONE_LOST = 0.05
 _LOST_AT_TONE_STEP = 0.01
 _RUDE_FROM = 0.2
 """About where incivility flags. The tone model's first stage must pass such a sentence on."""
@@ -131,20 +133,27 @@ def calibrate(network: Network, lexical: LexicalModel, validation: Sequence[Labe
     wanted = [*ordinary, *(row for head in heads for row in rows_of(QUESTIONS[head]))]
     readings = Readings(network, lexical, [row.text for row in wanted])
     found = decide(readings, rows_of, [ordinary], _LEXICAL_SHARES)
-
-    cuts = []
-    for head in set(heads).intersection(FIRST_STAGE_HEADS):
-        logits = readings.sentences(head, found.blend[head])
-        for sensitivity, lost in _LOST_AT_FIRST_STAGE.items():
-            reaching = readings.first_stage[logits >= logit(found.of(head)[sensitivity])]
-            # A head with one threshold is the tone, which flags nothing.
-            lost = lost if head in thresholds.FLAGGED_SHARES else 0.05
-            cuts += [np.quantile(reaching, lost)] if reaching.size else []
-    if TONE_STEP in heads:
-        rude = readings.sentences(TONE_STEP, found.blend[TONE_STEP]) >= logit(_RUDE_FROM)
-        cuts += [np.quantile(readings.first_stage[rude], _LOST_AT_TONE_STEP)] if rude.any() else []
-    found.cleared_below = round(float(min(cuts, default=-20)), 3)
+    found.cleared_below = first_stage_cut(readings, found)
     return found
+
+
+def first_stage_cut(readings: Readings, found: Decisions) -> float:
+    """The highest that still passes on nearly all the sentences that would reach a threshold."""
+
+    def reaching(head: str, threshold: float) -> NDArray[np.bool_]:
+        return np.asarray(readings.sentences(head, found.blend[head]) >= logit(threshold))
+
+    if TONE_STEP in readings.heads:
+        toned = reaching("tone_bearing", found.thresholds["tone_bearing"])
+        wanted = [(toned, _TONE_LOST), (reaching(TONE_STEP, _RUDE_FROM), _LOST_AT_TONE_STEP)]
+    else:
+        heads = set(readings.heads).intersection(FIRST_STAGE_HEADS)
+        wanted = [
+            (np.any([reaching(head, found.of(head)[sensitivity]) for head in heads], axis=0), lost)
+            for sensitivity, lost in _LOST_AT_FIRST_STAGE.items()
+        ]
+    cuts = [np.quantile(readings.first_stage[which], lost) for which, lost in wanted if which.any()]
+    return round(float(min(cuts, default=-20)), 3)
 
 
 def decide(
