@@ -1,12 +1,9 @@
 import os
-import sys
-from typing import NamedTuple
 
 import pytest
-import typer
 
 from comity.bots.classifier import BotClassifier
-from comity.cli.running import run
+from tests.files.running import run_main
 from tests.github.stand_in import GitHubStandIn
 
 
@@ -26,22 +23,8 @@ def classifier():
     return BotClassifier()
 
 
-class Finished(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):
     """Runs a command line in this process, in an empty folder."""
     monkeypatch.chdir(tmp_path)
-
-    def call(commands, *arguments):
-        app = typer.Typer(pretty_exceptions_enable=False, rich_markup_mode=None)
-        monkeypatch.setattr(sys, "argv", ["comity", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            run(app, commands)
-        return Finished(stop.value.code or 0, *capsys.readouterr())
-
-    return call
+    return lambda main, *arguments: run_main(main, arguments, capsys)

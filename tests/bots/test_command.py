@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from comity.api.accounts import FEATURE_NAMES
-from comity.cli import commands
+from comity.cli import main
 from tests.bots.histories import bot_events, event, human_events
 from tests.files.manual import example
 from tests.loopback import Reply
@@ -25,7 +25,7 @@ def bots(command, github):
     github.add_user("kim", KIM)
     github.add_user("nightly", NIGHTLY)
     github.add_user("acme", type="Organization")
-    return partial(command, commands, "bots")
+    return partial(command, main, "bots")
 
 
 def acted(login, events):
@@ -61,7 +61,7 @@ def test_arguments_and_a_list_give_one_table_in_order(bots):
     Path("logins.txt").write_text("nightly\r\n\r\n@acme\r\ngone\r\n", encoding="utf-16")
     done = bots("@kim", "--input-file", "logins.txt")
     lines = [line.split() for line in done.out.splitlines()]
-    assert (done.code, done.err, lines[0]) == (0, "", ["contributor", "type", "confidence"])
+    assert (done.status, done.err, lines[0]) == (0, "", ["contributor", "type", "confidence"])
     assert verdicts(done)[:2] == [("kim", "Human"), ("nightly", "Bot")]
     assert lines[3:] == [["acme", "Organization", "1.000"], ["gone", "Invalid", "-"]]
 
@@ -113,7 +113,7 @@ def test_the_key_beats_our_variable_which_beats_rabbits(bots, github, monkeypatc
 def test_a_refused_token_is_not_presented_again(bots, github):
     github.interrupt("/users/kim", Reply(401))
     done = bots("kim", "acme", "--key", "made-up")
-    assert (done.code, len(github.requests)) == (3, 1)
+    assert (done.status, len(github.requests)) == (3, 1)
     assert verdicts(done) == [("kim", "Error"), ("acme", "Error")]
     assert "refused the credentials" in done.err and "made-up" not in done.err
 
@@ -121,7 +121,7 @@ def test_a_refused_token_is_not_presented_again(bots, github):
 def test_a_rate_limit_is_waited_out_and_announced(bots, github):
     github.interrupt("/users/acme", Reply(429, {}, {"Retry-After": "1"}))
     done = bots("acme")
-    assert (done.code, verdicts(done)) == (0, [("acme", "Organization")])
+    assert (done.status, verdicts(done)) == (0, [("acme", "Organization")])
     assert "waiting 1 s" in done.err
 
 
@@ -133,7 +133,7 @@ def test_without_waiting_the_finished_accounts_are_saved(bots, github, monkeypat
     saved = json.loads(Path("r.json").read_text())
     assert [row["type"] for row in saved] == ["Human", "Error", "Error"]
     assert saved[1]["error"]["code"] == "github_rate_limited"
-    assert done.code == 3 and "no answer for 2 of 3 accounts" in done.err
+    assert done.status == 3 and "no answer for 2 of 3 accounts" in done.err
 
 
 def test_incremental_files_hold_each_account_before_the_next_is_asked_for(bots, github):
@@ -145,7 +145,7 @@ def test_incremental_files_hold_each_account_before_the_next_is_asked_for(bots, 
         return answer(request)
 
     github.answer = look_at_the_file
-    assert bots("kim", "acme", "--csv", "r.csv", "--incremental").code == 0
+    assert bots("kim", "acme", "--csv", "r.csv", "--incremental").status == 0
     assert [row["contributor"] for row in seen] == ["kim"]
     assert len(rows(Path("r.csv").read_text())) == 2
     assert [path.name for path in Path().iterdir()] == ["r.csv"]
@@ -198,7 +198,7 @@ def test_a_narrow_slice_of_activity_is_unknown_with_a_warning(
     for login, owner in owners.items():
         feed += acted(login, [event("Push", n * gap_hours * 3600, f"{owner}/a") for n in range(8)])
     done = bots("--events", save("feed.json", feed))
-    assert done.code == 0
+    assert done.status == 0
     assert {kind == "Unknown" for _, kind in verdicts(done)} == {bool(extent)}
     assert f"the events cover {extent}" in caplog.text if extent else not caplog.text
 
@@ -243,7 +243,7 @@ def test_logins_pick_from_the_files_and_an_absent_one_is_pointed_out(bots, githu
 def test_a_bad_events_file_is_named_with_the_place(bots, content, words):
     Path("e.json").write_text(content)
     done = bots("--events", "e.json")
-    assert (done.code, done.out) == (2, "") and words in done.err
+    assert (done.status, done.out) == (2, "") and words in done.err
 
 
 @pytest.mark.parametrize(
@@ -264,5 +264,5 @@ def test_a_mistake_is_reported_before_any_quota_is_spent(bots, github, arguments
     Path("empty.txt").touch()
     Path("logins.txt").write_text("kim\n")
     done = bots(*arguments.split())
-    assert (done.code, github.requests) == (2, []) and words in done.err
+    assert (done.status, github.requests) == (2, []) and words in done.err
     assert Path("logins.txt").read_text() == "kim\n"

@@ -25,7 +25,7 @@ from comity_training.bots.own import load_own_accounts
 from comity_training.bots.recipe import load_bot_recipe
 from comity_training.bots.sources import split_accounts
 from comity_training.checkpoints import Checkpoints
-from comity_training.cli import commands
+from comity_training.cli import main
 from comity_training.research.bimbas import features as study
 from tests.bots.histories import bot_events, human_events
 from tests.loopback import Reply
@@ -75,7 +75,7 @@ def write_public(folder, train, test):
 
 @pytest.fixture
 def train(command):
-    return partial(command, commands, "bots", "--output", "out")
+    return partial(command, main, "bots", "--output", "out")
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_a_study_of_all_seven_types_gives_a_served_model_and_a_report(train, mon
     # The manual's example, with this smaller recipe in place of the paper's.
     [(_, *options)] = example("research/bimbas.md")
     done = train("study.toml", *options, "--output", "out")
-    assert done.code == 0, done.err
+    assert done.status == 0, done.err
     report = json.loads(Path("runs/study/report.json").read_text())
     results = [row["weighted_f1"] for row in report["search"]]
     assert len(results) == 8 and results == sorted(results, reverse=True) and results[-1] > 0.7
@@ -117,7 +117,7 @@ def test_a_study_of_all_seven_types_gives_a_served_model_and_a_report(train, mon
     flipped = [(login, features, not is_bot) for login, features, is_bot in made_up(80, 90)]
     monkeypatch.setattr(selection, "_scores", repeated)
     monkeypatch.setattr(study, "_elimination_curve", repeated)
-    assert train("study.toml", "--data", write_public("data", made_up(), flipped)).code == 0
+    assert train("study.toml", "--data", write_public("data", made_up(), flipped)).status == 0
     assert verify_model(Path("out/bots")).version == report["version"]
 
 
@@ -129,7 +129,7 @@ def test_ones_own_accounts_train_the_login_model(train):
     Path("own.jsonl").write_text("\n".join(map(json.dumps, lines)))
     Path("mine.toml").write_text("reads_login = true\nfolds = 2\n[classifiers.decision_tree]")
     done = train("mine.toml", "--own", "own.jsonl")
-    assert done.code == 0, done.err
+    assert done.status == 0, done.err
     manifest = verify_model(Path("out/bots-login"))
     assert "login_has_bot" in manifest.config["plain"]
     assert BotClassifier(Path("out")).versions["bots-login"] == manifest.version
@@ -156,7 +156,7 @@ def test_an_export_that_disagrees_fails_and_leaves_the_old_model(train, monkeypa
     Path("out/bots/manifest.json").write_text("old")
     monkeypatch.setattr(Fitted, "score", lambda _, table: np.full(len(table), 0.5))
     done = train("tree.toml", "--data", write_public("data", made_up(), made_up(60, 80)))
-    assert done.code == 3 and "differ from the fitted" in done.err
+    assert done.status == 3 and "differ from the fitted" in done.err
     assert [path.read_text() for path in Path("out").glob("*/*")] == ["old"]
 
 
@@ -279,7 +279,7 @@ def test_a_bad_file_of_labels_is_refused_with_the_cause(tmp_path, own, table, wo
 def test_a_run_that_cannot_work_says_why(train, recipe, accounts, words):
     Path("bad.toml").write_text(recipe)
     done = train("bad.toml", "--data", write_public("data", made_up(0, accounts), made_up(60, 80)))
-    assert done.code == 2 and words in done.err and not Path("out").exists()
+    assert done.status == 2 and words in done.err and not Path("out").exists()
 
 
 def test_the_papers_recipe_searches_all_seven_types_without_the_login():

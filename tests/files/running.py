@@ -18,11 +18,7 @@ class Run(NamedTuple):
 
 
 def run_main(main, arguments, capsys):
-    app = sys.modules[main.__module__].app
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
-        # Each run registers the commands, and Typer would build those of all earlier runs too.
-        patch.setattr(app, "registered_commands", [])
-        patch.setattr(app, "registered_groups", [])
         patch.setattr(sys, "argv", ["comity", *map(str, arguments)])
         main()
     return Run(ended.value.code, *capsys.readouterr())

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from comity.cli import commands
+from comity.cli import main
 from comity.inference import engine
 from comity.offline.gpu import speed
 from tests.bots.conftest import command  # noqa: F401
@@ -18,7 +18,7 @@ def check(gpu, command, monkeypatch):  # noqa: F811
     # Float16 is slow on a CPU.
     monkeypatch.setitem(engine._BATCH_TOKENS, "cuda", 32)
     monkeypatch.setattr(speed, "_COMMENTS_IN_A_CALL", (1, 3))
-    return partial(command, commands, "gpu-check", "--comments", 12, "--seconds", 0)
+    return partial(command, main, "gpu-check", "--comments", 12, "--seconds", 0)
 
 
 def test_agreement_and_speed_are_reported_and_a_missing_baseline_is_explained(check, monkeypatch):
