@@ -119,4 +119,5 @@ def test_a_fault_names_the_file_and_the_cause(path, content, message):
 def test_the_manuals_example_is_valid(path):
     path.write_text(re.search(r"```toml\n(.*?)```", (DOCS / "moderation.md").read_text(), re.S)[1])
 
-    assert load(path).of("acme/rocket").action == "label"
+    policy = Policies(ModerationSettings(policy=path)).of("acme/rocket")
+    assert (policy.sensitivity, policy.thresholds) == ("precise", {"toxicity": 0.8})
