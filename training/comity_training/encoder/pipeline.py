@@ -59,7 +59,7 @@ class Corpus:
         texts = [example.sentences[0] for example in sentences]
         return mean_answers([self.teacher(name) for name in teachers], texts)
 
-    def corrected(self, answers: Answers, trust: float = 0.5) -> Answers:
+    def corrected(self, answers: Answers, trust: float) -> Answers:
         """Answers on `sentences`, moved that share of the way to the labels."""
         texts = [example.sentences[0] for example in self.sentences]
         return students.corrected(answers, texts, self.examples, trust)

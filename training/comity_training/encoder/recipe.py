@@ -7,7 +7,8 @@ from pydantic import Field, PositiveInt
 
 from comity_training.recipe_files import Table, read_recipe, validated
 
-LastSet = Literal["toxicr", "written", "sgid", "sentences", "kernel_tone"]
+LastSet = Literal["toxicr", "sgid", "sentences", "kernel_tone"]
+LABEL_TRUST = 0.5
 
 
 class Schedule(Table):
@@ -37,7 +38,7 @@ class Recipe(Schedule):
     layers: int | None = Field(None, ge=1)
     vocabulary: int | None = Field(None, ge=100)
     variations: bool = False
-    label_trust: float = Field(0.5, ge=0, le=1)
+    label_trust: float = Field(LABEL_TRUST, ge=0, le=1)
     last_epoch: dict[LastSet, PositiveInt] = Field(default_factory=dict)
     known_faults: list[str] = Field(default_factory=list)
 

@@ -1,8 +1,9 @@
 """What a served model learns: its own heads, from the teachers' mean answers on many sentences."""
 
+import math
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,8 +12,8 @@ import numpy as np
 from scipy.special import expit
 
 from comity.heads import MODEL_HEADS
-from comity_training.data.table import LABELLED_CATEGORIES, WRITTEN
-from comity_training.encoder.examples import KIND_HEADS, Example
+from comity_training.data.table import WRITTEN
+from comity_training.encoder.examples import KIND_HEADS, TEACHER_HEADS, Example
 from comity_training.encoder.network import Network
 from comity_training.encoder.recipe import Schedule
 from comity_training.encoder.teachers import ALARMS, Answers
@@ -29,8 +30,7 @@ SOURCES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
     "toxic": (np.mean, ("toxicr",)),
     "discriminatory": (np.mean, ("sgid",)),
     "severe_toxicity": (np.mean, ("grade_5",)),
-    **{head: (np.mean, (head,)) for head in ("grade_1", "grade_2", "grade_4", "grade_5", "useful")},
-    **{head: (np.mean, (head,)) for head in (*LABELLED_CATEGORIES, *KIND_HEADS)},
+    **{head: (np.mean, (head,)) for head in TEACHER_HEADS},
 }
 # A veiled threat has none of the words that the lower grades go by, and real threads hold so few
 # threats and so little hate that the teachers are seldom sure of one. So these served heads are
@@ -51,7 +51,6 @@ _KEEPING_EXAMPLES = 16_000
 _OTHER_SITES = {"civil_comments": 12_000, "edos": 12_000, "goemotions": None}
 """With the most sentences that are taken from each."""
 _CHANCE_OF_OTHER_SITES = 0.4
-_BREADTH_OF_ALL = 200
 _SUSPECT_FROM, _PLAIN_BELOW = -2.0, -4.0
 _VARIATIONS_OF_EACH = 4.2
 _SURE = 3.5
@@ -150,12 +149,13 @@ def draw_epochs(
 ) -> Iterator[Example]:
     """The higher an example's alarm, which is a logit, the likelier an epoch is to draw it."""
     rng = random.Random(schedule.seed)
-    least = schedule.breadth / _BREADTH_OF_ALL
-    chances = np.maximum(expit(np.subtract(alarms, _SUSPECT_FROM)), least)
+    plain = [one for one, alarm in zip(examples, alarms, strict=True) if alarm < _SUSPECT_FROM]
+    sizes = Counter(one.source for one in plain)
+    least = [schedule.breadth / math.sqrt(sizes[one.source] or 1) for one in examples]
+    chances = np.maximum(expit(np.subtract(alarms, _SUSPECT_FROM)), np.minimum(least, 1))
     # Other sites hold most of the abuse, but little of what a developer writes.
     chances[[one.source in _OTHER_SITES for one in examples]] *= _CHANCE_OF_OTHER_SITES
     chances[[one.source == WRITTEN for one in examples]] = 1
-    plain = [one for one, alarm in zip(examples, alarms, strict=True) if alarm < _SUSPECT_FROM]
     for _ in range(schedule.epochs):
         for index in rng.sample(range(len(examples)), len(examples)):
             if rng.random() >= chances[index]:
@@ -172,14 +172,13 @@ def draw_epochs(
 def draw_last_epoch(
     drawn: Sequence[Example], labelled: Iterable[Example], times: Mapping[Any, int], seed: int
 ) -> list[Example]:
-    """Every example of some sets, so many `times`. A paper's label is an infinite logit.
+    """Every example of some papers' sets, so many `times`. Their labels are infinite logits.
 
-    A sample of what was `drawn` before keeps the other heads as they are.
+    The written comments, and a sample of what was `drawn` before, keep the other heads as they are.
     """
     rng = random.Random(seed)
     last = rng.sample(drawn, min(len(drawn), _KEEPING_EXAMPLES))
-    written = {one.sentences: one for one in drawn if one.source == WRITTEN}
-    last += [*written.values()] * times.get(WRITTEN, 0)
+    last += {one.sentences: one for one in drawn if one.source == WRITTEN}.values()
     for example in (one for one in labelled if one.source in _HEAD_OF_SET):
         head = _HEAD_OF_SET[example.source]
         if (label := example.targets.get(SOURCES[head][1][0])) is not None:

@@ -28,6 +28,7 @@ from comity_training.encoder.export import export, reopen
 from comity_training.encoder.fit import fit, label_loss, place_in
 from comity_training.encoder.network import Network
 from comity_training.encoder.pipeline import Corpus
+from comity_training.encoder.recipe import LABEL_TRUST
 from comity_training.encoder.vocabulary import keep_tokens
 from comity_training.folders import replacing
 from comity_training.multilingual.card import language_section
@@ -83,8 +84,8 @@ def train(
         {*provenance["sets"], *(name for c in counts.values() for name in c)}
     )
     if recipe.teachers:
-        answers = english.corrected(english.answers(recipe.teachers, english.sentences))
-        logits = students.served_answers(answers, HEADS)
+        answers = english.answers(recipe.teachers, english.sentences)
+        logits = students.served_answers(english.corrected(answers, LABEL_TRUST), HEADS)
         chances = {head: expit(one) for head, one in logits.items()}
         examples[ENGLISH] = students.with_targets(english.sentences, chances)
 
