@@ -1,5 +1,6 @@
 PYTHON ?= python3
-WORKERS ?= 2
+# Many tests wait for a server or a browser, so two cores keep three workers busy.
+WORKERS ?= 3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -c constraints.txt
 SOURCE := comity training/comity_training runners service.py benchmarks

@@ -14,7 +14,7 @@ from comity.serving.text_runner import TextRunner
 
 @bentoml.service(
     name="comity-tone",
-    resources={"cpu": "500m", "memory": "384Mi", **gpu_if_built_for_cuda()},
+    resources={"cpu": "500m", "memory": "448Mi", **gpu_if_built_for_cuda()},
     **service_options(),
 )
 class Tone(RunnerService):

@@ -9,5 +9,5 @@ spec:
         - name: comity
           command: [python, -m, comity, serve, --runner, incivility]
           resources:
-            requests: {cpu: 500m, memory: 384Mi}
+            requests: {cpu: 500m, memory: 448Mi}
             limits: {cpu: "2", memory: 768Mi}

@@ -7,4 +7,4 @@
         name: comity_queue_tokens
       target:
         type: AverageValue
-        averageValue: "4096"
+        averageValue: "8192"
