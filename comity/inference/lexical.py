@@ -22,8 +22,8 @@ WEIGHT_UNIT = 1 / 256
 
 _WINDOW_BYTES = 64
 """The first stage also scores each stretch of this length, so padding cannot dilute an insult."""
-_WINDOW_HANDICAP = 1 / WEIGHT_UNIT
-"""One logit. By chance alone, the highest of many stretches scores about that much too high."""
+_WINDOW_HANDICAP = 0.5 / WEIGHT_UNIT
+"""The highest of many stretches is high by chance. With more than this, padding hides abuse."""
 _BYTES_AT_ONCE = 16_384
 # Opens each sentence. No n-gram reaches across its spaces, and its \1 counts as a word, so that the
 # first and the last word of a sentence are in a pair too.

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from comity import Analyzer
 from comity.inference.lexical import ROWS, WEIGHT_UNIT, LexicalModel, features
-from comity.inference.loading import TEXT_MODELS
+from comity.inference.loading import TEXT_MODELS, load_text_model
+from comity.inference.model import EngineOptions
+from comity_training.data.written import is_validation, load_written
 from comity_training.encoder.lexical import ngram_matrix
 
 WEIGHTS = np.random.default_rng(0).integers(-2000, 2000, (ROWS, 2), np.int16)
@@ -72,3 +74,14 @@ def test_an_insult_scores_the_same_among_harmless_sentences(analyzer, place):
     alone, among = analyzer.analyze([parts[place], " ".join(parts)])["results"]
     assert alone["flagged"] and among["flagged"]
     assert all(alone[name]["score"] == among[name]["score"] for name in ("incivility", "toxicity"))
+
+
+@pytest.mark.parametrize(("name", "head"), [("incivility", "uncivil"), ("toxicity", "toxic")])
+def test_padded_abuse_that_the_encoder_would_flag_reaches_it(analyzer, name, head):
+    short = [row.text for row in load_written() if is_validation(row) and len(row.text) < 70]
+    padded = [f"{PLAIN}, {text.rstrip('.!?')}, and {PLAIN}" for text in short]
+    everything = load_text_model(name, None, EngineOptions("cpu", first_stage=False))
+    scores = np.array([output["scores"][head] for output in everything.read(padded)])
+    flagged = np.array(padded)[scores >= everything.info["thresholds"][head]].tolist()
+    reaching = [text for text in flagged if analyzer.model(name).preprocess(text).pieces]
+    assert len(flagged) > 30 and len(reaching) >= 0.97 * len(flagged)

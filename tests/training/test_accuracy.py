@@ -29,7 +29,7 @@ def english(analyzer):
         ("flagged, kind threat", 0.8),
         ("flagged, kind hate", 0.92),
         ("right, kind disguised", 0.88),
-        ("right, kind rudeness", 0.38),
+        ("right, kind rudeness", 0.5),
         ("right, kind harmless_identity", 0.95),
         ("right, kind counter_speech", 0.87),
         ("right, kind firm_technical", 0.93),
