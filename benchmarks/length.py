@@ -52,7 +52,7 @@ def _gibberish(joint: str) -> Callable[[int], str]:
 
 SHAPES: dict[str, Callable[[int], str]] = {
     "plain prose": _repeated(_PARAGRAPH),
-    "prose in German": _repeated("Nach einem Neustart liefert der Speicher noch alte Daten. "),
+    "prose in German": _staircase(lambda n: f"Nach {n} Minuten liefert der Speicher alte Daten. "),
     "abuse throughout": _repeated("This stupid patch is garbage, you idiot. "),
     "one-word sentences": _repeated("No. Why? Stop! "),
     "mail replies": _repeated("On Monday, a reviewer wrote:\n> Is it safe?\n\nYes, it is.\n\n"),

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from comity.api.languages import ENGLISH, PARTLY_UNSUPPORTED, UNSUPPORTED
 from comity.inference.model import Job, ModelOutput, Piece, ProseModel, TextModel
+from comity.inference.shared import SharedPiece, read_once, share
 from comity.text.characters import UNSPACED
 from comity.text.comments import Comment, Passages, Prepared
 from comity.text.language import load_languages
@@ -34,12 +35,6 @@ class _RoutedJob(Job):
 
     own: _Route
     quoted: list[_Part]
-
-
-class _Multilingual(NamedTuple):
-    """The content of a piece for the multilingual model."""
-
-    piece: Piece
 
 
 class RoutedModel(TextModel):
@@ -71,22 +66,20 @@ class RoutedModel(TextModel):
         is_english = len(own.parts) == 1 and own.parts[0].model is self._english
         if is_english and own.language == ENGLISH and not (own.warning or quoted):
             return own.parts[0].job
-        pieces = [
-            Piece(piece.tokens, _Multilingual(piece)) if model is self._multilingual else piece
-            for model, job in (*own.parts, *quoted)
-            for piece in job.pieces
-        ]
+        pieces: list[Piece] = []
+        for model, job in (*own.parts, *quoted):
+            pieces += job.pieces if model is self._english else share(job.pieces, comment, model)
         # The queue weighs a job by the sentences of its prose too.
         most = max((job for _, job in (*own.parts, *quoted)), key=lambda job: len(job.prose.bounds))
         return _RoutedJob(most.prose, pieces, own, quoted, cleared=most.cleared)
 
     def forward(self, pieces: Sequence[Piece]) -> list[Any]:
-        is_other = [isinstance(piece.content, _Multilingual) for piece in pieces]
+        is_other = [isinstance(piece.content, SharedPiece) for piece in pieces]
         if self._multilingual is None or not any(is_other):
             return self._english.forward(pieces)
         own = [piece for piece, other in zip(pieces, is_other, strict=True) if not other]
-        others = [p.content.piece for p, other in zip(pieces, is_other, strict=True) if other]
-        outputs = iter(self._english.forward(own)), iter(self._multilingual.forward(others))
+        others = [p.content for p, other in zip(pieces, is_other, strict=True) if other]
+        outputs = iter(self._english.forward(own)), iter(read_once(self._multilingual, others))
         return [next(outputs[other]) for other in is_other]
 
     def postprocess(self, job: Job, outputs: Sequence[Any], *, vector: bool = False) -> ModelOutput:

@@ -1,7 +1,7 @@
 """Preparing a text and identifying its languages once, for all the models that read it."""
 
 import threading
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from comity.text.language import Languages, identify
 from comity.text.prose import Prose, prepare
@@ -31,6 +31,8 @@ class Comment(str):
     def __init__(self, _: str) -> None:
         self._lock = threading.Lock()
         self._prepared: dict[tuple[int, bool], Prepared] = {}
+        self.shared: dict[tuple[int, ...], Any] = {}
+        """By their token ids, the pieces that one encoder reads for all the runners."""
 
     def prepared(self, version: int, *, multilingual: bool = False) -> Prepared:
         """The arguments are those of `prepare`."""
