@@ -17,6 +17,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from comity.api.bodies import error_body
 from comity.errors import BadInput, ComityError, TooLarge
 from comity.hosting.fast_path import FastPathApp
+from comity.open_files import raise_open_file_limit
 from comity.serving.settings import load_settings
 
 MAX_HEAD_BYTES = 64 * 1024
@@ -24,7 +25,7 @@ MAX_HEAD_BYTES = 64 * 1024
 IDLE_S = 75
 # uvloop accepts one connection from each socket in a turn of the loop, so it gets copies of the
 # socket. With one, a new caller would wait behind all the connections that a flood is opening.
-_ACCEPTS_PER_TURN = 32
+_ACCEPTS_PER_TURN = 256
 # Java's client and `curl --http2` offer HTTP/2, and uvicorn loses the body of such a request.
 _OFFER_OF_HTTP_2 = re.compile(rb"^upgrade(?=: *h2c)", re.IGNORECASE | re.MULTILINE)
 
@@ -113,6 +114,7 @@ class DrainingServer(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         assert sockets
+        raise_open_file_limit()
         self._app.listener = listener = sockets[0]
         await super().startup([listener, *(listener.dup() for _ in range(_ACCEPTS_PER_TURN - 1))])
         if self.started:

@@ -16,7 +16,6 @@ from comity.hosting.fast_path import OFF_LOOPBACK, Endpoints
 from comity.hosting.listening import address_of, bind, is_public, tls_context
 from comity.http.app import create_app
 from comity.http.runner_app import RunnerApp
-from comity.open_files import raise_open_file_limit
 from comity.rpc.server import GrpcServer
 from comity.serving.batching import BatchingRunner
 from comity.serving.context import RunnerContext
@@ -36,6 +35,8 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 # With Python's 5 ms, a worker would wait that long for the GIL after every batch.
 _SWITCH_INTERVAL_S = 0.001
+# Full collections are ten times rarer than usual, since each walks all of a flood's connections.
+_GC_THRESHOLDS = (700, 10, 100)
 
 _log = logging.getLogger(__name__)
 
@@ -56,11 +57,11 @@ class _Service(ABC):
         async with AsyncExitStack() as stack:
             self.endpoints = await self.open(settings, stack)
             self._stack = stack.pop_all()
-        raise_open_file_limit()
         sys.setswitchinterval(_SWITCH_INTERVAL_S)
         # Otherwise each full collection walks all the imported modules while requests wait.
         gc.collect()
         gc.freeze()
+        gc.set_threshold(*_GC_THRESHOLDS)
 
     @bentoml.on_shutdown
     async def stop(self) -> None:

@@ -4,6 +4,7 @@ The `/v1` operations are answered here directly: FastAPI's routing and validatio
 much as scoring a short comment. FastAPI serves everything else.
 """
 
+import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
@@ -22,7 +23,7 @@ from comity.errors import BadInput, ComityError, Overloaded
 from comity.http import health, openapi
 from comity.http.body import Traffic, declared_size
 from comity.http.exchange import Exchange
-from comity.http.refusals import RecentRefusals, kind_of
+from comity.http.refusals import RecentRefusals, RefusalPace, kind_of
 from comity.serving.callers import called_host, current_caller
 from comity.serving.gateway import Gateway
 from comity.serving.keys import bearer_token
@@ -51,6 +52,7 @@ class GatewayApp:
         self._monitoring = gateway.monitoring
         self._operations = {operation.path: operation for operation in operations}
         self._refusals = RecentRefusals()
+        self._pace = RefusalPace()
         for path in self._operations:
             self._monitoring.expect(path, "http")
 
@@ -99,7 +101,7 @@ class GatewayApp:
         await exchange.reply(200, write_json(answer))
 
     async def _refuse_again(self, scope: Scope, send: Send) -> bool:
-        """Answer 429 at once if a request of this kind has just had it, and say whether it did."""
+        """Answer 429 if a request of this kind has just had it, and say whether it did."""
         headers = dict(scope["headers"])
         key = bearer_token(headers.get(b"authorization", b"").decode("latin-1"))
         size = declared_size(headers.get(b"content-length", b"0")) or 0
@@ -108,9 +110,11 @@ class GatewayApp:
             return False
         own_id = begin_request(headers.get(b"x-request-id", b"").decode("latin-1"), caller)
         own = [*_FLOODED_HEADERS, (b"x-request-id", own_id.encode())]
+        if delay_s := self._pace.delay_s(size):
+            await asyncio.sleep(delay_s)
         await send({"type": "http.response.start", "status": 429, "headers": own})
         await send({"type": "http.response.body", "body": _FLOODED})
-        self._monitoring.record(path, "http", 429, 0.0)
+        self._monitoring.record(path, "http", 429, delay_s)
         return True
 
 

@@ -1,4 +1,4 @@
-"""Remembering for a moment what was refused, so that a flood's requests need not be parsed.
+"""Making a flood cheap: its requests are refused unparsed, and only so fast.
 
 Nothing is decided here: `serving.admission` refuses work. Its answer to a caller seldom changes
 before one of that caller's requests has finished, so until then the same answer is repeated.
@@ -11,6 +11,10 @@ from comity.serving.admission import SMALL_BODY_BYTES
 _REMEMBERED_S = 0.05
 # About the size of a small call, for which a queue that is full of large ones still has room.
 _SMALL_CALL_BYTES = 2048
+# This many take about a fifth of a core.
+_REFUSALS_PER_S = 1000
+_BURST_S = 1
+_LONGEST_DELAY_S = 10
 
 Kind = tuple[str, str, bool] | None
 
@@ -40,3 +44,22 @@ class RecentRefusals:
 
     def __bool__(self) -> bool:
         return monotonic() < self._latest
+
+
+class RefusalPace:
+    """Holds back refusals beyond a rate. A connection sends nothing more until it has its answer.
+
+    Otherwise callers that retry at once would take the time of the models and of the probes.
+    """
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    def delay_s(self, body_bytes: int) -> float:
+        """How long one more refusal waits. One that would hold a large body in memory does not."""
+        if body_bytes > _SMALL_CALL_BYTES:
+            return 0
+        now = monotonic()
+        self._due = max(self._due, now - _BURST_S) + 1 / _REFUSALS_PER_S
+        self._due = min(self._due, now + _LONGEST_DELAY_S)
+        return max(self._due - now, 0)

@@ -60,7 +60,8 @@ def log_request(route: str, protocol: str, status: int, seconds: float, caller: 
 def for_caller(error: Exception) -> ComityError:
     """What the caller may be told. An unexpected failure is logged, and said to be just that."""
     if isinstance(error, ComityError):
-        return error
+        # A copy has no traceback, which would keep the request in memory until a collection.
+        return ComityError(error.message, code=error.code, status=error.status)
     _log.error("a request failed unexpectedly", exc_info=error)
     return ComityError("the service failed unexpectedly; its log has this request's id")
 
