@@ -1,33 +1,56 @@
 """Both checkouts under heavy load: their successes in a flood, and their memory."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from http.client import HTTPConnection
 from itertools import cycle
+from statistics import median
+from time import monotonic, sleep
+from urllib.parse import urlsplit
 
 from benchmarks import corpus
 from benchmarks.bench import BULK, CALLERS, Bench, Table
-from benchmarks.servers import comity, text_requests
+from benchmarks.servers import Server, comity, text_requests
 from comity.loadtest.generator import Generator
 from comity.loadtest.routes import encode
 from comity.loadtest.scenario import NOT_SENT, OK
 from comity_training.data.behaviour import load_language_behaviour
 
 _FACTOR = 10
+_PROBES = 15
 
 
 def successes(bench: Bench) -> Table:
     """Find the peak for single comments, and then send ten times as many."""
-    texts, seconds = corpus.comments("toxicr", bench.data), bench.seconds * bench.rounds
-    yield "Service", "Peak requests/s", "Sent, times the peak", "Successes, of the peak", "Answers"
+    texts, seconds = corpus.comments("toxicr", bench.data), 5 * bench.seconds * bench.rounds
+    shares = "Sent, times the peak", "Successes, of the peak"
+    yield "Service", "Peak requests/s", *shares, "Probes, median and slowest", "Answers"
     for name, checkout in bench.checkouts.items():
         requests = cycle(text_requests("/v1/toxicity", texts, 1))
-        with comity(checkout) as service:
-            service.rate(requests, CALLERS[1], bench.seconds / 3)
-            peak = service.rate(requests, CALLERS[1], seconds / 2)
+        with comity(checkout) as service, ThreadPoolExecutor(_PROBES) as pool:
+            service.rate(requests, CALLERS[1], bench.seconds)
+            peak = service.rate(requests, CALLERS[1], seconds / 3)
+            delays = (seconds * number / _PROBES for number in range(_PROBES))
+            probes = pool.map(partial(_probe_s, service), delays)
             samples = Generator(service.target, requests).open_loop(_FACTOR * peak, seconds)
         sent = sum(s.outcome != NOT_SENT and s.due_s + s.lag_s < seconds for s in samples)
         answered = sum(s.outcome == OK and s.due_s + s.latency_s < seconds for s in samples)
         shares = f"{sent / seconds / peak:.1f}", f"{answered / seconds / peak:.0%}"
-        yield name, f"{peak:,.0f}", *shares, dict(Counter(sample.outcome for sample in samples))
+        waits = sorted(probes)
+        answers = dict(Counter(sample.outcome for sample in samples))
+        yield name, f"{peak:,.0f}", *shares, f"{median(waits):.1f}, {waits[-1]:.1f} s", answers
+
+
+def _probe_s(service: Server, after_s: float) -> float:
+    """How long `/livez` takes on a new connection, which is how Kubernetes asks."""
+    sleep(after_s)
+    started, address = monotonic(), urlsplit(service.target.url).netloc
+    with closing(HTTPConnection(address, timeout=service.target.timeout_s)) as connection:
+        connection.request("GET", "/livez")
+        connection.getresponse()
+    return monotonic() - started
 
 
 def memory(bench: Bench) -> Table:
