@@ -25,7 +25,7 @@ def load(monkeypatch):
 
 def test_settings_are_read_as_people_write_them(load):
     settings = load(
-        API_KEYS=" one, two,\n",
+        API_KEYS=" one, k7Qz9x,\n",
         THRESHOLDS="toxicity = 0.7, tone=.4",
         DEVICE="CPU",
         TONE_URL="http://tone:3000/",
@@ -33,8 +33,8 @@ def test_settings_are_read_as_people_write_them(load):
         MODELS="relative",
         GATEWAY_PORT="tcp://10.0.0.1:3000",
     )
-    assert [key.get_secret_value() for key in settings.api_keys] == ["one", "two"]
-    assert "two" not in repr(settings)
+    assert [key.get_secret_value() for key in settings.api_keys] == ["one", "k7Qz9x"]
+    assert "k7Qz9x" not in repr(settings)
     assert settings.thresholds == {"toxicity": 0.7, "tone": 0.4}
     assert (settings.device, settings.models.is_absolute()) == ("cpu", True)
     assert (settings.runner_url("tone"), settings.runner_url("bots")) == ("http://tone:3000", None)
