@@ -2,13 +2,12 @@
 
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from functools import partial
-from http.client import HTTPConnection
 from itertools import cycle
 from statistics import median
-from time import monotonic, sleep
-from urllib.parse import urlsplit
+from time import sleep
+
+import httpx
 
 from benchmarks import corpus
 from benchmarks.bench import BULK, CALLERS, Bench, Table
@@ -19,14 +18,17 @@ from comity.loadtest.scenario import NOT_SENT, OK
 from comity_training.data.behaviour import load_language_behaviour
 
 _FACTOR = 10
+# Opening a flood's connections takes seconds, so it lasts longer than other parts' loads.
+_TURNS_IN_A_ROUND = 5
 _PROBES = 15
 
 
 def successes(bench: Bench) -> Table:
     """Find the peak for single comments, and then send ten times as many."""
-    texts, seconds = corpus.comments("toxicr", bench.data), 5 * bench.seconds * bench.rounds
-    shares = "Sent, times the peak", "Successes, of the peak"
-    yield "Service", "Peak requests/s", *shares, "Probes, median and slowest", "Answers"
+    texts = corpus.comments("toxicr", bench.data)
+    seconds = _TURNS_IN_A_ROUND * bench.seconds * bench.rounds
+    headings = "Service", "Peak requests/s", "Sent, times the peak", "Successes, of the peak"
+    yield *headings, "Probes, median and slowest", "Answers"
     for name, checkout in bench.checkouts.items():
         requests = cycle(text_requests("/v1/toxicity", texts, 1))
         with comity(checkout) as service, ThreadPoolExecutor(_PROBES) as pool:
@@ -46,11 +48,8 @@ def successes(bench: Bench) -> Table:
 def _probe_s(service: Server, after_s: float) -> float:
     """How long `/livez` takes on a new connection, which is how Kubernetes asks."""
     sleep(after_s)
-    started, address = monotonic(), urlsplit(service.target.url).netloc
-    with closing(HTTPConnection(address, timeout=service.target.timeout_s)) as connection:
-        connection.request("GET", "/livez")
-        connection.getresponse()
-    return monotonic() - started
+    url, timeout_s = f"{service.target.url}/livez", service.target.timeout_s
+    return httpx.get(url, timeout=timeout_s, trust_env=False).elapsed.total_seconds()
 
 
 def memory(bench: Bench) -> Table:
